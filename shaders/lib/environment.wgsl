@@ -1,0 +1,55 @@
+// Light from all around, and how much of it reaches a pixel.
+
+@group(0) @binding(2) var reflections: texture_2d<f32>;
+@group(0) @binding(3) var sky: texture_2d<f32>;
+@group(0) @binding(4) var panorama_sampler: sampler;
+// Openness, and the log2 of the depth that it is for.
+@group(0) @binding(5) var occlusion: texture_2d<f32>;
+
+fn panorama_uv(direction: vec3f) -> vec2f {
+    let longitude = atan2(direction.y, direction.x + 1e-12);
+    return vec2f(0.5 - longitude / (2.0 * PI), acos(clamp(direction.z, -1.0, 1.0)) / PI);
+}
+
+fn irradiance(n: vec3f) -> vec3f {
+    let linear = frame.irradiance[0] + frame.irradiance[1] * n.x + frame.irradiance[2] * n.y + frame.irradiance[3] * n.z;
+    let mixed = frame.irradiance[4] * (n.x * n.y) + frame.irradiance[5] * (n.y * n.z) + frame.irradiance[6] * (n.z * n.x);
+    let squared = frame.irradiance[7] * (n.x * n.x - n.y * n.y) + frame.irradiance[8] * (3.0 * n.z * n.z - 1.0);
+    return max((linear + mixed + squared).rgb, vec3f(0.0));
+}
+
+// At an edge, a pixel's own entry may be for the surface behind, so the best match around it is used.
+fn openness(pixel: vec2f, position: vec3f) -> f32 {
+    let depth = log2(dot(position, frame.forward));
+    let center = vec2i(pixel / frame.occlusion_step);
+    let last = vec2i(textureDimensions(occlusion)) - 1;
+    var best = vec2f(1.0, 1e9);
+    var steps = array(vec2i(0, 0), vec2i(1, 0), vec2i(-1, 0), vec2i(0, 1), vec2i(0, -1));
+    for (var i = 0; i < 5 && best.y > 0.02; i++) {
+        let entry = textureLoad(occlusion, clamp(center + steps[i], vec2i(0), last), 0).rg;
+        if abs(entry.y - depth) < best.y {
+            best = vec2f(entry.x, abs(entry.y - depth));
+        }
+    }
+    return best.x;
+}
+
+fn ambient_light(point: Point, open: f32) -> vec3f {
+    let diffuse = irradiance(point.normal) + frame.ambient;
+    // A rough lobe is so wide that it sees what the diffuse term sees.
+    var mirrored = diffuse;
+    if GLOSSY {
+        let alpha = point.roughness * point.roughness;
+        let ray = normalize(mix(reflect(-point.toward_eye, point.normal), point.normal, alpha * alpha));
+        let level = point.roughness * f32(REFLECTION_LEVELS - 1);
+        mirrored = textureSampleLevel(reflections, panorama_sampler, panorama_uv(ray), level).rgb * frame.environment + frame.ambient;
+    }
+    let specular = specular_albedo(point);
+    let light = point.diffuse * (1.0 - specular) * diffuse + specular * mirrored;
+    if !FINE && !OCCLUSION_MAP {
+        return light;
+    }
+    // What blocks the sky is lit too, and bounces some back: more, the paler it is.
+    let albedo = min(point.diffuse + point.f0 * 0.5, vec3f(1.0)) * 0.5;
+    return light * (open / (1.0 - albedo * (1.0 - open)));
+}

@@ -1,0 +1,147 @@
+//! The commands and their arguments.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::files::has_extension;
+use crate::scene::Window;
+
+const EXAMPLES: &str = "\
+Examples:
+  diorama                              open the demo
+  diorama scene.ron                    open a scene, and show each save
+  diorama chair.glb                    open a model
+  diorama render scene.ron -o out.png  make a picture, with no display";
+
+/// Lay out a 3D scene in text, and see each save at once.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open a window that reloads on save (the default)
+    #[command(after_help = super::controls::HELP)]
+    Run(Run),
+    /// Draw the scene to a PNG, numbered PNGs or a GIF, with no display
+    Render(Render),
+    /// Report every problem, with no GPU
+    Check(Check),
+    /// Print the resolved scene, with no GPU
+    Inspect(Inspect),
+    /// Time frames off screen, while the view turns once around
+    Bench(Bench),
+}
+
+#[derive(Args, Default)]
+pub struct Framing {
+    /// Width and height, in place of the scene's `window.size`
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    /// One of the scene's `cameras`, in place of its `camera`
+    #[arg(long, value_name = "NAME")]
+    pub camera: Option<String>,
+}
+
+#[derive(Args, Default)]
+pub struct Run {
+    /// A scene, a model or a zip; left out, a demo
+    pub scene: Option<PathBuf>,
+    #[command(flatten)]
+    pub framing: Framing,
+    /// Close the window after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub exit_after: Option<f64>,
+    /// Draw nothing over the scene
+    #[arg(long)]
+    pub no_ui: bool,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// A scene, a model or a zip
+    pub scene: PathBuf,
+    /// A .png or .gif file. Several frames to OUT.png become OUT-0000.png and so on
+    #[arg(short, long, value_name = "OUT", value_parser = picture)]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub framing: Framing,
+    /// The scene time of the first frame
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+    pub time: f64,
+    /// Leave the background out
+    #[arg(long)]
+    pub transparent: bool,
+    /// How many frames to draw [default: 1, or 60 for a turntable]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub frames: Option<u32>,
+    /// Frames for each second of scene time
+    #[arg(long, value_name = "F", default_value = "30", value_parser = rate)]
+    pub fps: f64,
+    /// Take the camera once around what it looks at, over all the frames
+    #[arg(long)]
+    pub turntable: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Scenes, models or zips
+    #[arg(required = true, value_name = "SCENE")]
+    pub scenes: Vec<PathBuf>,
+    /// Print the problems as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// A scene, a model or a zip
+    pub scene: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The scene time to show
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+    pub time: f64,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A scene, a model or a zip
+    pub scene: PathBuf,
+    #[command(flatten)]
+    pub framing: Framing,
+    /// How many equal steps the turn takes
+    #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub frames: u32,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=Window::MAX_SIDE).contains(side));
+    let both = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    both.ok_or_else(|| format!("expected a size like 1280x720, each side from 1 to {}", Window::MAX_SIDE))
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds)).ok_or("expected seconds, from 0 to 1e9")
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate| (0.01..=1e4).contains(rate)).ok_or("expected a rate from 0.01 to 10000")
+}
+
+fn picture(text: &str) -> Result<PathBuf, &'static str> {
+    has_extension(text, &["png", "gif"]).then(|| text.into()).ok_or("expected a name that ends in .png or .gif")
+}

@@ -1,0 +1,192 @@
+//! `inspect`: the resolved scene, as a tree or as JSON.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{Mat4, Vec3};
+use serde::Serialize;
+
+use super::{cli, commands, terminal};
+use crate::diagnostic::{Error, counted, printable};
+use crate::runner::Scene;
+use crate::scene::{Body, Collider, Draw, Light, Name, Spin};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    time: f64,
+    entities: Vec<EntityRow<'a>>,
+    models: Vec<ModelRow<'a>>,
+    textures: Vec<TextureRow>,
+    cameras: Vec<&'a Name>,
+    contacts: Vec<[String; 2]>,
+}
+
+#[derive(Serialize)]
+struct EntityRow<'a> {
+    path: String,
+    file: &'a str,
+    line: usize,
+    position: [f32; 3],
+    matrix: [f32; 16],
+    bounds: Option<BoundsRow>,
+    model: Option<&'a Name>,
+    visible: bool,
+    draw: Draw,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spin: Option<Spin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    light: Option<Light>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    collider: Option<Collider>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<Body>,
+}
+
+#[derive(Serialize)]
+struct BoundsRow {
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
+#[derive(Serialize)]
+struct ModelRow<'a> {
+    source: &'a str,
+    triangles: usize,
+    parts: usize,
+    part_names: &'a [Name],
+    area: f64,
+    users: usize,
+}
+
+#[derive(Serialize)]
+struct TextureRow {
+    source: String,
+    size: [u32; 2],
+}
+
+pub fn inspect(arguments: &cli::Inspect) -> Result<(), Error> {
+    let mut scene = commands::load(&arguments.scene)?;
+    scene.set_time(arguments.time)?;
+    let contacts = scene.contacts();
+    let file = scene.loader.lock().holder().to_string_lossy().into_owned();
+    let mut report = Report::of(&scene, &file);
+    report.contacts =
+        contacts.iter().map(|contact| contact.entities.map(|id| scene.path(id).unwrap_or_default())).collect();
+    if arguments.json { terminal::print_json(&report) } else { terminal::print(|out| report.write_tree(out)) }
+}
+
+impl<'a> Report<'a> {
+    fn of(scene: &'a Scene, file: &'a str) -> Self {
+        let (world, loader) = (&scene.world, scene.loader.lock());
+        let lines = loader.lines();
+        let (mut entities, mut models, mut model_rows) = (Vec::new(), Vec::new(), HashMap::default());
+        for id in depth_first(scene) {
+            let (Some(entity), Some(matrix)) = (world.entity(id), world.matrix(id)) else { continue };
+            if let Some(shape) = world.look(id).map(|look| &look.shape) {
+                let row = *model_rows.entry(Arc::as_ptr(&shape.geometry)).or_insert_with(|| {
+                    let (source, names) = (&*shape.source, &shape.geometry.parts);
+                    let (triangles, area) = (shape.geometry.triangle_count(), shape.geometry.area());
+                    models.push(ModelRow { source, triangles, parts: names.len(), part_names: names, area, users: 0 });
+                    models.len() - 1
+                });
+                models[row].users += 1;
+            }
+            entities.push(EntityRow {
+                path: world.path(id).unwrap_or_default(),
+                file,
+                line: lines.get(&id).copied().unwrap_or(1),
+                position: matrix.translation.to_array(),
+                matrix: Mat4::from(*matrix).to_cols_array(),
+                bounds: world
+                    .bounds(id)
+                    .map(|bounds| BoundsRow { min: bounds.min.to_array(), max: bounds.max.to_array() }),
+                model: entity.model.as_ref(),
+                visible: world.is_shown(id),
+                draw: entity.draw,
+                spin: entity.spin,
+                light: entity.light,
+                collider: entity.collider,
+                body: entity.body,
+            });
+        }
+        let textures = loader.looks.images.iter().cloned().map(|(source, size)| TextureRow { source, size }).collect();
+        Self {
+            time: scene.time(),
+            entities,
+            models,
+            textures,
+            cameras: scene.settings().cameras.keys().collect(),
+            contacts: Vec::new(),
+        }
+    }
+
+    fn write_tree(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut section = |title: &str, rows: &mut dyn Iterator<Item = String>| {
+            rows.enumerate().try_for_each(|(number, row)| {
+                if number == 0 {
+                    writeln!(out, "{title}")?;
+                }
+                writeln!(out, "  {}", printable(&row))
+            })
+        };
+        section("entities", &mut self.entities.iter().map(EntityRow::describe))?;
+        section(
+            "models",
+            &mut self.models.iter().map(|model| {
+                let (triangles, users) = (counted(model.triangles, "triangle"), counted(model.users, "user"));
+                format!("{}  {triangles}, {users}, parts: {}", model.source, model.part_names.join(", "))
+            }),
+        )?;
+        section(
+            "textures",
+            &mut self
+                .textures
+                .iter()
+                .map(|TextureRow { source, size: [width, height] }| format!("{source}  {width} × {height}")),
+        )?;
+        section("cameras", &mut self.cameras.iter().map(|name| name.to_string()))?;
+        section("contacts", &mut self.contacts.iter().map(|[a, b]| format!("{a} and {b}")))
+    }
+}
+
+/// Each entity before its children, and siblings in the order of the text.
+fn depth_first(scene: &Scene) -> Vec<crate::EntityId> {
+    let mut children: HashMap<_, Vec<_>> = HashMap::default();
+    scene.entities().iter().rev().for_each(|&id| children.entry(scene.parent(id)).or_default().push(id));
+    let (mut open, mut order) = (children.remove(&None).unwrap_or_default(), Vec::new());
+    while let Some(id) = open.pop() {
+        order.push(id);
+        open.extend(children.remove(&Some(id)).unwrap_or_default());
+    }
+    order
+}
+
+impl EntityRow<'_> {
+    fn describe(&self) -> String {
+        let short =
+            |vector: Vec3| vector.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string());
+        // A variant's name, without its fields.
+        let kind =
+            |value: &dyn std::fmt::Debug| format!("{value:?}").split(['(', ' ']).next().unwrap_or_default().to_owned();
+        let size = self
+            .bounds
+            .as_ref()
+            .map(|bounds| short(Vec3::from(bounds.max) - Vec3::from(bounds.min)).join(" × ") + " m");
+        let facts = [
+            Some(format!("at ({})", short(self.position.into()).join(", "))),
+            self.model.map(|model| format!("model {model}")),
+            size,
+            (self.draw != Draw::Solid).then(|| format!("draw {:?}", self.draw)),
+            self.spin.map(|_| "spins".to_owned()),
+            self.light.map(|light| format!("light {}", kind(&light))),
+            self.collider.map(|collider| format!("collider {}", kind(&collider))),
+            self.body.map(|body| format!("body of {} kg", body.mass)),
+            (!self.visible).then(|| "hidden".to_owned()),
+            Some(format!("line {}", self.line)),
+        ];
+        let (indent, name) =
+            ("  ".repeat(self.path.matches('/').count()), self.path.rsplit('/').next().unwrap_or_default());
+        format!("{indent}{name}  {}", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,37 @@
+//! The command line and the window.
+
+mod cli;
+mod clock;
+mod commands;
+mod controls;
+mod demo;
+mod inspect;
+mod pictures;
+mod terminal;
+mod watch;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command};
+
+/// Runs the `diorama` command with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = match cli.command.unwrap_or(Command::Run(cli.run)) {
+        Command::Run(arguments) => commands::run(arguments),
+        Command::Render(arguments) => pictures::render(&arguments),
+        Command::Check(arguments) => commands::check(&arguments),
+        Command::Inspect(arguments) => inspect::inspect(&arguments),
+        Command::Bench(arguments) => commands::bench(&arguments),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(&error.diagnostics);
+            ExitCode::FAILURE
+        }
+    }
+}

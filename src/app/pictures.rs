@@ -1,0 +1,104 @@
+//! `render`: one PNG, numbered PNGs or a GIF.
+
+use std::f32::consts::TAU;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use glam::{Vec2, Vec3};
+use image::codecs::gif::{GifEncoder, Repeat};
+use image::{Delay, Frame, ImageError, ImageFormat, RgbaImage};
+
+use super::{cli, commands, terminal};
+use crate::bounds::Bounds;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::files::{self, has_extension};
+use crate::render::Modes;
+use crate::world::View;
+
+pub fn render(arguments: &cli::Render) -> Result<(), Error> {
+    let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene)?;
+    scene.draw_with(gpu);
+    let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
+    let camera = commands::camera(scene.settings(), arguments.framing.camera.as_deref())?;
+    let count = arguments.frames.unwrap_or(if arguments.turntable { 60 } else { 1 });
+    let first_view = match arguments.turntable {
+        true => View::of(&camera, size, || from_every_side(scene.world.extent().bounds)),
+        false => scene.world.view(&camera, size),
+    };
+    let modes = Modes { transparent: arguments.transparent, ..Modes::default() };
+    let bar = terminal::bar("rendering", count.into());
+    let mut draw = |number: u32| -> Result<RgbaImage, Error> {
+        let mut view = first_view;
+        if arguments.turntable {
+            view.orbit(Vec2::X * TAU * number as f32 / count as f32);
+        }
+        scene.set_time(arguments.time + f64::from(number) / arguments.fps)?;
+        let picture = scene.picture(&view, &modes, size)?;
+        bar.inc((count > 1).into());
+        Ok(picture)
+    };
+
+    let path = &arguments.output;
+    if has_extension(path, &["gif"]) {
+        return write_whole(path, |out| {
+            let mut gif = GifEncoder::new_with_speed(out, 10);
+            gif.set_repeat(Repeat::Infinite).map_err(|error| unwritable(path, error))?;
+            // A GIF counts in hundredths of a second, so frames differ in length to keep the pace.
+            let ends_at = |number: u32| (f64::from(number) * 100.0 / arguments.fps).round() as u32;
+            (0..count).try_for_each(|number| {
+                let delay = Delay::from_numer_denom_ms((ends_at(number + 1) - ends_at(number)).max(2) * 10, 1);
+                gif.encode_frame(Frame::from_parts(draw(number)?, 0, 0, delay)).map_err(|error| unwritable(path, error))
+            })
+        });
+    }
+    (0..count).try_for_each(|number| {
+        let path = if count == 1 { path.clone() } else { numbered(path, number, count) };
+        write_whole(&path, |out| {
+            draw(number)?.write_to(out, ImageFormat::Png).map_err(|error| unwritable(&path, error))
+        })
+    })
+}
+
+/// A box that is as wide as `bounds` ever looks while the camera goes around it.
+fn from_every_side(bounds: Bounds) -> Bounds {
+    let half = bounds.size().truncate().length() / 2.0;
+    bounds.nonempty().map_or(bounds, |bounds| {
+        Bounds::around(bounds.center(), Vec3::new(half * 0.8, half * 0.8, bounds.size().z / 2.0))
+    })
+}
+
+fn numbered(path: &Path, number: u32, count: u32) -> PathBuf {
+    let digits = (count - 1).to_string().len().max(4);
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{number:0digits$}.png"));
+    path.with_file_name(name)
+}
+
+fn unwritable(path: &Path, error: impl Into<ImageError>) -> Error {
+    let reason = match error.into() {
+        ImageError::IoError(error) => files::reason(&error),
+        other => other.to_string(),
+    };
+    Diagnostic::error(format!("cannot write `{}`: {reason}", files::shown(path))).into()
+}
+
+/// Writes beside the file and then takes its place, so that it is the old one or the new, never a part.
+fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&std::fs::File>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let folder = files::or_here(target.parent().unwrap_or(&target));
+    let draft = builder
+        .prefix(".diorama-")
+        .tempfile_in(folder)
+        .map_err(|error| unwritable(path, std::io::Error::from(error.kind())))?;
+    let mut out = BufWriter::new(draft.as_file());
+    write(&mut out)?;
+    out.flush().map_err(|error| unwritable(path, error))?;
+    drop(out);
+    draft.persist(&target).map(drop).map_err(|failure| unwritable(path, failure.error))
+}

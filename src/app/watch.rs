@@ -1,0 +1,160 @@
+//! The thread that loads the scene, and loads it again whenever a file that it read changes.
+//!
+//! Events are only hints of when to look. A slow poll stands behind them, and content is the truth.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::terminal;
+use crate::diagnostic::Diagnostic;
+use crate::files::or_here;
+use crate::runner::SharedLoader;
+use crate::scene::Window;
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// How long a file that has been touched must lie still if nothing says that its save is complete.
+/// Linux does say so, and this then only covers a file that is removed for good or held open.
+const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 400 } else { 50 });
+
+pub enum News {
+    Loading,
+    Window(Window),
+    Loaded(Vec<Diagnostic>),
+}
+
+enum Signal {
+    Event(Event),
+    Stop,
+}
+
+/// The thread ends when this is dropped.
+pub struct Watch(Sender<Signal>);
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let _ = self.0.send(Signal::Stop);
+    }
+}
+
+pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watch {
+    let (sender, signals) = mpsc::channel();
+    let events = sender.clone();
+    std::thread::spawn(move || {
+        let progress = loader.lock().looks.registry.progress.clone();
+        let mut folders = None;
+        loop {
+            tell(News::Loading);
+            let on_window = |window: &Window| tell(News::Window(window.clone()));
+            tell(News::Loaded(terminal::while_loading(&progress, || loader.lock().reload(on_window))));
+            let folders = folders.get_or_insert_with(|| Folders::new(events.clone()));
+            let watched = loader.lock().files.watched();
+            // A save between the load and the start of its folder's watch raised no event.
+            let mut may_have_missed = folders.follow(&watched);
+            loop {
+                if !std::mem::take(&mut may_have_missed) && !folders.wait(&signals) {
+                    return;
+                }
+                if loader.lock().files.changed() {
+                    break;
+                }
+                may_have_missed = std::mem::take(&mut folders.rearranged) && folders.follow(&watched);
+            }
+        }
+    });
+    Watch(sender)
+}
+
+/// A watch on a file dies when an editor saves by rename, so it is folders that are watched.
+struct Folders {
+    /// Absent if the system has none to give, which leaves the poll.
+    watcher: Option<RecommendedWatcher>,
+    folders: HashSet<PathBuf>,
+    files: HashSet<PathBuf>,
+    /// A folder has come or gone since the watches were set.
+    rearranged: bool,
+}
+
+impl Folders {
+    fn new(events: Sender<Signal>) -> Self {
+        // Opening is left out, or each of our own reads would raise an event.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let forward = move |event: notify::Result<Event>| drop(events.send(Signal::Event(event.unwrap_or_default())));
+        Self {
+            watcher: RecommendedWatcher::new(forward, config).ok(),
+            folders: HashSet::default(),
+            files: HashSet::default(),
+            rearranged: false,
+        }
+    }
+
+    /// Watches the folder of each path, and of what it links to; for one that is missing, the
+    /// nearest that exists. Returns whether any watch is new.
+    fn follow(&mut self, paths: &[PathBuf]) -> bool {
+        let mut real_folders = foldhash::HashMap::default();
+        let mut locate = |path: &Path| {
+            path.ancestors().zip(path.ancestors().skip(1)).find_map(|(inner, folder)| {
+                let real: &Option<PathBuf> =
+                    real_folders.entry(folder.to_owned()).or_insert_with(|| or_here(folder).canonicalize().ok());
+                Some(real.as_ref()?.join(inner.file_name()?))
+            })
+        };
+        let targets = paths.iter().filter_map(|path| {
+            let next = path.read_link().ok()?;
+            Some(path.canonicalize().unwrap_or_else(|_| path.with_file_name("").join(next)))
+        });
+        self.files = paths.iter().cloned().chain(targets).filter_map(|path| locate(&path)).collect();
+        let wanted: HashSet<PathBuf> = self.files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
+        let Some(watcher) = &mut self.watcher else { return false };
+        self.folders.retain(|folder| wanted.contains(folder) || (watcher.unwatch(folder), false).1);
+        let new: Vec<PathBuf> = wanted.difference(&self.folders).cloned().collect();
+        let before = self.folders.len();
+        self.folders
+            .extend(new.into_iter().filter(|folder| watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()));
+        self.folders.len() > before
+    }
+
+    /// Waits until it is worth looking at the files. Returns `false` if it is time to stop.
+    fn wait(&mut self, signals: &Receiver<Signal>) -> bool {
+        // The files of ours whose save has begun but not ended. Reading one now would find half of it.
+        let mut unfinished: HashSet<PathBuf> = HashSet::default();
+        let mut deadline = Instant::now() + POLL;
+        loop {
+            let event = match signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(Signal::Event(event)) => event,
+                Err(RecvTimeoutError::Timeout) => return true,
+                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return false,
+            };
+            let (is_complete, is_underway) = match event.kind {
+                EventKind::Access(AccessKind::Close(AccessMode::Write))
+                | EventKind::Modify(ModifyKind::Name(RenameMode::To)) => (true, false),
+                EventKind::Modify(ModifyKind::Metadata(_) | ModifyKind::Name(RenameMode::Both))
+                | EventKind::Access(_) => (false, false),
+                EventKind::Any | EventKind::Other => (true, false),
+                _ => (false, true),
+            };
+            let mut worth_a_look = is_complete;
+            for path in event.paths {
+                // A folder that is removed takes its watch with it.
+                let is_ours = self.files.contains(&path);
+                let is_folder = (is_underway || is_complete) && self.folders.remove(&path) | (is_ours && path.is_dir());
+                self.rearranged |= is_folder;
+                if is_complete || is_folder && path.is_dir() {
+                    unfinished.remove(&path);
+                    worth_a_look = true;
+                } else if is_underway && (is_ours || is_folder) {
+                    unfinished.insert(path);
+                    deadline = Instant::now() + SETTLE;
+                }
+            }
+            if worth_a_look && unfinished.is_empty() {
+                return true;
+            }
+        }
+    }
+}

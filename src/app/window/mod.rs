@@ -1,0 +1,206 @@
+//! The window. It draws only when something has changed.
+
+mod frame;
+mod viewer;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::WindowId;
+
+use super::watch::{self, News};
+use super::{cli, terminal};
+use crate::assets::Progress;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::render::Gpu;
+use crate::runner::Scene;
+use frame::Frame;
+use viewer::Viewer;
+
+type EachFrame<'a> = Box<dyn FnMut(&mut Scene, f64) -> Result<(), Error> + 'a>;
+
+impl Scene {
+    /// Shows the scene in a window until that is closed, reloading its files as they are saved.
+    ///
+    /// Call it from the main thread, and only once in a process: the window system allows no more.
+    pub fn show(self) -> Result<(), Error> {
+        open(self, cli::Run::default(), None)
+    }
+
+    /// The same as [`Self::show`], calling `each_frame` before every frame with the scene's time in
+    /// seconds. An error from it closes the window and is returned.
+    pub fn run(self, each_frame: impl FnMut(&mut Self, f64) -> Result<(), Error>) -> Result<(), Error> {
+        open(self, cli::Run::default(), Some(Box::new(each_frame)))
+    }
+
+    /// Closes the window of [`Self::run`] after this frame.
+    pub fn close(&mut self) {
+        self.closing = true;
+    }
+}
+
+pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) -> Result<(), Error> {
+    let began = Instant::now();
+    let events = frame::event_loop()?;
+    let (progress, title) = {
+        let loader = scene.loader.lock();
+        (
+            loader.looks.registry.progress.clone(),
+            loader.reader.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        )
+    };
+    let proxy = events.create_proxy();
+    let _watch = watch::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
+    // The device starts while that thread reads the files.
+    let gpu = Gpu::for_display(events.owned_display_handle())?;
+    let mut app = App {
+        viewer: Viewer::new(scene, arguments.framing.camera.clone()),
+        frame: Frame::new(gpu, title, arguments.framing.size),
+        each_frame,
+        progress: (!arguments.no_ui).then_some(progress),
+        progress_due: None,
+        closes_at: arguments.exit_after.map(|seconds| began + Duration::from_secs_f64(seconds)),
+        diagnostics: Vec::new(),
+        failure: None,
+    };
+    let ran = EventLoop::run_app(events, &mut app);
+    app.failure.map_or(Ok(()), Err)?;
+    ran.map_err(|error| Diagnostic::error(format!("the window system stopped: {error}")))?;
+    // They have been shown already. A script that closes the window learns of them by its status.
+    let is_broken = app.diagnostics.iter().any(Diagnostic::is_error) && arguments.exit_after.is_some();
+    if is_broken { Err(Error { diagnostics: Vec::new() }) } else { Ok(()) }
+}
+
+struct App<'a> {
+    viewer: Viewer,
+    frame: Frame,
+    each_frame: Option<EachFrame<'a>>,
+    /// Absent if nothing is to be drawn over the scene.
+    progress: Option<Arc<Progress>>,
+    /// While a load runs, when next to show how far it has come.
+    progress_due: Option<Instant>,
+    closes_at: Option<Instant>,
+    diagnostics: Vec<Diagnostic>,
+    failure: Option<Error>,
+}
+
+impl App<'_> {
+    fn hear(&mut self, events: &ActiveEventLoop, news: News) -> Result<(), Error> {
+        match news {
+            News::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
+            News::Window(settings) => self.frame.open(events, &settings)?,
+            News::Loaded(diagnostics) => {
+                let is_first = !self.viewer.has_begun;
+                self.progress_due = None;
+                // A scene that is broken at launch has not said what window it wants.
+                self.frame.open(events, &self.viewer.scene.settings().window)?;
+                let changed = self.viewer.receive() | self.viewer.modes.progress.take().is_some();
+                if diagnostics != self.diagnostics {
+                    terminal::report(&diagnostics);
+                    if diagnostics.is_empty() {
+                        terminal::say("reloaded with no problems");
+                    }
+                    self.diagnostics = diagnostics;
+                }
+                if changed
+                    && self.viewer.scene.world.len() > 0
+                    && !std::mem::replace(&mut self.viewer.has_checked_camera, true)
+                {
+                    self.viewer.camera()?;
+                }
+                self.retitle();
+                if changed || is_first {
+                    self.draw(events)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn retitle(&mut self) {
+        let problems = self.diagnostics.iter().any(Diagnostic::is_error).then(|| terminal::summary(&self.diagnostics));
+        self.frame.follow(&self.viewer.scene.settings().window, self.viewer.status().chain(problems));
+    }
+
+    fn draw(&mut self, events: &ActiveEventLoop) -> Result<(), Error> {
+        let is_loading = !self.viewer.has_begun;
+        if is_loading
+            && self.progress_due.is_none_or(|due| Instant::now() < due)
+            && self.viewer.modes.progress.is_none()
+        {
+            // A blank frame now would only delay the first real one.
+            return Ok(());
+        }
+        let mut goes_on = self.viewer.advance();
+        if let Some(each_frame) = self.each_frame.as_mut().filter(|_| !is_loading) {
+            self.viewer.let_code_run(each_frame)?;
+            self.retitle();
+            goes_on = true;
+        }
+        let view = self.viewer.view(self.frame.size());
+        goes_on |= self.frame.draw(events, &mut self.viewer.scene.world, &view, &self.viewer.modes)?;
+        if goes_on {
+            self.frame.request_redraw();
+        }
+        if self.viewer.scene.closing {
+            events.exit();
+        }
+        Ok(())
+    }
+
+    fn stop_on_failure(&mut self, events: &ActiveEventLoop, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.failure.get_or_insert(error);
+            events.exit();
+        }
+    }
+}
+
+impl ApplicationHandler<News> for App<'_> {
+    fn resumed(&mut self, _: &ActiveEventLoop) {}
+
+    fn user_event(&mut self, events: &ActiveEventLoop, news: News) {
+        let result = self.hear(events, news);
+        self.stop_on_failure(events, result);
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::RedrawRequested if !events.exiting() => {
+                let result = self.draw(events);
+                self.stop_on_failure(events, result);
+            }
+            WindowEvent::Resized(_) | WindowEvent::Occluded(false) => self.frame.request_redraw(),
+            _ => match self.viewer.handle(&event, self.frame.size()) {
+                Some(super::controls::Action::Quit) => events.exit(),
+                Some(super::controls::Action::Fullscreen) => self.frame.toggle_fullscreen(),
+                Some(_) => {
+                    self.retitle();
+                    self.frame.request_redraw();
+                }
+                None => {}
+            },
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let now = Instant::now();
+        if self.closes_at.is_some_and(|time| now >= time) {
+            events.exit();
+        }
+        if self.progress_due.is_some_and(|due| now >= due) {
+            self.progress_due = Some(now + terminal::PATIENCE);
+            let fraction = self.progress.as_ref().and_then(|progress| progress.fraction());
+            if fraction.is_some() {
+                self.viewer.modes.progress = fraction;
+                self.frame.request_redraw();
+            }
+        }
+        let next = self.closes_at.into_iter().chain(self.progress_due).min();
+        events.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+    }
+}

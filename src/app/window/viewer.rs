@@ -1,0 +1,122 @@
+//! What the person at the window has chosen: the view, the time and the drawing modes.
+
+use winit::event::WindowEvent;
+
+use super::EachFrame;
+use crate::app::clock::Clock;
+use crate::app::commands;
+use crate::app::controls::{Action, Controls};
+use crate::bounds::Bounds;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::render::{Modes, Show};
+use crate::runner::Scene;
+use crate::scene::Camera;
+use crate::world::View;
+
+/// The camera as the file gives it, and what has become of it.
+struct Aim {
+    written: Camera,
+    /// What it framed. Edits since then leave the view where it is.
+    framed: Option<Bounds>,
+    /// Where the user has taken it.
+    moved: Option<View>,
+}
+
+pub struct Viewer {
+    pub scene: Scene,
+    pub modes: Modes,
+    /// The first load is over, and time runs.
+    pub has_begun: bool,
+    pub has_checked_camera: bool,
+    camera_name: Option<String>,
+    aim: Option<Aim>,
+    clock: Clock,
+    controls: Controls,
+}
+
+impl Viewer {
+    pub fn new(scene: Scene, camera_name: Option<String>) -> Self {
+        let (modes, clock, controls) = (Modes::default(), Clock::start_at(scene.time()), Controls::default());
+        Self { scene, modes, has_begun: false, has_checked_camera: false, camera_name, aim: None, clock, controls }
+    }
+
+    pub fn camera(&self) -> Result<Camera, Diagnostic> {
+        commands::camera(self.scene.settings(), self.camera_name.as_deref())
+    }
+
+    /// Notes for the window's title.
+    pub fn status(&self) -> impl Iterator<Item = String> {
+        self.camera_name.clone().into_iter().chain(self.clock.is_paused().then(|| "paused".to_owned()))
+    }
+
+    /// Applies a finished load, and returns whether it changed anything.
+    pub fn receive(&mut self) -> bool {
+        // A still scene's time has not been kept up, and a new body must not start in its past.
+        if !self.scene.world.is_moving() {
+            self.advance();
+        }
+        // There was nothing worth keeping in view if all that showed was placeholders.
+        let had_nothing = self.scene.world.looks().values().all(|look| look.is_placeholder);
+        let changed = self.scene.receive();
+        self.aim.take_if(|aim| changed && had_nothing && aim.moved.is_none());
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.clock.set(self.scene.time());
+        }
+        changed
+    }
+
+    /// Brings the scene and the camera up to now, and returns whether either is still moving.
+    pub fn advance(&mut self) -> bool {
+        let world = &mut self.scene.world;
+        if self.has_begun {
+            world.set_time(self.clock.tick(world.has_bodies() && world.is_moving()));
+        }
+        let flying = self.aim.as_mut().and_then(|aim| aim.moved.as_mut()).is_some_and(|view| self.controls.fly(view));
+        flying || world.is_moving() && !self.clock.is_paused()
+    }
+
+    pub fn let_code_run(&mut self, each_frame: &mut EachFrame) -> Result<(), Error> {
+        let time = self.scene.time();
+        each_frame(&mut self.scene, time)?;
+        if self.scene.time() != time {
+            self.clock.set(self.scene.time());
+        }
+        Ok(())
+    }
+
+    pub fn view(&mut self, size: [u32; 2]) -> View {
+        let written = self.camera().unwrap_or_else(|_| self.scene.settings().camera);
+        self.aim.take_if(|aim| aim.written != written);
+        let aim = self.aim.get_or_insert_with(|| {
+            let frames = written.position.is_none() || written.look_at.is_none();
+            Aim { written, framed: frames.then(|| self.scene.world.extent().bounds), moved: None }
+        });
+        aim.moved.unwrap_or_else(|| View::of(&written, size, || aim.framed.unwrap_or(Bounds::EMPTY)))
+    }
+
+    /// Acts on input. The action is returned, since some are for the window itself.
+    pub fn handle(&mut self, event: &WindowEvent, size: [u32; 2]) -> Option<Action> {
+        let mut view = self.view(size);
+        let aim = self.aim.as_mut()?;
+        let action = self.controls.handle(event, &mut view, aim.written.control, size[1])?;
+        let toggled = |show: Show| if self.modes.show == show { Show::Materials } else { show };
+        match action {
+            Action::MovedCamera => aim.moved = Some(view),
+            Action::ResetCamera => self.aim = None,
+            Action::NextCamera => {
+                let mut names = self.scene.settings().cameras.keys().map(|name| name.to_string());
+                self.camera_name = names.find(|name| self.camera_name.as_ref().is_none_or(|current| name > current));
+                self.aim = None;
+            }
+            Action::Pause => self.clock.toggle_pause(),
+            Action::Step => self.clock.step(),
+            Action::Restart => self.clock.set(0.0),
+            Action::Wireframe => self.modes.wireframe ^= true,
+            Action::Colliders => self.modes.colliders ^= true,
+            Action::Parts => self.modes.show = toggled(Show::Parts),
+            Action::Normals => self.modes.show = toggled(Show::Normals),
+            Action::Fullscreen | Action::Quit => {}
+        }
+        Some(action)
+    }
+}

@@ -1,0 +1,142 @@
+//! The built-in shapes: centred, fitting a 1 m cube, with their axis along Z.
+
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::sync::{Arc, OnceLock};
+
+use glam::{Vec2, Vec3};
+
+use super::Geometry;
+use super::primitive::{Draft, Vertex};
+
+const SECTORS: u32 = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Cube,
+    Sphere,
+    Plane,
+    Cylinder,
+    Cone,
+    Capsule,
+    Torus,
+}
+
+/// A point of an outline that is swept around Z: its radius and height, and its normal likewise.
+type Rim = (Vec2, Vec2);
+
+impl Builtin {
+    pub const ALL: [(&str, Self); 7] = [
+        ("cube", Self::Cube),
+        ("sphere", Self::Sphere),
+        ("plane", Self::Plane),
+        ("cylinder", Self::Cylinder),
+        ("cone", Self::Cone),
+        ("capsule", Self::Capsule),
+        ("torus", Self::Torus),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(known, _)| *known == name).map(|(_, shape)| *shape)
+    }
+
+    pub fn geometry(self) -> Arc<Geometry> {
+        static MADE: [OnceLock<Arc<Geometry>>; 7] = [const { OnceLock::new() }; 7];
+        let make = || Arc::new(Geometry::of_drafts([(0, self.draft())], vec!["default".into()]));
+        MADE[self as usize].get_or_init(make).clone()
+    }
+
+    fn draft(self) -> Draft {
+        let mut draft = Draft::default();
+        match self {
+            Self::Cube => {
+                for normal in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z] {
+                    square(&mut draft, normal, 0.5);
+                }
+            }
+            Self::Plane => square(&mut draft, Vec3::Z, 0.0),
+            Self::Sphere => sweep(&mut draft, &arc(Vec2::ZERO, 0.5, FRAC_PI_2, PI, 24)),
+            Self::Cylinder => {
+                sweep(&mut draft, &[0.5, -0.5].map(|z| (Vec2::splat(0.5).with_y(z), Vec2::X)));
+                disc(&mut draft, 1.0);
+                disc(&mut draft, -1.0);
+            }
+            Self::Cone => {
+                // Rings close to the tip keep its shading round, where one would give a star.
+                let normal = Vec2::new(2.0, 1.0).normalize();
+                sweep(&mut draft, &[0.0, 0.04, 0.25, 1.0].map(|down| (Vec2::new(down / 2.0, 0.5 - down), normal)));
+                disc(&mut draft, -1.0);
+            }
+            Self::Capsule => {
+                let [top, bottom] = [(0.25, FRAC_PI_2), (-0.25, 0.0)]
+                    .map(|(z, start)| arc(Vec2::new(0.0, z), 0.25, start, FRAC_PI_2, 10));
+                sweep(&mut draft, &[top, bottom].concat());
+            }
+            Self::Torus => sweep(&mut draft, &arc(Vec2::new(0.35, 0.0), 0.15, PI, TAU, 24)),
+        }
+        draft
+    }
+}
+
+/// A direction that is exact on the axes, so that poles and seams meet to the last bit.
+fn direction(angle: f32) -> Vec2 {
+    Vec2::from_angle(angle).map(|part| if (part - part.round()).abs() < 1e-6 { part.round() } else { part })
+}
+
+/// Runs clockwise from `start`.
+fn arc(center: Vec2, radius: f32, start: f32, span: f32, steps: u32) -> Vec<Rim> {
+    let normals = (0..=steps).map(|step| direction(start - span * step as f32 / steps as f32));
+    normals.map(|normal| (center + normal * radius, normal)).collect()
+}
+
+fn polygon(draft: &mut Draft, corners: impl Iterator<Item = Vertex>) {
+    let first = draft.vertices.len() as u32;
+    draft.vertices.extend(corners);
+    draft.add_polygon(&(first..draft.vertices.len() as u32).collect::<Vec<_>>());
+}
+
+fn square(draft: &mut Draft, normal: Vec3, offset: f32) {
+    let right = Vec3::Z.cross(normal).normalize_or(Vec3::X);
+    let down = right.cross(normal);
+    let corner =
+        |uv: Vec2| Vertex { position: normal * offset + right * (uv.x - 0.5) + down * (uv.y - 0.5), normal, uv };
+    polygon(draft, [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].into_iter().map(corner));
+}
+
+/// The cap at the top for a `side` of 1, and at the bottom for -1.
+fn disc(draft: &mut Draft, side: f32) {
+    let corner = |sector: u32| {
+        let sector = if side > 0.0 { sector } else { SECTORS - 1 - sector };
+        let rim = direction(TAU * sector as f32 / SECTORS as f32) * 0.5;
+        Vertex { position: rim.extend(side / 2.0), normal: Vec3::Z * side, uv: rim * Vec2::new(1.0, -side) + 0.5 }
+    };
+    polygon(draft, (0..SECTORS).map(corner));
+}
+
+/// Sweeps an outline, given from the top down, once around Z.
+fn sweep(draft: &mut Draft, outline: &[Rim]) {
+    let first = draft.vertices.len() as u32;
+    let length: f32 = outline.windows(2).map(|pair| pair[0].0.distance(pair[1].0)).sum();
+    let mut along = 0.0;
+    for (ring, &(point, normal)) in outline.iter().enumerate() {
+        along += point.distance(outline[ring.saturating_sub(1)].0);
+        draft.vertices.extend((0..=SECTORS).map(|sector| {
+            let out = direction(TAU * (sector % SECTORS) as f32 / SECTORS as f32);
+            Vertex {
+                position: (out * point.x).extend(point.y),
+                normal: (out * normal.x).extend(normal.y),
+                uv: Vec2::new(sector as f32 / SECTORS as f32, along / length),
+            }
+        }));
+    }
+    for (ring, pair) in outline.windows(2).enumerate() {
+        for sector in 0..SECTORS {
+            let top = first + ring as u32 * (SECTORS + 1) + sector;
+            let quad = [top, top + SECTORS + 1, top + SECTORS + 2, top + 1];
+            match (pair[0].0.x == 0.0, pair[1].0.x == 0.0) {
+                (true, _) => draft.add_polygon(&quad[..3]),
+                (_, true) => draft.add_polygon(&[quad[0], quad[1], quad[3]]),
+                _ => draft.add_polygon(&quad),
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A model's shape, in its file's own axes and apart from its materials.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec2, Vec3};
+
+use super::primitive::{Draft, Primitive, Topology, Vertex};
+use crate::bounds::Bounds;
+use crate::scene::{Mesh, Name};
+
+/// A primitive where the file's node tree puts it. Several pieces may share one.
+#[derive(Debug)]
+pub struct Piece {
+    pub primitive: Arc<Primitive>,
+    pub part: usize,
+    pub file_from_piece: Affine3A,
+}
+
+#[derive(Debug)]
+pub struct Geometry {
+    pub pieces: Vec<Piece>,
+    /// The names of its materials.
+    pub parts: Vec<Name>,
+    pub bounds: Bounds,
+    /// Whether it is known to have no holes and to face outward, so that no back of a face can be seen.
+    pub closed: bool,
+}
+
+impl Geometry {
+    pub fn new(pieces: Vec<Piece>, parts: Vec<Name>) -> Self {
+        let mut geometry = Self { pieces, parts, bounds: Bounds::EMPTY, closed: false };
+        geometry.bounds = geometry.bounds_under(&Affine3A::IDENTITY);
+        geometry
+    }
+
+    /// A model without a node tree, from drafts and the part of each.
+    pub fn of_drafts(drafts: impl IntoIterator<Item = (usize, Draft)>, parts: Vec<Name>) -> Self {
+        let piece = |(part, draft): (usize, Draft)| Piece {
+            primitive: Arc::new(draft.finish()),
+            part,
+            file_from_piece: Affine3A::IDENTITY,
+        };
+        let drafts = drafts.into_iter().filter(|(_, draft)| !draft.indices.is_empty());
+        let mut geometry = Self::new(drafts.map(piece).collect(), parts);
+        geometry.closed = geometry.is_closed();
+        geometry
+    }
+
+    /// A mesh written in place. Its faces are flat, and an image covers a square metre of each.
+    pub fn of_mesh(mesh: &Mesh) -> Self {
+        let points: Vec<Vertex> =
+            mesh.vertices.iter().map(|&position| Vertex { position, ..Vertex::default() }).collect();
+        let mut faces = Draft::default();
+        for face in &mesh.faces {
+            let first = faces.vertices.len();
+            faces.vertices.extend(face.iter().map(|&index| points[index as usize]));
+            let corners: Vec<u32> = (first as u32..faces.vertices.len() as u32).collect();
+            let normal = faces.polygon_normal(&corners).normalize_or_zero();
+            let right = Vec3::Z.cross(normal).normalize_or(Vec3::X);
+            for vertex in &mut faces.vertices[first..] {
+                vertex.normal = normal;
+                vertex.uv = Vec2::new(vertex.position.dot(right), vertex.position.dot(right.cross(normal)));
+            }
+            faces.add_polygon(&corners);
+        }
+        let (topology, indices) = match mesh.faces.is_empty() && mesh.edges.is_empty() {
+            true => (Topology::Points, (0..points.len() as u32).collect()),
+            false => (Topology::Lines, mesh.edges.concat()),
+        };
+        let rest = Draft { topology, vertices: points, indices, ..Draft::default() };
+        Self::of_drafts([(0, faces), (0, rest)], vec!["default".into()])
+    }
+
+    /// The tightest box around it after `matrix` has moved it.
+    pub fn bounds_under(&self, matrix: &Affine3A) -> Bounds {
+        self.pieces.iter().map(|piece| piece.primitive.bounds_under(&(*matrix * piece.file_from_piece))).collect()
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.primitive.triangles().len()).sum()
+    }
+
+    /// The corners of every triangle, in the file's frame.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.pieces.iter().flat_map(|piece| {
+            let place = |index| piece.file_from_piece.transform_point3(piece.primitive.position(index));
+            piece.primitive.triangles().iter().map(move |triangle| triangle.map(place))
+        })
+    }
+
+    pub fn area(&self) -> f64 {
+        self.triangles().map(|[a, b, c]| f64::from((b - a).cross(c - a).length()) / 2.0).sum()
+    }
+
+    /// In a closed mesh every side is run once in each direction, so hashes that change sign with
+    /// the direction cancel. That needs no table of edges.
+    fn is_closed(&self) -> bool {
+        let hasher = foldhash::quality::FixedState::default();
+        let hash = |point: Vec3| hasher.hash_one((point + 0.0).to_array().map(f32::to_bits));
+        let side = |a: u64, b: u64| a.wrapping_mul(b.rotate_left(29)).wrapping_sub(b.wrapping_mul(a.rotate_left(29)));
+        let (mut balance, mut volume) = (0u64, 0.0);
+        for corners in self.triangles() {
+            let [a, b, c] = corners.map(hash);
+            balance = [side(a, b), side(b, c), side(c, a)].into_iter().fold(balance, u64::wrapping_add);
+            let [a, b, c] = corners.map(|corner| corner - self.bounds.center());
+            volume += f64::from(a.dot(b.cross(c)));
+        }
+        // A sheet with a face on each side has no volume, give or take rounding.
+        balance == 0 && volume > -1e-6 * f64::from(self.bounds.size().max_element()).powi(3)
+    }
+}

@@ -1,0 +1,105 @@
+//! Numbers out of buffers.
+//!
+//! The crate's own readers panic on a file whose counts or types are wrong, and cannot read
+//! quantised meshes.
+
+use std::borrow::Cow;
+
+use gltf::Accessor;
+use gltf::accessor::DataType;
+use gltf::accessor::sparse::IndexType;
+use gltf::buffer::View;
+
+use super::damaged;
+use crate::diagnostic::Diagnostic;
+
+/// An accessor without data takes no room in its file, so the file's size does not bound it.
+const MAX_WITHOUT_DATA: usize = 1 << 24;
+
+/// The content of each buffer.
+pub struct Data<'a>(pub Vec<Cow<'a, [u8]>>);
+
+impl Data<'_> {
+    pub fn view(&self, view: &View) -> Result<&[u8], Diagnostic> {
+        let bytes = self.0[view.buffer().index()].get(view.offset()..).and_then(|rest| rest.get(..view.length()));
+        bytes.ok_or_else(|| damaged(format!("buffer {} is shorter than the model says", view.buffer().index())))
+    }
+
+    /// Each element as `N` floats. What it lacks is taken from `rest`.
+    pub fn floats<const N: usize>(&self, accessor: &Accessor, rest: [f32; N]) -> Result<Vec<[f32; N]>, Diagnostic> {
+        let kind = accessor.data_type();
+        let largest = match kind {
+            _ if !accessor.normalized() => None,
+            DataType::I8 => Some(127.0),
+            DataType::U8 => Some(255.0),
+            DataType::I16 => Some(32767.0),
+            DataType::U16 => Some(65535.0),
+            DataType::U32 | DataType::F32 => None,
+        };
+        let number = |bytes: &[u8]| {
+            let bits = unsigned(bytes);
+            let value = match kind {
+                DataType::F32 => f32::from_bits(bits),
+                DataType::I8 => f32::from(bits as i8),
+                DataType::I16 => f32::from(bits as i16),
+                _ => bits as f32,
+            };
+            largest.map_or(value, |largest| (value / largest).max(-1.0))
+        };
+        self.elements(accessor, |bytes| {
+            let mut element = rest;
+            element.iter_mut().zip(bytes.chunks_exact(kind.size())).for_each(|(part, bytes)| *part = number(bytes));
+            element
+        })
+    }
+
+    pub fn indices(&self, accessor: &Accessor) -> Result<Vec<u32>, Diagnostic> {
+        self.elements(accessor, |bytes| unsigned(&bytes[..accessor.data_type().size()]))
+    }
+
+    fn elements<T: Copy>(&self, accessor: &Accessor, read: impl Fn(&[u8]) -> T) -> Result<Vec<T>, Diagnostic> {
+        let (count, size) = (accessor.count(), accessor.size());
+        let mut elements = match accessor.view() {
+            Some(view) => self.strided(&view, accessor.offset(), count, size)?.map(&read).collect(),
+            None if count <= MAX_WITHOUT_DATA => vec![read(&vec![0; size]); count],
+            None => return Err(damaged(format!("accessor {} has no data", accessor.index()))),
+        };
+        if let Some(sparse) = accessor.sparse() {
+            let (indices, values) = (sparse.indices(), sparse.values());
+            let index_size = match indices.index_type() {
+                IndexType::U8 => 1,
+                IndexType::U16 => 2,
+                IndexType::U32 => 4,
+            };
+            let indices = self.strided(&indices.view(), indices.offset(), sparse.count(), index_size)?;
+            for (index, value) in indices.zip(self.strided(&values.view(), values.offset(), sparse.count(), size)?) {
+                let element = elements.get_mut(unsigned(index) as usize);
+                *element.ok_or_else(|| damaged("a sparse index is out of range"))? = read(value);
+            }
+        }
+        Ok(elements)
+    }
+
+    fn strided(
+        &self,
+        view: &View,
+        offset: usize,
+        count: usize,
+        size: usize,
+    ) -> Result<impl Iterator<Item = &[u8]> + use<'_>, Diagnostic> {
+        let stride = view.stride().unwrap_or(size).max(size);
+        let length = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
+        let bytes = self.view(view)?.get(offset..).and_then(|rest| rest.get(..length));
+        let bytes = bytes.ok_or_else(|| damaged(format!("an accessor runs past buffer view {}", view.index())))?;
+        Ok(bytes.chunks(stride).map(move |element| &element[..size]))
+    }
+}
+
+/// One, two or four bytes, lowest first.
+fn unsigned(bytes: &[u8]) -> u32 {
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        _ => bytes[0].into(),
+    }
+}

@@ -1,0 +1,148 @@
+//! glTF materials, with their images and samplers.
+
+use foldhash::HashMap;
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use gltf::json::extensions::texture::TextureTransform;
+use gltf::material::AlphaMode;
+use gltf::texture::{Info, MagFilter, WrappingMode};
+
+use super::accessor::Data;
+use super::{Parsed, data_uri};
+use crate::assets::surface::{Embedded, Map, Mentioned};
+use crate::assets::{ImageAlpha, Sampling, Slot, Surface};
+use crate::diagnostic::Diagnostic;
+use crate::files::digest;
+use crate::scene::{Filter, Wrap};
+
+/// A texture where a material uses it.
+struct Use<'a> {
+    texture: gltf::Texture<'a>,
+    uv_set: u32,
+    image_from_uv: Affine2,
+}
+
+impl<'a> Use<'a> {
+    fn new(texture: gltf::Texture<'a>, uv_set: u32, transform: Option<(Vec2, f32, Vec2, Option<u32>)>) -> Self {
+        let (scale, angle, offset, other_set) = transform.unwrap_or((Vec2::ONE, 0.0, Vec2::ZERO, None));
+        // V runs down, so the extension's anticlockwise turn is a negative angle.
+        let image_from_uv = Affine2::from_scale_angle_translation(scale, -angle, offset);
+        Self { texture, uv_set: other_set.unwrap_or(uv_set), image_from_uv }
+    }
+
+    fn of(info: Info<'a>) -> Self {
+        let transform =
+            info.texture_transform().map(|t| (t.scale().into(), t.rotation(), t.offset().into(), t.tex_coord()));
+        Self::new(info.texture(), info.tex_coord(), transform)
+    }
+
+    /// The crate leaves the transform of normal and occlusion maps as plain JSON.
+    fn of_json(texture: gltf::Texture<'a>, uv_set: u32, json: Option<&serde_json::Value>) -> Self {
+        let transform = json.and_then(|json| serde_json::from_value::<TextureTransform>(json.clone()).ok());
+        Self::new(texture, uv_set, transform.map(|t| (t.scale.0.into(), t.rotation.0, t.offset.0.into(), t.tex_coord)))
+    }
+}
+
+/// Copies each embedded image out of its buffer once.
+pub struct Images<'a> {
+    parsed: &'a Parsed,
+    data: &'a Data<'a>,
+    found: HashMap<usize, Option<Mentioned>>,
+}
+
+impl<'a> Images<'a> {
+    pub fn new(parsed: &'a Parsed, data: &'a Data<'a>) -> Self {
+        Self { parsed, data, found: HashMap::default() }
+    }
+
+    pub fn surface(&mut self, material: &gltf::Material) -> Result<Surface<Mentioned>, Diagnostic> {
+        const TRANSFORM: &str = "KHR_texture_transform";
+        let pbr = material.pbr_metallic_roughness();
+        let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
+        let (color, color_image, roughness, metallic) = match material.pbr_specular_glossiness() {
+            Some(older) => {
+                (older.diffuse_factor(), older.diffuse_texture(), 1.0 - older.glossiness_factor() * 0.7, 0.0)
+            }
+            // The standard's default is a dull metal, which is not what a file without materials means.
+            None if material.index().is_none() => ([1.0; 4], None, Surface::<()>::default().roughness, 0.0),
+            None => (pbr.base_color_factor(), pbr.base_color_texture(), pbr.roughness_factor(), pbr.metallic_factor()),
+        };
+        let color = Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE);
+        let (image_alpha, opacity) = match material.alpha_mode() {
+            AlphaMode::Opaque => (ImageAlpha::Ignored, 1.0),
+            AlphaMode::Mask => (ImageAlpha::Cut(material.alpha_cutoff().unwrap_or(0.5) / color.w.max(1e-6)), 1.0),
+            AlphaMode::Blend => (ImageAlpha::Blended, color.w),
+        };
+        // Glass is drawn as a thin veil, without refraction.
+        let clear = material.transmission().map_or(0.0, |glass| glass.transmission_factor().clamp(0.0, 1.0));
+        let mut surface = Surface {
+            color: color.with_w(1.0),
+            opacity: opacity * (1.0 - 0.75 * clear),
+            image_alpha,
+            roughness: roughness.clamp(0.0, 1.0),
+            metallic: metallic.clamp(0.0, 1.0),
+            emissive: Vec3::from(material.emissive_factor()) * material.emissive_strength().unwrap_or(1.0),
+            normal_scale: normal.as_ref().map_or(1.0, |map| map.scale()),
+            occlusion_strength: occlusion.as_ref().map_or(1.0, |map| map.strength()),
+            unlit: material.unlit(),
+            two_sided: Some(material.double_sided() || material.index().is_none()),
+            maps: Vec::new(),
+        };
+        let uses = [
+            (Slot::Color, color_image.map(Use::of)),
+            (Slot::Roughness, pbr.metallic_roughness_texture().map(Use::of)),
+            (Slot::Metal, pbr.metallic_roughness_texture().filter(|_| metallic > 0.0).map(Use::of)),
+            (Slot::Emissive, material.emissive_texture().map(Use::of)),
+            (
+                Slot::Normal,
+                normal.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
+            ),
+            (
+                Slot::Occlusion,
+                occlusion.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
+            ),
+        ];
+        for (slot, used) in uses {
+            let Some(Use { texture, uv_set, image_from_uv }) = used else { continue };
+            let (second_uv, sampling) = (uv_set > 0, sampling(&texture.sampler()));
+            surface.maps.extend(self.image(&texture)?.map(|image| Map {
+                slot,
+                image,
+                image_from_uv,
+                second_uv,
+                sampling,
+            }));
+        }
+        Ok(surface)
+    }
+
+    fn image(&mut self, texture: &gltf::Texture) -> Result<Option<Mentioned>, Diagnostic> {
+        let root = self.parsed.document.as_json();
+        let webp = texture.extension_value("EXT_texture_webp").and_then(|webp| webp.get("source")?.as_u64());
+        let number = webp.map_or(root.textures[texture.index()].source.value(), |number| number as usize);
+        let Some(image) = root.images.get(number) else { return Ok(None) };
+        if let Some(found) = self.found.get(&number) {
+            return Ok(found.clone());
+        }
+        let embedded =
+            |bytes: &[u8]| Mentioned::Embedded(Embedded { number, digest: digest(bytes), bytes: bytes.into() });
+        let view = image.buffer_view.and_then(|view| self.parsed.document.views().nth(view.value()));
+        let found = match (&self.parsed.image_files[number], &image.uri, view) {
+            (Some(mention), ..) => Some(Mentioned::File(mention.clone())),
+            (None, Some(uri), _) => Some(embedded(&data_uri(uri)?)),
+            (None, None, Some(view)) => Some(embedded(self.data.view(&view)?)),
+            (None, None, None) => None,
+        };
+        self.found.insert(number, found.clone());
+        Ok(found)
+    }
+}
+
+fn sampling(sampler: &gltf::texture::Sampler) -> Sampling {
+    let wrap = [sampler.wrap_s(), sampler.wrap_t()].map(|mode| match mode {
+        WrappingMode::Repeat => Wrap::Repeat,
+        WrappingMode::ClampToEdge => Wrap::Clamp,
+        WrappingMode::MirroredRepeat => Wrap::Mirror,
+    });
+    let filter = if sampler.mag_filter() == Some(MagFilter::Nearest) { Filter::Nearest } else { Filter::Linear };
+    Sampling { filter, wrap }
+}

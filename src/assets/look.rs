@@ -1,0 +1,145 @@
+//! What an entity asks to look like, and what that comes to once its assets are loaded.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat3, Vec3, Vec4};
+
+use super::surface::Map;
+use super::{Builtin, Geometry, Image, Slot, Surface};
+use crate::bounds::Bounds;
+use crate::scene::{Color, Entity, Front, MaterialUse, Model, Name, Origin, Part, Table, Up};
+
+/// The fields of an entity that name assets. Entities that agree in them share one [`Look`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outfit {
+    pub model: Name,
+    pub material: Option<MaterialUse>,
+    pub texture: Option<Name>,
+    pub parts: Table<Part>,
+}
+
+impl Outfit {
+    pub fn of(entity: &Entity) -> Option<Self> {
+        let Entity { model, material, texture, parts, .. } = entity;
+        Some(Self { model: model.clone()?, material: material.clone(), texture: texture.clone(), parts: parts.clone() })
+    }
+
+    /// Whether two entities have the same outfit, or both have none.
+    pub fn is_shared(a: &Entity, b: &Entity) -> bool {
+        (&a.model, &a.material, &a.texture, &a.parts) == (&b.model, &b.material, &b.texture, &b.parts)
+    }
+}
+
+// Its numbers have been checked, so none is NaN.
+impl Eq for Outfit {}
+
+impl Hash for Outfit {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let bits = |number: f32| (number + 0.0).to_bits();
+        let color = |color: Option<Color>| color.map(|color| color.0.map(bits));
+        (&self.model, &self.texture).hash(state);
+        for (name, part) in &self.parts {
+            (name, &part.texture, color(part.color)).hash(state);
+        }
+        for material in self.parts.values().flat_map(|part| &part.material).chain(&self.material) {
+            match material {
+                MaterialUse::Named(name) => name.hash(state),
+                MaterialUse::Own(own) => {
+                    let numbers = [own.roughness, own.metallic, own.opacity].map(bits);
+                    (color(own.color), color(own.emissive), &own.texture, numbers).hash(state);
+                }
+            }
+        }
+    }
+}
+
+/// A model's shape, stood upright and sized by its options.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub geometry: Arc<Geometry>,
+    pub model_from_file: Affine3A,
+    /// The path or name that it was loaded by.
+    pub source: Arc<str>,
+}
+
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.geometry, &other.geometry)
+            && (self.model_from_file, &self.source) == (other.model_from_file, &other.source)
+    }
+}
+
+impl Shape {
+    pub fn new(geometry: Arc<Geometry>, source: &str, options: &Model, default_up: Up) -> Self {
+        let upright = match options.up.unwrap_or(default_up) {
+            Up::Y => Mat3::from_cols(Vec3::X, Vec3::Z, Vec3::NEG_Y),
+            Up::Z => Mat3::IDENTITY,
+        };
+        let yaw = match options.front.unwrap_or(Front::PosX) {
+            Front::PosX => 0.0,
+            Front::PosY => -FRAC_PI_2,
+            Front::NegX => PI,
+            Front::NegY => FRAC_PI_2,
+        };
+        let quarter_turns = Mat3::from_cols_array(&Mat3::from_rotation_z(yaw).to_cols_array().map(f32::round));
+        let turned = Affine3A::from_mat3(quarter_turns * upright);
+        let own_height = geometry.bounds.transformed(&turned).size().z;
+        let to_height = options.height.filter(|_| own_height > 0.0).map(|height| Vec3::splat(height / own_height));
+        let sized = Affine3A::from_scale(to_height.or(options.scale).unwrap_or(Vec3::ONE)) * turned;
+        let origin = match (options.origin, geometry.bounds.transformed(&sized).nonempty()) {
+            (Some(Origin::Base), Some(bounds)) => bounds.center().with_z(bounds.min.z),
+            (Some(Origin::Center), Some(bounds)) => bounds.center(),
+            _ => Vec3::ZERO,
+        };
+        Self { geometry, model_from_file: Affine3A::from_translation(-origin) * sized, source: source.into() }
+    }
+
+    /// In the frame of an entity that draws it.
+    pub fn bounds(&self) -> Bounds {
+        self.geometry.bounds.transformed(&self.model_from_file)
+    }
+
+    /// The tightest box around it, on an entity with this matrix.
+    pub fn bounds_under(&self, matrix: &Affine3A) -> Bounds {
+        self.geometry.bounds_under(&(*matrix * self.model_from_file))
+    }
+
+    pub fn is(&self, builtin: Builtin) -> bool {
+        Arc::ptr_eq(&self.geometry, &builtin.geometry())
+    }
+}
+
+/// The material of one part.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coat {
+    pub surface: Surface,
+    /// `parts` has given it a colour or a material, so the entity's `color` leaves it alone.
+    pub keeps_color: bool,
+}
+
+impl Coat {
+    /// The base colour and opacity on an entity with this `color`.
+    pub fn color(&self, of_entity: Option<Color>) -> Vec4 {
+        let color = of_entity.filter(|_| !self.keeps_color).map_or(self.surface.color, Color::linear);
+        color.with_w(color.w * self.surface.opacity)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    pub shape: Shape,
+    /// One for each part of the shape.
+    pub coats: Vec<Coat>,
+    /// Its model could not be loaded.
+    pub is_placeholder: bool,
+}
+
+impl Look {
+    pub fn placeholder() -> Self {
+        let shape = Shape::new(Builtin::Cube.geometry(), "cube", &"cube".into(), Up::Z);
+        let surface = Surface { maps: vec![Map::new(Slot::Color, Image::placeholder())], ..Surface::default() };
+        Self { shape, coats: vec![Coat { surface, keeps_color: true }], is_placeholder: true }
+    }
+}

@@ -1,0 +1,28 @@
+//! Models, images and panoramas: one decoded copy of each, and the looks that entities make of them.
+
+mod builtin;
+mod environment;
+mod geometry;
+mod gltf;
+mod hints;
+mod image;
+mod lod;
+mod look;
+mod mipmap;
+mod obj;
+mod polygons;
+mod primitive;
+mod registry;
+mod surface;
+mod wardrobe;
+
+pub use self::image::{Image, Usage};
+pub use builtin::Builtin;
+pub use environment::{Environment, Panorama};
+pub use geometry::{Geometry, Piece};
+pub use lod::Lod;
+pub use look::{Look, Outfit, Shape};
+pub use primitive::{Extra, Primitive, Topology, Vertex};
+pub use registry::{Progress, Registry};
+pub use surface::{ImageAlpha, Sampling, Slot, Surface};
+pub use wardrobe::{Blame, Dressed, Effect, Fault, dress};

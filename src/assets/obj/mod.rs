@@ -1,0 +1,118 @@
+//! Wavefront OBJ models, and the MTL files that hold their materials.
+
+pub mod mtl;
+mod normalise;
+mod statements;
+
+use std::io::{self, BufReader};
+
+use foldhash::HashMap;
+use glam::{Vec2, Vec3};
+
+use super::primitive::{Draft, Extra, Vertex};
+use super::surface::Mention;
+use super::{Geometry, Progress, Topology, polygons};
+use crate::diagnostic::Diagnostic;
+use crate::files;
+use crate::scene::Color;
+use normalise::{Notes, Run, Stop, normalise};
+
+/// The smoothing group of vertices whose own normal is useless.
+const MENDED: u32 = u32::MAX;
+
+/// What an OBJ file says of its materials.
+pub struct Mentions {
+    /// The material of each part, if it has one.
+    pub parts: Vec<Option<Mention>>,
+    pub libraries: Vec<Mention>,
+}
+
+pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, Mentions), Diagnostic> {
+    let text = files::decode(&bytes);
+    let (notes, models) = match parse(&text, false, progress) {
+        Err(Stop::FoundColors) => parse(&text, true, progress),
+        done => done,
+    }
+    .map_err(|stop| match stop {
+        Stop::Bad(diagnostic) => diagnostic,
+        Stop::FoundColors => unreachable!("colours were expected"),
+    })?;
+    drop(text);
+    drop(bytes);
+    if notes.runs.is_empty() {
+        return Err(Diagnostic::error("it holds no vertices").help("models are read from OBJ, glTF and GLB files"));
+    }
+    let name = |part: &Option<Mention>| part.as_ref().map_or("default", |mention| &mention.text).into();
+    let geometry = Geometry::of_drafts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
+    Ok((geometry, Mentions { parts: notes.parts, libraries: notes.libraries }))
+}
+
+/// Runs the normaliser and `tobj` side by side, with a pipe between them.
+fn parse(text: &str, colored: bool, progress: &Progress) -> Result<(Notes, Vec<tobj::Model>), Stop> {
+    let failed = |error: &dyn std::error::Error| Stop::Bad(Diagnostic::error(error.to_string()));
+    let (reader, writer) = io::pipe().map_err(|error| failed(&error))?;
+    std::thread::scope(|scope| {
+        let notes = scope.spawn(move || normalise(text, colored, writer, progress));
+        let options = tobj::LoadOptions { single_index: true, ..Default::default() };
+        let mut reader = BufReader::with_capacity(1 << 16, reader);
+        let loaded = tobj::load_obj_buf(&mut reader, &options, |_| Err(tobj::LoadError::OpenFileFailed));
+        drop(reader);
+        let notes = notes.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok((notes, loaded.map_err(|error| failed(&error))?.0))
+    })
+}
+
+/// Gathers the runs into one draft for each part and topology.
+fn assemble(runs: &[Run], models: Vec<tobj::Model>) -> Vec<(usize, Draft)> {
+    // Some scanners write colours from 0 to 255.
+    let in_bytes = models.iter().flat_map(|model| &model.mesh.vertex_color).any(|&part| part > 2.0);
+    let mut numbers: HashMap<(usize, Topology), usize> = HashMap::default();
+    let mut drafts: Vec<(usize, Draft, Vec<u32>)> = Vec::new();
+    for (run, tobj::Model { mesh, .. }) in runs.iter().zip(models) {
+        let number = *numbers.entry((run.part, run.topology)).or_insert_with(|| {
+            drafts.push((run.part, Draft { topology: run.topology, ..Draft::default() }, Vec::new()));
+            drafts.len() - 1
+        });
+        let (_, draft, groups) = &mut drafts[number];
+        let first = draft.vertices.len();
+        let (normals, uvs) = (mesh.normals.as_chunks::<3>().0, mesh.texcoords.as_chunks::<2>().0);
+        for (index, &position) in mesh.positions.as_chunks::<3>().0.iter().enumerate() {
+            let normal = normals.get(index).map(|&normal| Vec3::from(normal).normalize_or_zero());
+            let group = if normal == Some(Vec3::ZERO) { MENDED } else { run.smoothing };
+            if group != 0 {
+                groups.resize(draft.vertices.len(), 0);
+                groups.push(group);
+            }
+            let uv = uvs.get(index).map_or(Vec2::ZERO, |&[u, v]| Vec2::new(u, 1.0 - v));
+            draft.vertices.push(Vertex { position: position.into(), normal: normal.unwrap_or_default(), uv });
+        }
+        draft.extras.extend(mesh.vertex_color.as_chunks::<3>().0.iter().map(|&color| match color {
+            [normalise::NO_COLOR, ..] => Extra::NONE,
+            _ => {
+                let color = Vec3::from(color) / if in_bytes { 255.0 } else { 1.0 };
+                Extra { color: Extra::pack_color(color.map(Color::decode).extend(1.0)), ..Extra::NONE }
+            }
+        }));
+        add_faces(draft, mesh, first as u32);
+    }
+
+    for (_, draft, groups) in drafts.iter_mut().filter(|(.., groups)| !groups.is_empty()) {
+        groups.resize(draft.vertices.len(), 0);
+    }
+    polygons::smooth(&mut drafts.iter_mut().map(|(_, draft, groups)| (draft, &groups[..])).collect::<Vec<_>>());
+    drafts.into_iter().map(|(part, draft, _)| (part, draft)).collect()
+}
+
+fn add_faces(draft: &mut Draft, mut mesh: tobj::Mesh, first_vertex: u32) {
+    mesh.indices.iter_mut().for_each(|index| *index += first_vertex);
+    if draft.topology != Topology::Triangles {
+        return draft.indices.extend(mesh.indices);
+    }
+    // `tobj` lists no sizes if all faces are triangles.
+    let mut sizes = mesh.face_arities.iter().map(|&size| size as usize);
+    let mut rest = &mesh.indices[..];
+    while let Some((corners, after)) = rest.split_at_checked(sizes.next().unwrap_or(3)) {
+        draft.add_polygon(corners);
+        rest = after;
+    }
+}

@@ -1,0 +1,174 @@
+//! MTL materials, put into the metal-roughness model.
+
+use foldhash::HashMap;
+use glam::{Affine2, Vec2, Vec3};
+
+use super::statements::{Statement, name, number, statements, words};
+use crate::assets::surface::{Map, Mention, Mentioned};
+use crate::assets::{Slot, Surface};
+use crate::diagnostic::Diagnostic;
+use crate::files::{self, sniff};
+use crate::scene::{Color, Wrap};
+
+#[derive(Default)]
+pub struct Library {
+    pub materials: HashMap<String, Surface<Mentioned>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One material as its file gives it.
+#[derive(Default)]
+struct Written {
+    diffuse: Option<Vec3>,
+    specular: Option<Vec3>,
+    emission: Option<Vec3>,
+    shininess: Option<f32>,
+    dissolve: Option<f32>,
+    transparency: Option<f32>,
+    roughness: Option<f32>,
+    metallic: Option<f32>,
+    illumination: Option<f32>,
+    surface: Surface<Mentioned>,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
+    let text = files::decode(bytes);
+    if let Some(problem) = sniff::not_content(bytes).filter(|_| !text.trim().is_empty()) {
+        return Err(problem);
+    }
+    let by_blender = text.trim_start().starts_with("# Blender");
+    let mut warnings = Vec::new();
+    let mut written: Vec<(String, Written)> = Vec::new();
+    for statement in statements(&text) {
+        let (keyword, rest) = statement.split();
+        let keyword = keyword.to_ascii_lowercase();
+        if keyword == "newmtl" {
+            written.push((name(rest).to_owned(), Written::default()));
+        } else if written.last_mut().is_some_and(|(_, last)| last.take(&keyword, rest, &statement).is_none()) {
+            warnings.push(Diagnostic::warning("this value cannot be read, and is left out").at(statement.place(rest)));
+        }
+    }
+    let materials = written.into_iter().map(|(name, written)| (name, written.finish(by_blender))).collect();
+    Ok(Library { materials, warnings })
+}
+
+impl Written {
+    /// Takes in one statement, or gives `None` if its value is unreadable.
+    fn take(&mut self, keyword: &str, rest: &str, statement: &Statement) -> Option<()> {
+        let scalar = || words(rest).filter_map(number).find(|value| value.is_finite()).map(Some);
+        let slot = match keyword {
+            "kd" => return color(rest).map(|color| self.diffuse = color),
+            "ks" => return color(rest).map(|color| self.specular = color),
+            "ke" => return color(rest).map(|color| self.emission = color),
+            "ns" => return scalar().map(|value| self.shininess = value),
+            "d" => return scalar().map(|value| self.dissolve = value),
+            "tr" => return scalar().map(|value| self.transparency = value),
+            "pr" => return scalar().map(|value| self.roughness = value),
+            "pm" => return scalar().map(|value| self.metallic = value),
+            "illum" => return scalar().map(|value| self.illumination = value),
+            "map_kd" => Slot::Color,
+            "map_d" | "map_opacity" => Slot::Alpha,
+            "bump" | "map_bump" | "norm" | "map_norm" | "map_kn" => Slot::Normal,
+            "map_pr" => Slot::Roughness,
+            // Blender writes its roughness image here.
+            "map_ns" if self.surface.map(Slot::Roughness).is_none() => Slot::Roughness,
+            "map_pm" => Slot::Metal,
+            "map_ao" => Slot::Occlusion,
+            "map_ke" => Slot::Emissive,
+            _ => return Some(()),
+        };
+        if let Some((map, strength)) = image(slot, rest, statement) {
+            self.surface.normal_scale = strength.filter(|_| slot == Slot::Normal).unwrap_or(self.surface.normal_scale);
+            self.surface.set_map(map);
+        }
+        Some(())
+    }
+
+    /// Blender writes linear colours, and roughness by a formula of its own. Others write sRGB and
+    /// a Phong exponent.
+    fn finish(self, by_blender: bool) -> Surface<Mentioned> {
+        let mut surface = self.surface;
+        let linear = |color: Vec3| color.map(|part| if by_blender || part > 1.0 { part } else { Color::decode(part) });
+        let has = |slot: Slot| surface.map(slot).is_some();
+        let factor = |color: Option<Vec3>, slot| color.filter(|color| *color != Vec3::ZERO || !has(slot)).map(linear);
+
+        let mut color = factor(self.diffuse, Slot::Color).unwrap_or(Vec3::ONE);
+        let emissive = factor(self.emission, Slot::Emissive).unwrap_or(Vec3::splat(has(Slot::Emissive).into()));
+        let glossy = self.shininess.filter(|_| self.specular != Some(Vec3::ZERO)).map(|exponent| match by_blender {
+            true => 1.0 - (exponent.max(0.0) / 1000.0).sqrt(),
+            false => (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25),
+        });
+        let roughness = if has(Slot::Roughness) { Some(1.0) } else { self.roughness.or(glossy) };
+        let mut metallic = if has(Slot::Metal) { 1.0 } else { self.metallic.unwrap_or(0.0) };
+        let mut opacity = self.dissolve.or(self.transparency.map(|clear| if clear >= 1.0 { 1.0 } else { 1.0 - clear }));
+
+        // Ray-traced materials are black but for what they reflect or let through.
+        let specular = self.specular.unwrap_or_default();
+        if color.max_element() < 0.05 && specular.max_element() > 0.25 && !by_blender {
+            match self.illumination.map(|model| model as u32) {
+                Some(3 | 5 | 8) => (color, metallic) = (linear(specular), 1.0),
+                Some(6 | 7) => (color, opacity) = (Vec3::ONE, opacity.or(Some(0.25))),
+                _ => {}
+            }
+        }
+        surface.color = color.min(Vec3::ONE).extend(1.0);
+        surface.emissive = emissive;
+        surface.roughness = roughness.unwrap_or(surface.roughness).clamp(0.0, 1.0);
+        surface.metallic = metallic.clamp(0.0, 1.0);
+        surface.opacity = opacity.unwrap_or(1.0).clamp(0.0, 1.0);
+        surface
+    }
+}
+
+/// A colour, or `Some(None)` for a spectral curve, which is passed over.
+fn color(text: &str) -> Option<Option<Vec3>> {
+    let form = words(text).next()?.to_ascii_lowercase();
+    let parts = words(text).skip(usize::from(form == "xyz")).take(3);
+    let parts: Option<Vec<f32>> = parts.map(|word| number(word).filter(|part| part.is_finite())).collect();
+    let color = match parts.as_deref() {
+        _ if form == "spectral" => return Some(None),
+        Some(&[grey]) => Vec3::splat(grey),
+        Some(&[x, y, z]) if form == "xyz" => {
+            let rgb_from_xyz = [3.2406, -0.9689, 0.0557, -1.5372, 1.8758, -0.204, -0.4986, 0.0415, 1.057];
+            (glam::Mat3::from_cols_array(&rgb_from_xyz) * Vec3::new(x, y, z)).map(Color::encode)
+        }
+        Some(&[red, green, blue]) => Vec3::new(red, green, blue),
+        _ => return None,
+    };
+    Some(Some(color.max(Vec3::ZERO)))
+}
+
+/// An image with its options, which may stand before or after its name, and the strength of `-bm`.
+fn image(slot: Slot, text: &str, statement: &Statement) -> Option<(Map<Mentioned>, Option<f32>)> {
+    let text = name(text);
+    let (mut scale, mut offset, mut clamp, mut strength) = (Vec2::ONE, Vec2::ZERO, false, None);
+    let mut file: Option<std::ops::Range<usize>> = None;
+    let mut words = text.split_ascii_whitespace().peekable();
+    while let Some(word) = words.next() {
+        let mut numbers = |most: usize| -> Vec<f32> {
+            let numeric = std::iter::from_fn(|| words.next_if(|word| number(word).is_some_and(f32::is_finite)));
+            numeric.take(most).filter_map(number).collect()
+        };
+        let pair = |numbers: Vec<f32>, rest: f32| Vec2::from([0, 1].map(|at| numbers.get(at).copied().unwrap_or(rest)));
+        match word.to_ascii_lowercase().as_str() {
+            "-s" => scale = pair(numbers(3), 1.0),
+            "-o" => offset = pair(numbers(3), 0.0),
+            "-bm" => strength = numbers(1).pop(),
+            "-t" | "-mm" | "-boost" | "-texres" => drop(numbers(3)),
+            "-clamp" => clamp = words.next().is_some_and(|word| word.eq_ignore_ascii_case("on")),
+            "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" | "-colorspace" => _ = words.next(),
+            _ => {
+                let start = word.as_ptr().addr() - text.as_ptr().addr();
+                file = Some(file.map_or(start, |file| file.start)..start + word.len());
+            }
+        }
+    }
+    // Blender writes a lone dot for an image that was never saved.
+    let file = Some(text[file?].trim_matches('"')).filter(|file| *file != ".")?;
+    let mut map = Map::new(slot, Mentioned::File(Mention { text: file.to_owned(), place: statement.place(file) }));
+    // The file's V runs up, and the vertices' has been turned to run down.
+    map.image_from_uv =
+        Affine2::from_scale_angle_translation(scale, 0.0, Vec2::new(offset.x, 1.0 - scale.y - offset.y));
+    map.sampling.wrap = [if clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    Some((map, strength))
+}

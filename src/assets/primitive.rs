@@ -1,0 +1,181 @@
+//! One run of triangles, lines or points that is drawn with one material.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec2, Vec3};
+
+use super::lod::{self, Lod};
+use crate::bounds::Bounds;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Vertex {
+    pub position: Vec3,
+    /// Zero on a flat face: the shader takes the triangle's own, so such vertices stay shared.
+    pub normal: Vec3,
+    /// From the image's top left corner.
+    pub uv: Vec2,
+}
+
+/// What only some models give their vertices.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Extra {
+    /// Linear, with 65,535 for 1.
+    pub color: [u16; 4],
+    pub second_uv: Vec2,
+    /// With 32,767 for 1. All zero if the model has none.
+    pub tangent: [i16; 4],
+}
+
+impl Extra {
+    pub const NONE: Self = Self { color: [u16::MAX; 4], second_uv: Vec2::ZERO, tangent: [0; 4] };
+
+    pub fn pack_color(color: glam::Vec4) -> [u16; 4] {
+        (color * 65535.0 + 0.5).as_u16vec4().to_array()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Topology {
+    #[default]
+    Triangles,
+    Lines,
+    Points,
+}
+
+impl Topology {
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Triangles => 3,
+            Self::Lines => 2,
+            Self::Points => 1,
+        }
+    }
+}
+
+/// What a reader fills in to make a [`Primitive`].
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub topology: Topology,
+    pub vertices: Vec<Vertex>,
+    /// One for each vertex, or none.
+    pub extras: Vec<Extra>,
+    pub indices: Vec<u32>,
+    /// For each triangle, a bit for each side that is an edge of its polygon. None if the file
+    /// knows no polygons.
+    pub outline: Vec<u8>,
+}
+
+/// A stretch of indices that can be culled alone.
+#[derive(Debug)]
+pub struct Chunk {
+    pub indices: Range<u32>,
+    pub bounds: Bounds,
+}
+
+#[derive(Debug)]
+pub struct Primitive {
+    data: Draft,
+    pub bounds: Bounds,
+    pub chunks: Vec<Chunk>,
+    pub has_flat_faces: bool,
+    edges: OnceLock<Vec<u32>>,
+    lods: OnceLock<Vec<Lod>>,
+}
+
+impl std::ops::Deref for Primitive {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.data
+    }
+}
+
+impl Draft {
+    pub fn position(&self, index: u32) -> Vec3 {
+        self.vertices[index as usize].position
+    }
+
+    /// The corners of each triangle; none for lines and points.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    pub fn finish(mut self) -> Primitive {
+        self.vertices.shrink_to_fit();
+        self.indices.shrink_to_fit();
+        // Files keep neighbours together, so stretches in the file's order are compact enough.
+        let length = (self.indices.len() / 256).max(384).next_multiple_of(6);
+        let chunk = |(number, indices): (usize, &[u32])| Chunk {
+            indices: (number * length) as u32..(number * length + indices.len()) as u32,
+            bounds: Bounds::of(indices.iter().map(|&index| self.position(index))),
+        };
+        let chunks: Vec<Chunk> = self.indices.chunks(length).enumerate().map(chunk).collect();
+        Primitive {
+            bounds: chunks.iter().map(|chunk| chunk.bounds).collect(),
+            chunks,
+            has_flat_faces: self.vertices.iter().any(|vertex| vertex.normal == Vec3::ZERO),
+            data: self,
+            edges: OnceLock::new(),
+            lods: OnceLock::new(),
+        }
+    }
+}
+
+impl Primitive {
+    /// The tightest box around it after `matrix` has moved it.
+    pub fn bounds_under(&self, matrix: &Affine3A) -> Bounds {
+        let along_axes = matrix.matrix3.to_cols_array().iter().filter(|&&cell| cell != 0.0).count() <= 3;
+        if along_axes && matrix.matrix3.determinant() != 0.0 {
+            return self.bounds.transformed(matrix);
+        }
+        Bounds::of(self.indices.iter().map(|&index| matrix.transform_point3(self.position(index))))
+    }
+
+    /// Simpler versions, finest first. They are made when first asked for.
+    pub fn lods(&self) -> &[Lod] {
+        self.lods.get_or_init(|| lod::build(self))
+    }
+
+    /// The edges of its polygons as pairs of indices, each edge once.
+    pub fn edges(&self) -> &[u32] {
+        self.edges.get_or_init(|| self.find_edges())
+    }
+
+    fn find_edges(&self) -> Vec<u32> {
+        // Adding zero turns -0.0 into 0.0, whose bits differ.
+        let positions: Vec<Vec3> = self.vertices.iter().map(|vertex| vertex.position + 0.0).collect();
+        let (_, welded) = meshopt::generate_vertex_remap(&positions, None);
+        let mut sides: Vec<([u32; 2], u32)> = Vec::with_capacity(self.indices.len());
+        for corner in 0..self.triangles().len() * 3 {
+            let [a, b] = self.side(corner).map(|index| welded[index as usize]);
+            if a != b && self.outline.get(corner / 3).is_none_or(|bits| bits >> (corner % 3) & 1 == 1) {
+                sides.push(([a.min(b), a.max(b)], corner as u32));
+            }
+        }
+        sides.sort_unstable();
+        let is_edge = |same: &&[([u32; 2], u32)]| match same {
+            [(_, a), (_, b)] if self.outline.is_empty() => !self.is_diagonal(*a as usize, *b as usize),
+            _ => true,
+        };
+        sides.chunk_by(|a, b| a.0 == b.0).filter(is_edge).flat_map(|same| self.side(same[0].1 as usize)).collect()
+    }
+
+    fn side(&self, corner: usize) -> [u32; 2] {
+        [self.indices[corner], self.indices[corner - corner % 3 + (corner + 1) % 3]]
+    }
+
+    /// glTF has only triangles. Two in one plane that share their longest side were a quad.
+    fn is_diagonal(&self, first: usize, second: usize) -> bool {
+        let normal_if_longest = |corner: usize| {
+            let [a, b, c] =
+                [0, 1, 2].map(|step| self.position(self.indices[corner - corner % 3 + (corner + step) % 3]));
+            let longest = a.distance(b) > 1.001 * b.distance(c).max(c.distance(a));
+            longest.then(|| (b - a).cross(c - a).normalize_or_zero())
+        };
+        normal_if_longest(first).zip(normal_if_longest(second)).is_some_and(|(a, b)| a.dot(b) > 0.9999)
+    }
+}

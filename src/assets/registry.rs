@@ -1,0 +1,243 @@
+//! One decoded copy of each distinct asset, known by its content rather than by its path.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::obj::{self, mtl};
+use super::surface::{ImageSource, Mentioned};
+use super::{Environment, Geometry, Image, Surface, gltf};
+use crate::diagnostic::Diagnostic;
+use crate::files::{self, Digest, Files, digest, find, sniff};
+use crate::scene::Mesh;
+
+/// How far decoding has come, in bytes, for another thread to show.
+#[derive(Debug, Default)]
+pub struct Progress {
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Progress {
+    pub fn advance(&self, bytes: u64) {
+        self.done.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    /// From 0 to 1, while anything is being decoded.
+    pub fn fraction(&self) -> Option<f32> {
+        let (done, total) = (self.done.load(Ordering::Relaxed), self.total.load(Ordering::Relaxed));
+        (total > 0).then(|| (done as f32 / total as f32).min(1.0))
+    }
+
+    fn expect(&self, bytes: u64) {
+        self.done.store(0, Ordering::Relaxed);
+        self.total.store(bytes, Ordering::Relaxed);
+    }
+}
+
+pub type Loaded<T> = Result<Arc<T>, Diagnostic>;
+
+/// What a model file holds.
+pub enum ModelFile {
+    Obj(Arc<Geometry>, obj::Mentions),
+    Gltf(Arc<Geometry>, Vec<Surface<Mentioned>>),
+    /// A glTF whose shape is in other files, so that its own content does not settle it.
+    Split(Box<gltf::Parsed>),
+}
+
+/// Results by content. Failures are kept too, so that a bad file is not decoded at every save.
+struct Cache<T> {
+    entries: HashMap<Digest, Loaded<T>>,
+    in_use: HashSet<Digest>,
+    decoded: usize,
+}
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self { entries: HashMap::default(), in_use: HashSet::default(), decoded: 0 }
+    }
+}
+
+/// Something to decode: its key, its size in bytes, and what the decoder needs.
+type Job<J> = Result<(Digest, u64, J), Diagnostic>;
+
+impl<T: Send + Sync> Cache<T> {
+    /// The result of each job. Those that are new are decoded in parallel, each content once.
+    fn load<J: Send>(
+        &mut self,
+        jobs: Vec<Job<J>>,
+        progress: &Progress,
+        decode: impl Fn(J) -> Result<T, Diagnostic> + Sync,
+    ) -> Vec<Loaded<T>> {
+        let mut new = HashMap::default();
+        let note = |job: Job<J>| {
+            let (key, size, input) = job?;
+            self.in_use.insert(key);
+            if !self.entries.contains_key(&key) {
+                new.insert(key, (size, input));
+            }
+            Ok(key)
+        };
+        let keys: Vec<Result<Digest, Diagnostic>> = jobs.into_iter().map(note).collect();
+        let mut new = Vec::from_iter(new);
+        new.sort_by_key(|(_, (size, _))| std::cmp::Reverse(*size));
+        self.decoded += new.len();
+        progress.expect(new.iter().map(|(_, (size, _))| size).sum());
+        let run = |(key, (size, input)): (Digest, (u64, J))| {
+            let decoded = decode(input).map(Arc::new);
+            progress.advance(size);
+            (key, decoded)
+        };
+        self.entries.extend(new.into_par_iter().with_max_len(1).map(run).collect::<Vec<_>>());
+        progress.expect(0);
+        keys.into_iter().map(|key| self.entries[&key?].clone()).collect()
+    }
+
+    fn sweep(&mut self) {
+        self.entries.retain(|key, _| self.in_use.contains(key));
+    }
+}
+
+#[derive(Default)]
+pub struct Registry {
+    pub progress: Arc<Progress>,
+    models: Cache<ModelFile>,
+    meshes: Cache<Geometry>,
+    libraries: Cache<mtl::Library>,
+    images: Cache<Image>,
+    environments: Cache<Environment>,
+}
+
+fn unreadable(error: std::io::Error) -> Diagnostic {
+    Diagnostic::error(files::reason(&error))
+}
+
+fn open(files: &Files, path: &Path) -> Job<files::File> {
+    files.open(path).map(|file| (file.digest, file.size, file)).map_err(unreadable)
+}
+
+impl Registry {
+    /// How many models, material files and images have been decoded so far.
+    pub fn decoded(&self) -> usize {
+        [
+            self.models.decoded,
+            self.meshes.decoded,
+            self.libraries.decoded,
+            self.images.decoded,
+            self.environments.decoded,
+        ]
+        .iter()
+        .sum()
+    }
+
+    /// How many of them are held now.
+    pub fn held(&self) -> usize {
+        let (models, meshes) = (self.models.entries.len(), self.meshes.entries.len());
+        models + meshes + self.libraries.entries.len() + self.images.entries.len() + self.environments.entries.len()
+    }
+
+    /// Starts a load of everything that is in use.
+    pub fn begin(&mut self) {
+        let (models, meshes) = (&mut self.models.in_use, &mut self.meshes.in_use);
+        let all = [models, meshes, &mut self.libraries.in_use, &mut self.images.in_use, &mut self.environments.in_use];
+        all.into_iter().for_each(HashSet::clear);
+    }
+
+    /// Frees what has not been asked for since that start.
+    pub fn sweep(&mut self) {
+        self.models.sweep();
+        self.meshes.sweep();
+        self.libraries.sweep();
+        self.images.sweep();
+        self.environments.sweep();
+    }
+
+    /// Never [`ModelFile::Split`].
+    pub fn models(&mut self, files: &Files, paths: &[&PathBuf]) -> Vec<Loaded<ModelFile>> {
+        let progress = &*self.progress;
+        let jobs = paths.par_iter().map(|path| open(files, path)).collect();
+        let mut models = self.models.load(jobs, progress, |file| {
+            let path = file.path.clone();
+            let bytes = files.bytes(file).map_err(unreadable)?;
+            if let Some(problem) = sniff::not_model(&path, &bytes) {
+                return Err(problem);
+            }
+            if !gltf::is_gltf(&bytes) {
+                return obj::read(bytes, progress)
+                    .map(|(geometry, mentions)| ModelFile::Obj(Arc::new(geometry), mentions));
+            }
+            let parsed = gltf::parse(&bytes)?;
+            drop(bytes);
+            if parsed.buffer_files.is_empty() { join(&parsed, &[]) } else { Ok(ModelFile::Split(Box::new(parsed))) }
+        });
+
+        let is_split = |model: &Loaded<ModelFile>| matches!(model.as_deref(), Ok(ModelFile::Split(_)));
+        let split: Vec<usize> = (0..models.len()).filter(|&index| is_split(&models[index])).collect();
+        let jobs = split.par_iter().map(|&index| {
+            let Ok(ModelFile::Split(parsed)) = models[index].as_deref() else {
+                unreachable!("these are the split ones")
+            };
+            let (mut keys, mut size, mut buffers) = (vec![open(files, paths[index])?.0], 0, Vec::new());
+            for mention in &parsed.buffer_files {
+                let path = find::referenced(files, paths[index], &mention.text);
+                let (key, bytes, file) =
+                    path.and_then(|path| open(files, &path)).map_err(|error| error.at(mention.place.clone()))?;
+                keys.push(key);
+                size += bytes;
+                buffers.push(file);
+            }
+            Ok((digest(bytemuck::cast_slice(&keys)), size, (parsed, buffers)))
+        });
+        let joined = self.models.load(jobs.collect(), progress, |(parsed, buffers)| {
+            let buffers: Result<Vec<_>, _> = buffers.into_iter().map(|file| files.bytes(file)).collect();
+            join(parsed, &buffers.map_err(unreadable)?)
+        });
+        split.into_iter().zip(joined).for_each(|(index, model)| models[index] = model);
+        models
+    }
+
+    pub fn mesh(&mut self, mesh: &Mesh) -> Loaded<Geometry> {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        let lists = [bytemuck::cast_slice(&mesh.vertices), mesh.edges.as_flattened()];
+        for list in lists.into_iter().chain(mesh.faces.iter().map(Vec::as_slice)) {
+            hasher.update(&list.len().to_le_bytes());
+            hasher.update(bytemuck::cast_slice(list));
+        }
+        let job = Ok((hasher.digest128(), 0, mesh));
+        self.meshes.load(vec![job], &self.progress, |mesh| Ok(Geometry::of_mesh(mesh))).remove(0)
+    }
+
+    pub fn library(&mut self, files: &Files, path: &Path) -> Loaded<mtl::Library> {
+        let decode = |file| mtl::read(&files.bytes(file).map_err(unreadable)?);
+        self.libraries.load(vec![open(files, path)], &self.progress, decode).remove(0)
+    }
+
+    pub fn images(&mut self, files: &Files, sources: &[&ImageSource]) -> Vec<Loaded<Image>> {
+        enum Input {
+            File(files::File),
+            Bytes(Arc<[u8]>),
+        }
+        let jobs = sources.par_iter().map(|source| match source {
+            ImageSource::File(path) => open(files, path).map(|(key, size, file)| (key, size, Input::File(file))),
+            ImageSource::Embedded(_, image) => {
+                Ok((image.digest, image.bytes.len() as u64, Input::Bytes(image.bytes.clone())))
+            }
+        });
+        self.images.load(jobs.collect(), &self.progress, |input| match input {
+            Input::File(file) => Image::decode(&files.bytes(file).map_err(unreadable)?),
+            Input::Bytes(bytes) => Image::decode(&bytes),
+        })
+    }
+
+    pub fn environment(&mut self, files: &Files, path: &Path) -> Loaded<Environment> {
+        let decode = |file| Environment::decode(&files.bytes(file).map_err(unreadable)?);
+        self.environments.load(vec![open(files, path)], &self.progress, decode).remove(0)
+    }
+}
+
+fn join(parsed: &gltf::Parsed, buffers: &[Vec<u8>]) -> Result<ModelFile, Diagnostic> {
+    parsed.build(buffers).map(|(geometry, surfaces)| ModelFile::Gltf(Arc::new(geometry), surfaces))
+}

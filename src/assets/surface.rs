@@ -1,0 +1,202 @@
+//! A material as the renderer knows it, wherever it was written.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::{Affine2, Vec3, Vec4};
+
+use super::{Image, Usage};
+use crate::diagnostic::Place;
+use crate::files::Digest;
+use crate::scene::{Filter, Material, Wrap};
+
+/// What an image does for a surface. The numbers are those of the shader's bindings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Color,
+    Alpha,
+    Normal,
+    Roughness,
+    Metal,
+    Occlusion,
+    Emissive,
+}
+
+impl Slot {
+    pub const COUNT: usize = 7;
+
+    /// The form in which it needs its image.
+    pub fn usage(self) -> Usage {
+        match self {
+            Self::Color | Self::Emissive => Usage::Color,
+            Self::Alpha => Usage::Mask,
+            Self::Normal => Usage::Normal,
+            Self::Roughness | Self::Metal | Self::Occlusion => Usage::Data,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sampling {
+    pub filter: Filter,
+    pub wrap: [Wrap; 2],
+}
+
+/// An image in use. `I` is where to find it at first, and the image itself once it is loaded.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map<I> {
+    pub slot: Slot,
+    pub image: I,
+    pub image_from_uv: Affine2,
+    pub second_uv: bool,
+    pub sampling: Sampling,
+}
+
+impl<I> Map<I> {
+    pub fn new(slot: Slot, image: I) -> Self {
+        Self { slot, image, image_from_uv: Affine2::IDENTITY, second_uv: false, sampling: Sampling::default() }
+    }
+}
+
+/// A file's name as a model or material file gives it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mention {
+    pub text: String,
+    pub place: Place,
+}
+
+/// An image as a model or material file gives it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mentioned {
+    File(Mention),
+    Embedded(Embedded),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Embedded {
+    pub number: usize,
+    pub digest: Digest,
+    pub bytes: Arc<[u8]>,
+}
+
+/// An image that has been found.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ImageSource {
+    File(PathBuf),
+    /// With the model that holds it.
+    Embedded(PathBuf, Embedded),
+}
+
+/// What the alpha of a surface's images means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ImageAlpha {
+    Ignored,
+    /// There is a hole wherever it is below this.
+    Cut(f32),
+    Blended,
+}
+
+/// Colours are linear.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Surface<I = Arc<Image>> {
+    pub color: Vec4,
+    pub opacity: f32,
+    pub image_alpha: ImageAlpha,
+    pub roughness: f32,
+    pub metallic: f32,
+    pub emissive: Vec3,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub unlit: bool,
+    /// If it is not said, backs show unless the model is closed.
+    pub two_sided: Option<bool>,
+    pub maps: Vec<Map<I>>,
+}
+
+impl<I> Default for Surface<I> {
+    fn default() -> Self {
+        Self::of(&Material::default())
+    }
+}
+
+impl<I> Surface<I> {
+    /// A scene's material, without its images.
+    pub fn of(material: &Material) -> Self {
+        Self {
+            color: material.color.map_or(Vec4::ONE, |color| color.linear()),
+            opacity: material.opacity,
+            image_alpha: ImageAlpha::Cut(0.5),
+            roughness: material.roughness,
+            metallic: material.metallic,
+            emissive: material.emissive.map_or(Vec3::ZERO, |color| color.linear().truncate()),
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            unlit: material.unlit,
+            two_sided: material.two_sided,
+            maps: Vec::new(),
+        }
+    }
+
+    pub fn map(&self, slot: Slot) -> Option<&Map<I>> {
+        self.maps.iter().find(|map| map.slot == slot)
+    }
+
+    pub fn set_map(&mut self, map: Map<I>) {
+        self.maps.retain(|other| other.slot != map.slot);
+        self.maps.push(map);
+    }
+
+    /// The same surface with other images, less the maps for which `convert` gives none.
+    pub fn with_images<J>(&self, mut convert: impl FnMut(&Map<I>) -> Option<J>) -> Surface<J> {
+        let Self {
+            color,
+            opacity,
+            image_alpha,
+            roughness,
+            metallic,
+            emissive,
+            normal_scale,
+            occlusion_strength,
+            unlit,
+            two_sided,
+            maps: _,
+        } = *self;
+        let converted = |map: &Map<I>| {
+            let Map { slot, image_from_uv, second_uv, sampling, .. } = *map;
+            Some(Map { slot, image: convert(map)?, image_from_uv, second_uv, sampling })
+        };
+        Surface {
+            maps: self.maps.iter().filter_map(converted).collect(),
+            color,
+            opacity,
+            image_alpha,
+            roughness,
+            metallic,
+            emissive,
+            normal_scale,
+            occlusion_strength,
+            unlit,
+            two_sided,
+        }
+    }
+}
+
+impl Surface {
+    /// The alpha below which there is a hole, if the surface can have holes.
+    pub fn cutoff(&self) -> Option<f32> {
+        let ImageAlpha::Cut(cutoff) = self.image_alpha else { return None };
+        let has_alpha = self.map(Slot::Color).is_some_and(|map| map.image.has_alpha);
+        (has_alpha || self.map(Slot::Alpha).is_some() || cutoff > 1.0).then_some(cutoff)
+    }
+
+    /// Whether its reflections are sharp enough to show what is around it.
+    pub fn is_glossy(&self) -> bool {
+        !self.unlit && (self.roughness < 0.6 || self.metallic > 0.0 || self.map(Slot::Roughness).is_some())
+    }
+
+    /// Leaves out an alpha map that only repeats the colour image's own alpha, as exporters write it.
+    pub fn drop_repeated_alpha(&mut self) {
+        let color = self.map(Slot::Color).map(|map| map.image.clone());
+        self.maps.retain(|map| map.slot != Slot::Alpha || Some(&map.image) != color.as_ref());
+    }
+}

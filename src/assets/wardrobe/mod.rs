@@ -1,0 +1,217 @@
+//! From outfits to looks: names are looked up, files found and loaded, and faults given a culprit.
+
+mod materials;
+mod models;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
+
+use super::look::Coat;
+use super::surface::ImageSource;
+use super::{Environment, Image, Look, Outfit, Registry, Slot};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::files::{Files, find, shown};
+use crate::scene::Settings;
+use crate::syntax::Step;
+use materials::Materials;
+
+/// Where a fault is to be shown.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blame {
+    /// At this field of each entity that has the outfit.
+    Entity(Vec<Step>),
+    Settings(Vec<Step>),
+    /// At a place in a model or material file.
+    Elsewhere(Place),
+}
+
+impl Blame {
+    fn then(&self, step: &str) -> Self {
+        let longer = |path: &[Step]| [path, &[step.into()]].concat();
+        match self {
+            Self::Entity(path) => Self::Entity(longer(path)),
+            Self::Settings(path) => Self::Settings(longer(path)),
+            Self::Elsewhere(_) => self.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The scene's own text is wrong, and the scene is not shown.
+    Blocks,
+    /// The scene is shown without the asset, or with a placeholder for it.
+    Shows,
+    /// A hint that is idle for an entity that scales the model itself.
+    UnlessScaled,
+    /// A hint that is idle for an entity that turns the model over itself.
+    UnlessTilted,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub diagnostic: Diagnostic,
+    pub blame: Blame,
+    pub effect: Effect,
+}
+
+impl Fault {
+    fn new(diagnostic: Diagnostic, blame: &Blame, effect: Effect) -> Self {
+        Self { diagnostic, blame: blame.clone(), effect }
+    }
+
+    /// A file that was found but could not be decoded.
+    fn unloadable(error: Diagnostic, path: &Path, blame: &Blame) -> Self {
+        let mut diagnostic = error.in_file(path);
+        if diagnostic.place.is_none() {
+            diagnostic.message = format!("cannot load `{}`: {}", shown(path), diagnostic.message);
+        }
+        Self::new(diagnostic, blame, Effect::Shows).mild_if_elsewhere()
+    }
+
+    /// A model draws without the files that it names, so those are worth only a warning.
+    fn mild_if_elsewhere(mut self) -> Self {
+        if matches!(self.blame, Blame::Elsewhere(_)) {
+            self.diagnostic = self.diagnostic.downgraded();
+        }
+        self
+    }
+}
+
+/// An image that a surface wants, before it is loaded.
+#[derive(Clone, Debug, PartialEq)]
+enum Wanted {
+    Found(ImageSource, Blame),
+    Missing(Fault),
+}
+
+/// Where a scene's names and paths are looked up.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    files: &'a Files,
+    /// The scene file.
+    holder: &'a Path,
+    settings: &'a Settings,
+}
+
+#[derive(Default)]
+pub struct Dressed {
+    /// One for each outfit, with its faults.
+    pub looks: Vec<(Look, Vec<Fault>)>,
+    pub environment: Option<Arc<Environment>>,
+    /// Those of definitions, whether or not anything uses them.
+    pub faults: Vec<Fault>,
+    /// Each distinct image, with the first path that led to it.
+    pub images: Vec<(String, [u32; 2])>,
+}
+
+pub fn dress(
+    registry: &mut Registry,
+    files: &Files,
+    holder: &Path,
+    settings: &Settings,
+    outfits: &[&Outfit],
+) -> Dressed {
+    let context = Context { files, holder, settings };
+    let mut dressed = Dressed::default();
+    let models = models::load(registry, context, outfits, &mut dressed.faults);
+    let materials = Materials::new(context, &mut dressed.faults);
+    let drafts: Vec<_> = outfits
+        .iter()
+        .map(|outfit| {
+            let model = &models[outfit.model.as_str()];
+            let mut faults = model.faults.clone();
+            (model.shape.clone(), materials.apply(outfit, model, &mut faults), faults)
+        })
+        .collect();
+
+    let wanted = drafts.iter().flat_map(|(_, coats, _)| coats).flat_map(|(surface, _)| &surface.maps);
+    let mut numbers = HashMap::new();
+    let mut sources = Vec::new();
+    for map in wanted {
+        if let Wanted::Found(source, _) = &map.image {
+            numbers.entry(label(source)).or_insert_with(|| (sources.push(source), sources.len() - 1).1);
+        }
+    }
+    let images = registry.images(files, &sources);
+    let mut listed = foldhash::HashSet::default();
+    for (source, image) in sources.iter().zip(&images) {
+        let image = image.as_ref().ok().filter(|image| listed.insert(Arc::as_ptr(image)));
+        dressed.images.extend(image.map(|image| (shown(&label(source)), image.size())));
+    }
+
+    for (shape, coats, faults) in &drafts {
+        let mut faults = faults.clone();
+        let mut image = |slot: Slot, wanted: &Wanted| {
+            let fault = match wanted {
+                Wanted::Missing(fault) => fault.clone(),
+                Wanted::Found(source, blame) => match &images[numbers[&label(source)]] {
+                    Ok(image) => return Some(image.clone()),
+                    Err(error) => Fault::unloadable(error.clone(), &label(source), blame),
+                },
+            };
+            let stand_in = (fault.diagnostic.is_error() && slot == Slot::Color).then(Image::placeholder);
+            faults.push(fault);
+            stand_in
+        };
+        let coats = coats.iter().map(|(surface, keeps_color)| {
+            let mut surface = surface.with_images(|map| image(map.slot, &map.image));
+            surface.drop_repeated_alpha();
+            Coat { surface, keeps_color: *keeps_color }
+        });
+        let coats = coats.collect();
+        let look = shape.clone().map_or_else(Look::placeholder, |shape| Look { shape, coats, is_placeholder: false });
+        dressed.looks.push((look, faults));
+    }
+    load_environment(registry, context, &mut dressed);
+    prepare(&dressed);
+    dressed
+}
+
+/// An image's path, or for one inside a model, the model's path and the image's number.
+fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
+    match source {
+        ImageSource::File(path) => path.into(),
+        ImageSource::Embedded(model, image) => {
+            std::path::PathBuf::from(format!("{}#image{}", model.display(), image.number)).into()
+        }
+    }
+}
+
+fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dressed) {
+    let Some(text) = &context.settings.environment else { return };
+    let blame = Blame::Settings(vec!["environment".into()]);
+    let loaded = find::typed(context.files, context.holder, text)
+        .map_err(|error| Fault::new(error, &blame, Effect::Shows))
+        .and_then(|path| match registry.environment(context.files, &path) {
+            Ok(environment) => Ok((shown(&path), environment)),
+            Err(error) => Err(Fault::unloadable(error, &path, &blame)),
+        });
+    match loaded {
+        Ok((path, environment)) => {
+            dressed.images.push((path, environment.levels[0].size));
+            dressed.environment = Some(environment);
+        }
+        Err(fault) => dressed.faults.push(fault),
+    }
+}
+
+/// Makes now, in parallel, what the renderer would otherwise make in the middle of a frame.
+fn prepare(dressed: &Dressed) {
+    let surfaces = || dressed.looks.iter().flat_map(|(look, _)| &look.coats).map(|coat| &coat.surface);
+    let mut uses: Vec<_> =
+        surfaces().flat_map(|surface| &surface.maps).map(|map| (&map.image, map.slot.usage())).collect();
+    uses.sort_by_key(|(image, usage)| (Arc::as_ptr(image), *usage as u8));
+    uses.dedup();
+    rayon::join(
+        || uses.par_iter().with_max_len(1).for_each(|(image, usage)| _ = image.levels(*usage)),
+        || {
+            if surfaces().any(super::Surface::is_glossy) {
+                dressed.environment.clone().unwrap_or_else(Environment::studio).reflections();
+            }
+        },
+    );
+}

@@ -1,0 +1,218 @@
+//! What each model name means: a shape, and its own materials.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::{Blame, Context, Effect, Fault, Wanted};
+use crate::assets::look::Shape;
+use crate::assets::obj::{Mentions, mtl::Library};
+use crate::assets::registry::ModelFile;
+use crate::assets::surface::{ImageSource, Mention, Mentioned};
+use crate::assets::{Builtin, Outfit, Registry, Surface, hints};
+use crate::diagnostic::{Diagnostic, suggest};
+use crate::files::{Files, find, shown, sniff};
+use crate::scene::{Model, ModelSource, Up};
+
+#[derive(Default)]
+pub struct Loaded {
+    /// Absent if the model could not be loaded.
+    pub shape: Option<Shape>,
+    pub surfaces: Vec<Surface<Wanted>>,
+    pub faults: Vec<Fault>,
+}
+
+impl Loaded {
+    fn plain(shape: Shape) -> Self {
+        Self { shape: Some(shape), surfaces: vec![Surface::default()], faults: Vec::new() }
+    }
+
+    fn failed(fault: Fault) -> Self {
+        Self { faults: vec![fault], ..Self::default() }
+    }
+}
+
+/// Loads the models that the outfits name. Of the others, it only checks that their files exist.
+pub fn load<'a>(
+    registry: &mut Registry,
+    context: Context,
+    outfits: &[&'a Outfit],
+    faults: &mut Vec<Fault>,
+) -> HashMap<&'a str, Loaded> {
+    let mut loaded: HashMap<&str, Loaded> = HashMap::new();
+    let mut in_files: Vec<(&str, PathBuf, Model, Blame)> = Vec::new();
+    for name in outfits.iter().map(|outfit| outfit.model.as_str()) {
+        loaded.entry(name).or_insert_with(|| {
+            let (model, blame) = definition(context, name);
+            let upright = |geometry, source| Loaded::plain(Shape::new(geometry, source, &model, Up::Z));
+            match &model.source {
+                ModelSource::Mesh(mesh) => {
+                    registry.mesh(mesh).map_or_else(|_| Loaded::default(), |mesh| upright(mesh, name))
+                }
+                ModelSource::Path(text) => match Builtin::named(text) {
+                    Some(builtin) => upright(builtin.geometry(), text),
+                    None => locate(context, text, &blame).map_or_else(Loaded::failed, |path| {
+                        in_files.push((name, path, model.clone(), blame));
+                        Loaded::default()
+                    }),
+                },
+            }
+        });
+    }
+    for name in context.settings.models.keys().filter(|name| !loaded.contains_key(name.as_str())) {
+        if let (Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name) {
+            faults.extend(Builtin::named(&text).is_none().then(|| locate(context, &text, &blame).err()).flatten());
+        }
+    }
+
+    let decoded = registry.models(context.files, &in_files.iter().map(|(_, path, ..)| path).collect::<Vec<_>>());
+    for ((name, path, model, blame), decoded) in in_files.iter().zip(decoded) {
+        let mut faults = Vec::new();
+        let (geometry, surfaces) = match decoded.as_deref() {
+            Ok(ModelFile::Obj(geometry, mentions)) => {
+                (geometry, obj_surfaces(registry, context.files, path, mentions, &mut faults))
+            }
+            Ok(ModelFile::Gltf(geometry, surfaces)) => {
+                (geometry, surfaces.iter().map(|surface| find_images(context.files, path, surface)).collect())
+            }
+            Ok(ModelFile::Split(_)) => unreachable!("the registry joins these"),
+            Err(error) => {
+                loaded.insert(name, Loaded::failed(Fault::unloadable(error.clone(), path, blame)));
+                continue;
+            }
+        };
+        let shape = Shape::new(geometry.clone(), &shown(path), model, Up::Y);
+        if let ModelSource::Path(text) = &model.source {
+            let unit =
+                hints::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
+            let as_made = Shape::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
+            let posture = hints::lying_down(text, &as_made).filter(|_| model.up.is_none());
+            faults.extend(posture.map(|hint| Fault::new(hint, blame, Effect::UnlessTilted)));
+            faults.extend(unit.map(|hint| Fault::new(hint, blame, Effect::UnlessScaled)));
+        }
+        loaded.insert(name, Loaded { shape: Some(shape), surfaces, faults });
+    }
+    loaded
+}
+
+fn definition(context: Context, name: &str) -> (Model, Blame) {
+    match context.settings.models.get(name) {
+        Some(model) => (model.clone(), Blame::Settings(vec!["models".into(), name.into(), "path".into()])),
+        None => (name.into(), Blame::Entity(vec!["model".into()])),
+    }
+}
+
+fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Fault> {
+    find::typed(context.files, context.holder, text).map_err(|error| {
+        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, Blame::Settings(_)) {
+            return Fault::new(error, blame, Effect::Shows);
+        }
+        let known = context.settings.models.keys().map(|name| name.as_str());
+        let as_file = sniff::MODELS.iter().map(|extension| format!("{text}.{extension}"));
+        let as_file = as_file.into_iter().find(|file| find::typed(context.files, context.holder, file).is_ok());
+        let help = match (text, as_file) {
+            (_, Some(file)) => Some(format!("did you mean the file `{file}`?")),
+            ("box", _) => Some("did you mean `cube`?".to_owned()),
+            _ => suggest(text, known.chain(Builtin::ALL.map(|(name, _)| name))),
+        };
+        Fault::new(Diagnostic::error(format!("no model named `{text}`")).maybe_help(help), blame, Effect::Blocks)
+    })
+}
+
+fn blame_in(file: &Path, mention: &Mention) -> Blame {
+    let mut place = mention.place.clone();
+    file.clone_into(&mut place.file);
+    Blame::Elsewhere(place)
+}
+
+fn warning_in(file: &Path, mention: &Mention, diagnostic: Diagnostic) -> Fault {
+    Fault::new(diagnostic, &blame_in(file, mention), Effect::Shows).mild_if_elsewhere()
+}
+
+fn find_images(files: &Files, holder: &Path, surface: &Surface<Mentioned>) -> Surface<Wanted> {
+    surface.with_images(|map| {
+        Some(match &map.image {
+            Mentioned::Embedded(image) => {
+                let blame = Blame::Elsewhere(crate::diagnostic::Place::whole(holder));
+                Wanted::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), blame)
+            }
+            Mentioned::File(mention) => match find::referenced(files, holder, &mention.text) {
+                Ok(path) => Wanted::Found(ImageSource::File(path), blame_in(holder, mention)),
+                Err(error) => Wanted::Missing(warning_in(holder, mention, error)),
+            },
+        })
+    })
+}
+
+fn obj_surfaces(
+    registry: &mut Registry,
+    files: &Files,
+    obj: &Path,
+    mentions: &Mentions,
+    faults: &mut Vec<Fault>,
+) -> Vec<Surface<Wanted>> {
+    let mut libraries: Vec<(PathBuf, Arc<Library>)> = Vec::new();
+    for (path, mention) in find_libraries(files, obj, mentions, faults) {
+        match registry.library(files, &path) {
+            Ok(library) => {
+                let blame = blame_in(obj, mention);
+                let warning = |warning: &Diagnostic| Fault::new(warning.clone().in_file(&path), &blame, Effect::Shows);
+                faults.extend(library.warnings.iter().take(10).map(warning));
+                libraries.push((path, library));
+            }
+            Err(error) => faults.push(Fault::unloadable(error, &path, &blame_in(obj, mention))),
+        }
+    }
+    let surface = |part: &Option<Mention>| {
+        let mention = part.as_ref()?;
+        let all = || {
+            libraries.iter().flat_map(|(path, library)| library.materials.iter().map(move |material| (path, material)))
+        };
+        let exact =
+            libraries.iter().find_map(|(path, library)| Some((path, library.materials.get_key_value(&mention.text)?)));
+        let found = exact.or_else(|| all().find(|(_, (name, _))| name.eq_ignore_ascii_case(&mention.text)));
+        // Exporters write these for faces without a material.
+        let means_none = ["(null)", "none", "default"].iter().any(|none| none.eq_ignore_ascii_case(&mention.text));
+        if found.is_none() && !libraries.is_empty() && !means_none {
+            let names: std::collections::BTreeSet<_> = all().map(|(_, (name, _))| name).collect();
+            let unknown = Diagnostic::warning(format!("no material named `{}`", mention.text));
+            faults.push(warning_in(obj, mention, unknown.maybe_help(suggest(&mention.text, names))));
+        }
+        found.map(|(path, (_, surface))| find_images(files, path, surface))
+    };
+    mentions.parts.iter().map(surface).map(Option::unwrap_or_default).collect()
+}
+
+/// A `mtllib` line is one name if there is such a file, and else several. If it finds nothing, the
+/// MTL named like the OBJ stands in.
+fn find_libraries<'a>(
+    files: &Files,
+    obj: &Path,
+    mentions: &'a Mentions,
+    faults: &mut Vec<Fault>,
+) -> Vec<(PathBuf, &'a Mention)> {
+    let namesake = || find::referenced(files, obj, &obj.with_extension("mtl").file_name()?.to_string_lossy()).ok();
+    let mut found = Vec::new();
+    for mention in &mentions.libraries {
+        let mut paths = match find::referenced(files, obj, &mention.text) {
+            Ok(path) => vec![path],
+            Err(error) => {
+                let several =
+                    mention.text.split_whitespace().filter_map(|name| find::referenced(files, obj, name).ok());
+                let mut paths: Vec<PathBuf> = several.collect();
+                if paths.is_empty() {
+                    paths.extend(namesake());
+                    let instead = paths.first().map(|path| format!("`{}` is used in its place", shown(path)));
+                    faults.push(warning_in(obj, mention, error.maybe_help(instead)));
+                }
+                paths
+            }
+        };
+        paths.retain(|path| found.iter().all(|(known, _)| known != path));
+        found.extend(paths.into_iter().map(|path| (path, mention)));
+    }
+    let first_use = mentions.parts.iter().flatten().next().filter(|_| mentions.libraries.is_empty());
+    found.extend(first_use.and_then(|mention| Some((namesake()?, mention))));
+    found
+}

@@ -1,0 +1,82 @@
+//! Axis-aligned boxes.
+
+use glam::{Affine3A, Vec3};
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The corner with the smallest coordinates.
+    pub min: Vec3,
+    /// The corner with the largest coordinates.
+    pub max: Vec3,
+}
+
+impl Bounds {
+    pub(crate) const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    pub(crate) fn around(center: Vec3, half: Vec3) -> Self {
+        Self { min: center - half, max: center + half }
+    }
+
+    pub(crate) fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().map(|point| Self { min: point, max: point }).collect()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.min.cmple(self.max).all()
+    }
+
+    pub(crate) fn nonempty(self) -> Option<Self> {
+        (!self.is_empty()).then_some(self)
+    }
+
+    /// The middle of the box.
+    pub fn center(&self) -> Vec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    /// The lengths of its sides.
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub(crate) fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// The box around this one after `matrix` has moved it.
+    pub(crate) fn transformed(&self, matrix: &Affine3A) -> Self {
+        if self.is_empty() {
+            return *self;
+        }
+        let half = matrix.matrix3.abs() * (self.size() * 0.5);
+        Self::around(matrix.transform_point3(self.center()), half)
+    }
+
+    pub(crate) fn corners(&self) -> [Vec3; 8] {
+        std::array::from_fn(|i| {
+            let high = glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0);
+            Vec3::select(high, self.max, self.min)
+        })
+    }
+
+    /// The distance to the nearest point of the box: zero from inside.
+    pub(crate) fn distance(&self, point: Vec3) -> f32 {
+        (self.min - point).max(point - self.max).max(Vec3::ZERO).length()
+    }
+
+    /// The distance to the farthest corner.
+    pub(crate) fn reach(&self, point: Vec3) -> f32 {
+        (point - self.min).max(self.max - point).length()
+    }
+}
+
+impl FromIterator<Bounds> for Bounds {
+    fn from_iter<I: IntoIterator<Item = Bounds>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::EMPTY, Self::union)
+    }
+}

@@ -1,0 +1,137 @@
+//! Finding the file that a path means, though it was written on another computer.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{Files, Kind, shown};
+use crate::diagnostic::{Diagnostic, nearest, quoted_list};
+
+/// Where exporters and asset packs keep images, relative to the model.
+const IMAGE_FOLDERS: [&str; 8] = [
+    "textures",
+    "texture",
+    "maps",
+    "images",
+    "materials/textures",
+    "../textures",
+    "../texture",
+    "../materials/textures",
+];
+
+/// A path typed in a scene file. Only letter case and `\` are forgiven.
+pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
+    let relative = PathBuf::from(text.replace('\\', "/"));
+    for folder in folders_of(holder) {
+        if let Some(found) = only(text, any_case(files, &folder, &relative))? {
+            return Ok(found);
+        }
+    }
+    let folder = holder.parent().unwrap_or(holder);
+    let error = Diagnostic::error(format!("cannot find the file `{text}`"));
+    Err(match nearest_file(files, folder, &relative) {
+        Some(near) => error.help(format!("did you mean `{}`?", near.to_string_lossy())),
+        None => error.help(format!("looked for `{}`", shown(&folder.join(relative)))),
+    })
+}
+
+/// A path written in a model or material file, which may be known only by its tail.
+pub fn referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
+    let slashed = text.replace('\\', "/");
+    // Blender writes `//` for "beside this file".
+    let local = slashed.split_once("://").map_or(&*slashed, |(_, rest)| rest);
+    let parts: Vec<&str> = local.split('/').filter(|part| !part.is_empty()).collect();
+    let tails = (0..parts.len()).map(|skipped| PathBuf::from_iter(&parts[skipped..]));
+    let tails: Vec<PathBuf> = tails.filter(|tail| tail.is_relative()).collect();
+    let folders = folders_of(holder);
+
+    for near in [&[""][..], &IMAGE_FOLDERS] {
+        for tail in &tails {
+            for folder in &folders {
+                let search = |near: &&str| any_case(files, folder, &Path::new(near).join(tail));
+                if let Some(found) = only(text, near.iter().flat_map(search).collect())? {
+                    return Ok(found);
+                }
+            }
+        }
+    }
+    if slashed.starts_with('/') && !slashed.starts_with("//") || slashed.get(1..3) == Some(":/") {
+        let absolute = PathBuf::from(&slashed);
+        if absolute.is_absolute() && files.kind(&absolute) == Kind::File {
+            return Ok(absolute);
+        }
+    }
+    let name = parts.last().copied().unwrap_or_default();
+    let mut tried = vec![shown(&folders[0].join(tails.first().cloned().unwrap_or_default()))];
+    tried.extend(["", "textures", "../textures"].map(|near| shown(&folders[0].join(near).join(name))));
+    tried.dedup();
+    Err(Diagnostic::error(format!("cannot find the file `{text}`"))
+        .help(format!("tried {}, in any letter case", quoted_list(tried))))
+}
+
+/// The folder of a file and, if it is a link, that of the file it leads to.
+fn folders_of(file: &Path) -> Vec<PathBuf> {
+    let target = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
+    let both = [Some(file), target.as_deref()].into_iter().flatten();
+    both.map(|path| path.parent().unwrap_or(path).to_owned()).collect()
+}
+
+fn only(text: &str, mut found: Vec<PathBuf>) -> Result<Option<PathBuf>, Diagnostic> {
+    found.sort_by_key(|path| shown(path));
+    found.dedup_by_key(|path| shown(path));
+    if found.len() > 1 {
+        let both = quoted_list(found.iter().map(|path| shown(path)));
+        return Err(Diagnostic::error(format!("`{text}` could mean any of {both}"))
+            .help("write the exact path, or remove the files that are not meant"));
+    }
+    Ok(found.pop())
+}
+
+/// The file at `relative` if it exists, else all that differ from it only in letter case.
+fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
+    let exact = folder.join(relative);
+    if files.kind(&exact) == Kind::File {
+        return vec![exact];
+    }
+    let mut found = vec![folder.to_owned()];
+    for component in relative.components() {
+        let step = |folder: &PathBuf| match component {
+            Component::Normal(name) if files.kind(&folder.join(name)) == Kind::Missing => {
+                let name = name.to_string_lossy();
+                let listing = files.list(folder);
+                let alike = listing.iter().filter(|other| same_name(&name, other));
+                alike.map(|other| folder.join(other)).collect()
+            }
+            _ => vec![folder.join(component)],
+        };
+        found = found.iter().flat_map(step).collect();
+    }
+    found.retain(|path| files.kind(path) == Kind::File);
+    found
+}
+
+/// A letter that was not UTF-8 in the model file stands for any letter outside ASCII.
+fn same_name(written: &str, on_disk: &str) -> bool {
+    let mut on_disk = on_disk.chars().flat_map(char::to_lowercase);
+    let matches = |a: char, b: char| a == b || a == char::REPLACEMENT_CHARACTER && !b.is_ascii();
+    let mut written = written.chars().flat_map(char::to_lowercase);
+    written.all(|a| on_disk.next().is_some_and(|b| matches(a, b))) && on_disk.next().is_none()
+}
+
+/// Mends each part of a path by the nearest name; failing that, looks for the file close by.
+fn nearest_file(files: &Files, folder: &Path, relative: &Path) -> Option<PathBuf> {
+    let mended = relative.components().try_fold(PathBuf::new(), |so_far, component| {
+        let here = folder.join(&so_far);
+        if files.kind(&here.join(component)) != Kind::Missing {
+            return Some(so_far.join(component));
+        }
+        let listing = files.list(&here);
+        let name = component.as_os_str().to_string_lossy();
+        Some(so_far.join(nearest(&name, listing.iter())?))
+    });
+    let is_file = |path: &PathBuf| files.kind(&folder.join(path)) == Kind::File;
+    mended.filter(is_file).or_else(|| {
+        let name = relative.file_name()?;
+        let listing = files.list(folder);
+        let close = ["", ".."].into_iter().chain(listing.iter().take(200).map(String::as_str));
+        close.map(|near| Path::new(near).join(name)).find(is_file)
+    })
+}

@@ -1,0 +1,273 @@
+//! Every read goes through [`Files`], which remembers what it saw.
+//!
+//! That memory spares a reload from reading files that did not change, and tells the watcher
+//! what to follow.
+
+mod archive;
+pub mod find;
+pub mod sniff;
+mod stamp;
+mod text;
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use archive::Archive;
+pub use stamp::Kind;
+use stamp::Stamp;
+pub use text::{Source, decode};
+
+/// The largest file that is read, on disk or unpacked.
+const MAX_BYTES: u64 = 2 << 30;
+
+/// The folder in which files built into the binary appear.
+pub const BUILT_IN: &str = "<built in>";
+
+/// Files built into the binary, by their paths under [`BUILT_IN`].
+pub type Bundle = &'static [(&'static str, &'static [u8])];
+
+/// A hash of content, wide enough to stand for it.
+pub type Digest = u128;
+
+pub fn digest(bytes: &[u8]) -> Digest {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}
+
+/// A file whose content is known. Its bytes are at hand only if they had to be read to know it.
+pub struct File {
+    pub path: PathBuf,
+    pub digest: Digest,
+    pub size: u64,
+    bytes: Option<Vec<u8>>,
+}
+
+struct Seen {
+    stamp: Stamp,
+    in_use: bool,
+    /// The content was read so soon after a write that a second write could leave the same stamp.
+    unsure: bool,
+    content: Option<(Digest, u64)>,
+    listing: Option<Arc<[String]>>,
+    archive: Option<Archive>,
+}
+
+#[derive(Default)]
+pub struct Files {
+    bundle: Bundle,
+    seen: Mutex<HashMap<PathBuf, Seen>>,
+    reads: AtomicUsize,
+}
+
+impl Files {
+    pub fn with_bundle(bundle: Bundle) -> Self {
+        Self { bundle, ..Self::default() }
+    }
+
+    /// How many files have been read so far.
+    pub fn reads(&self) -> usize {
+        self.reads.load(Ordering::Relaxed)
+    }
+
+    pub fn kind(&self, path: &Path) -> Kind {
+        match self.container(path) {
+            Some(Ok((archive, inner))) => archive.kind(&inner),
+            // Calling it a file lets the read that follows say what is wrong with the archive.
+            Some(Err(_)) => Kind::File,
+            None => self.visit(path, |seen| seen.stamp.kind),
+        }
+    }
+
+    /// Identifies a file's content, reading it only if it may have changed.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        let known = self.visit(path, |seen| seen.content);
+        let (bytes, (digest, size)) = match known {
+            Some(content) => (None, content),
+            None => {
+                let unsure = self.visit(path, |seen| seen.stamp.is_recent());
+                let bytes = self.read(path)?;
+                let content = (digest(&bytes), bytes.len() as u64);
+                self.note(path, |seen| (seen.content, seen.unsure) = (Some(content), unsure));
+                (Some(bytes), content)
+            }
+        };
+        Ok(File { path: path.to_owned(), digest, size, bytes })
+    }
+
+    pub fn bytes(&self, file: File) -> io::Result<Vec<u8>> {
+        file.bytes.map_or_else(|| self.read(&file.path), Ok)
+    }
+
+    /// The sorted names in a folder or archive; none if it is neither.
+    pub fn list(&self, folder: &Path) -> Arc<[String]> {
+        if let Some(listing) = self.visit(folder, |seen| seen.listing.clone()) {
+            return listing;
+        }
+        let unsure = self.visit(folder, |seen| seen.stamp.is_recent());
+        let mut names: Vec<String> = match self.container(&folder.join("*")) {
+            Some(Ok((archive, inner))) => archive.list(inner.trim_end_matches('*')),
+            Some(Err(_)) => Vec::new(),
+            None => std::fs::read_dir(or_here(folder))
+                .into_iter()
+                .flatten()
+                .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+                .collect(),
+        };
+        names.sort();
+        names.dedup();
+        let listing: Arc<[String]> = names.into();
+        self.note(folder, |seen| {
+            seen.listing = Some(listing.clone());
+            seen.unsure |= unsure;
+        });
+        listing
+    }
+
+    /// Every file in an archive, by its path inside.
+    pub fn entries(&self, path: &Path) -> io::Result<Vec<String>> {
+        Ok(self.archive(path)?.files())
+    }
+
+    /// Starts a load: from here on, only what is looked at again counts as in use.
+    pub fn begin(&self) {
+        self.seen().retain(|_, seen| !seen.unsure);
+        self.seen().values_mut().for_each(|seen| seen.in_use = false);
+    }
+
+    /// Ends a load that went through to its end, and forgets what it did not look at.
+    pub fn forget_unused(&self) {
+        self.seen().retain(|_, seen| seen.in_use);
+    }
+
+    /// The paths that loads have looked at, whether or not anything was there.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let seen = self.seen();
+        let on_disk = seen.keys().filter(|path| !path.starts_with(BUILT_IN));
+        on_disk.map(|path| or_here(&on_disk_part(path)).to_owned()).collect()
+    }
+
+    /// Whether another load could see something else than the last one did.
+    pub fn changed(&self) -> bool {
+        self.seen().iter().filter(|(_, seen)| seen.in_use).any(|(path, seen)| {
+            let stamp = stamp_of(path);
+            stamp != seen.stamp || seen.unsure && !stamp.is_recent()
+        })
+    }
+
+    fn seen(&self) -> MutexGuard<'_, HashMap<PathBuf, Seen>> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Looks at a path's record, which is checked against the disk once in each load.
+    fn visit<T>(&self, path: &Path, look: impl FnOnce(&Seen) -> T) -> T {
+        if let Some(seen) = self.seen().get(path).filter(|seen| seen.in_use) {
+            return look(seen);
+        }
+        let stamp = stamp_of(path);
+        let fresh = || Seen { stamp, in_use: true, unsure: false, content: None, listing: None, archive: None };
+        let mut all = self.seen();
+        let seen = all.entry(path.to_owned()).or_insert_with(fresh);
+        if seen.stamp != stamp {
+            *seen = fresh();
+        }
+        seen.in_use = true;
+        look(seen)
+    }
+
+    fn note(&self, path: &Path, write: impl FnOnce(&mut Seen)) {
+        self.seen().get_mut(path).map(write);
+    }
+
+    /// The archive that a path leads into, and the rest of the path.
+    fn container(&self, path: &Path) -> Option<io::Result<(Archive, String)>> {
+        let outer = on_disk_part(path);
+        let inner = tidy(path).strip_prefix(tidy(&outer)).ok()?.to_str()?.replace('\\', "/");
+        (!inner.is_empty()).then(|| Ok((self.archive(&outer)?, inner)))
+    }
+
+    fn archive(&self, path: &Path) -> io::Result<Archive> {
+        if path == Path::new(BUILT_IN) {
+            return Ok(Archive::Bundle(self.bundle));
+        }
+        let (known, unsure) = self.visit(path, |seen| (seen.archive.clone(), seen.stamp.is_recent()));
+        if let Some(archive) = known {
+            return Ok(archive);
+        }
+        let archive = Archive::zip(path)?;
+        self.note(path, |seen| (seen.archive, seen.unsure) = (Some(archive.clone()), unsure));
+        Ok(archive)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.reads.fetch_add(1, Ordering::Relaxed);
+        if let Some(container) = self.container(path) {
+            let (archive, inner) = container?;
+            return archive.read(&inner);
+        }
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            // A pipe or a device might never end.
+            let what = if metadata.is_dir() { "a folder" } else { "not an ordinary file" };
+            return Err(io::Error::other(format!("it is {what}")));
+        }
+        read_whole(std::fs::File::open(path)?, metadata.len())
+    }
+}
+
+fn read_whole(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    if size > MAX_BYTES {
+        return Err(io::Error::other("it is larger than the limit of 2 GiB"));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    reader.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The archive that `path` leads into, or else `path` itself.
+fn on_disk_part(path: &Path) -> PathBuf {
+    let is_archive = |outer: &&Path| *outer == Path::new(BUILT_IN) || has_extension(outer, &["zip"]) && outer.is_file();
+    path.ancestors().skip(1).find(is_archive).unwrap_or(path).to_owned()
+}
+
+fn stamp_of(path: &Path) -> Stamp {
+    Stamp::of(or_here(&on_disk_part(path)))
+}
+
+/// The parent of a bare file name is the empty path, which the system does not know.
+pub fn or_here(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+pub fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
+    let found = path.as_ref().extension().unwrap_or_default();
+    extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
+}
+
+/// A path without `.` and `..`, going by its text alone.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+/// A path as messages show it.
+pub fn shown(path: &Path) -> String {
+    or_here(&tidy(path)).to_string_lossy().into_owned()
+}
+
+/// Why a read or write failed, without the system's error number.
+pub fn reason(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file or folder".to_owned(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
+    }
+}

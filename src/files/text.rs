@@ -1,0 +1,51 @@
+//! Text files, and the lines and columns of their bytes.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::diagnostic::Place;
+
+/// UTF-8, or whatever a byte-order mark says.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The text of a scene file.
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(path: PathBuf, mut text: String) -> Self {
+        // RON ends a `//` comment only at a line feed. The swap leaves every offset as it was.
+        let lone = |&at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
+        let returns: Vec<usize> = memchr::memchr_iter(b'\r', text.as_bytes()).filter(lone).collect();
+        for at in returns {
+            text.replace_range(at..=at, "\n");
+        }
+        Self { path, text, line_starts: OnceLock::new() }
+    }
+
+    /// The line that holds a byte, counted from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    pub fn place(&self, span: Range<usize>) -> Place {
+        let line = self.line(span.start);
+        let start = self.line_starts()[line - 1];
+        let end = self.line_starts().get(line).copied().unwrap_or(self.text.len());
+        Place::in_line(&self.path, line, &self.text[start..end], span.start - start..span.end - start)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let later = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+            std::iter::once(0).chain(later).collect()
+        })
+    }
+}

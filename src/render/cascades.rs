@@ -1,0 +1,150 @@
+//! Where a sun's shadow maps go.
+//!
+//! Each covers a ball three times as wide as the last, around the camera rather than ahead of it,
+//! and on a coarse grid. So turning the camera changes none of them, moving it seldom does, and
+//! their texels never slide, which would make shadows shimmer.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat3, Vec2, Vec3, Vec4};
+
+use super::batch::{Batch, CLUSTER};
+use super::eye::{Eye, Projection};
+use super::lighting::Sun;
+use crate::bounds::Bounds;
+
+pub const MAX_CASCADES: usize = 8;
+
+/// The shader's choice of cascade relies on this.
+const RATIO: f32 = 3.0;
+
+/// A map's corner snaps to this share of its width.
+const GRID: f32 = 1.0 / 16.0;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct SunUniform {
+    toward: Vec3,
+    first_layer: f32,
+    color: Vec3,
+    last_cascade: f32,
+    right: Vec3,
+    first_reach: f32,
+    up: Vec3,
+    depth_scale: f32,
+    depth_offset: f32,
+    padding: [f32; 3],
+}
+
+#[derive(Default)]
+pub struct Cascades {
+    pub eyes: Vec<Eye>,
+    first_reach: f32,
+}
+
+/// About how close the nearest thing is, whichever way the camera turns.
+pub fn nearest<'a>(batches: impl Iterator<Item = &'a Batch>, origin: Vec3) -> f32 {
+    let mut nearest = f32::INFINITY;
+    for batch in batches.filter(|batch| batch.has_faces()) {
+        for (cluster, members) in batch.clusters.iter().zip(batch.bounds.chunks(CLUSTER)) {
+            if cluster.bounds.distance(origin) < nearest {
+                // From inside a box, as in a building, there is no telling where its walls are.
+                let distance = |bounds: &Bounds| {
+                    Some(bounds.distance(origin)).filter(|d| *d > 0.0).unwrap_or(bounds.size().min_element() / 8.0)
+                };
+                nearest = members.iter().map(distance).fold(nearest, f32::min);
+            }
+        }
+    }
+    nearest
+}
+
+/// Rounds up to one of four sizes in each doubling.
+fn quantised(length: f32) -> f32 {
+    ((length.max(1e-6).log2() * 4.0).ceil() / 4.0).exp2()
+}
+
+impl Cascades {
+    /// `camera` sees the whole picture, `scene` is around all that casts, and maps are `size` texels on a side.
+    pub fn fit(toward: Vec3, camera: &Eye, scene: &Bounds, nearest: f32, size: u32) -> Self {
+        let right = Vec3::Z.cross(toward).normalize_or(Vec3::X);
+        let world_from_sun = Mat3::from_cols(right, toward.cross(right), toward);
+        let sun_from_world = world_from_sun.transpose();
+        let whole = Bounds::of(scene.corners().map(|corner| sun_from_world * corner));
+        let depth = quantised(whole.size().max_element() * 1.5);
+        let top = (whole.max.z / (depth / 8.0) + 0.5).ceil() * (depth / 8.0);
+        let eye = |region: Bounds| {
+            // The slack is for the snap, and for the widest filter on each side.
+            let width = quantised(region.size().truncate().max_element() * (1.05 + GRID));
+            let center = (region.center().truncate() / (width * GRID)).round() * (width * GRID);
+            Eye {
+                origin: world_from_sun * center.extend(top),
+                world_from_view: world_from_sun,
+                window: [Vec2::splat(-width / 2.0), Vec2::splat(width / 2.0)],
+                projection: Projection::Ortho { far: depth },
+                pixel: width / size as f32,
+            }
+        };
+        let within = |region: Bounds| {
+            region.intersection(Bounds { min: whole.min.with_z(f32::MIN), max: whole.max.with_z(f32::MAX) })
+        };
+
+        let spread = camera.window[0].abs().max(camera.window[1].abs());
+        if let Projection::Ortho { far } = camera.projection {
+            let depths =
+                Bounds::of(scene.corners().map(|corner| Vec3::splat((corner - camera.origin).dot(camera.forward()))));
+            let seen = Bounds {
+                min: (-spread).extend(-(depths.max.z + depths.size().z).min(far)),
+                max: spread.extend(-depths.min.z.max(0.0)),
+            };
+            let seen = Bounds::of(
+                seen.corners().map(|corner| sun_from_world * (camera.origin + camera.world_from_view * corner)),
+            );
+            return Self { eyes: vec![eye(within(seen).nonempty().unwrap_or(whole))], first_reach: far };
+        }
+
+        let farthest = scene.reach(camera.origin);
+        let least = (nearest.min(farthest) * RATIO).max(farthest / RATIO.powi(MAX_CASCADES as i32 - 1)).max(1e-6);
+        let first_reach = RATIO.powf(least.log(RATIO).ceil());
+        let mut eyes = Vec::new();
+        for reach in std::iter::successors(Some(first_reach), |reach| Some(reach * RATIO)) {
+            // A long lens sees so thin a slice of the ball that a smaller one ahead of it does better.
+            let (ahead, radius) = if spread.length() < 0.5 { (0.5, 0.5f32.hypot(spread.length())) } else { (0.0, 1.0) };
+            let center = sun_from_world * (camera.origin + camera.forward() * ahead * reach);
+            let region = within(Bounds::around(center, Vec3::splat(radius * reach))).nonempty();
+            let width = |region: &Bounds| region.size().truncate().max_element();
+            let is_last = reach >= farthest || eyes.len() + 1 == MAX_CASCADES;
+            match region.filter(|region| !is_last && width(region) * 1.3 < width(&whole)) {
+                Some(region) => eyes.push(eye(region)),
+                None => {
+                    eyes.push(eye(whole));
+                    break;
+                }
+            }
+        }
+        Self { eyes, first_reach }
+    }
+
+    /// The sun's values for the shader, for positions relative to `origin`.
+    pub fn uniform(&self, sun: &Sun, origin: Vec3, first_layer: usize) -> SunUniform {
+        let plain = SunUniform { toward: sun.toward, color: sun.color, ..Zeroable::zeroed() };
+        let Some(eye @ Eye { projection: Projection::Ortho { far }, .. }) = self.eyes.first() else { return plain };
+        SunUniform {
+            first_layer: first_layer as f32,
+            last_cascade: (self.eyes.len() - 1) as f32,
+            right: eye.world_from_view.x_axis,
+            up: eye.world_from_view.y_axis,
+            first_reach: self.first_reach,
+            depth_scale: 1.0 / far,
+            depth_offset: 1.0 + (origin - eye.origin).dot(sun.toward) / far,
+            ..plain
+        }
+    }
+
+    /// Each map's values for the shader.
+    pub fn layers(&self, origin: Vec3) -> impl Iterator<Item = Vec4> {
+        self.eyes.iter().map(move |eye| {
+            let (scale, at) = (0.5 / eye.window[1].x, eye.world_from_view.transpose() * (origin - eye.origin));
+            Vec4::new(scale, 0.5 + at.x * scale, 0.5 - at.y * scale, eye.pixel)
+        })
+    }
+}

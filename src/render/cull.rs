@@ -1,0 +1,167 @@
+//! What an eye sees, as runs of instances in the order in which to draw them.
+
+use std::ops::Range;
+
+use super::batch::{Batch, CLUSTER};
+use super::copies::Indices;
+use super::eye::{Eye, Frustum, Overlap};
+use super::pipelines::Features;
+use crate::assets::{Lod, Topology};
+use crate::bounds::Bounds;
+use crate::world::EntityId;
+
+/// A simpler mesh is used where it strays by less than this many pixels.
+const LOD_TOLERANCE: f32 = 1.0;
+
+/// An instance at least this many pixels across is culled and ordered in chunks.
+const LARGE: f32 = 600.0;
+
+#[derive(Clone)]
+pub struct Run<'a> {
+    pub batch: &'a Batch,
+    pub instances: Range<u32>,
+    pub list: Indices,
+    pub indices: Range<u32>,
+    pub distance: f32,
+}
+
+impl Run<'_> {
+    /// Runs in one band of distance may be drawn in any order, which saves changes of state.
+    fn band(&self) -> u32 {
+        self.distance.to_bits() >> 22
+    }
+
+    fn is_blended(&self) -> bool {
+        self.batch.manner.features.contains(Features::BLEND)
+    }
+}
+
+/// Opaque runs from near to far, so that hidden pixels are not shaded, and then see-through ones
+/// from far to near. The instances of `except` are left out.
+pub fn visible<'a>(batches: impl Iterator<Item = &'a Batch>, eye: &Eye, except: Option<EntityId>) -> Vec<Run<'a>> {
+    let mut culler = Culler { eye, frustum: eye.frustum(), except, runs: Vec::new() };
+    batches.for_each(|batch| culler.batch(batch));
+    let mut runs = culler.runs;
+    runs.sort_by_key(|run| match run.is_blended() {
+        true => (true, !run.distance.to_bits(), Features::empty(), 0, 0),
+        false => {
+            (false, run.band(), run.batch.manner.features, std::ptr::from_ref(run.batch).addr(), run.distance.to_bits())
+        }
+    });
+    runs
+}
+
+struct Culler<'a, 'e> {
+    eye: &'e Eye,
+    frustum: Frustum,
+    except: Option<EntityId>,
+    runs: Vec<Run<'a>>,
+}
+
+impl<'a> Culler<'a, '_> {
+    fn batch(&mut self, batch: &'a Batch) {
+        if !self.frustum.sees(&batch.extent) {
+            return;
+        }
+        let primitive = &batch.mesh.primitive;
+        let lods = if Lod::pays(batch.instances.len()) { primitive.lods() } else { &[] };
+        let blended = batch.manner.features.contains(Features::BLEND);
+        let has_chunks = primitive.chunks.len() > 1 && primitive.topology == Topology::Triangles && !blended;
+        let coarsest = lods.len().checked_sub(1).map_or(Indices::Own, Indices::Lod);
+
+        for (number, cluster) in batch.clusters.iter().enumerate() {
+            let overlap = self.frustum.test(&cluster.bounds);
+            if overlap == Overlap::Outside {
+                continue;
+            }
+            let members = number * CLUSTER..batch.instances.len().min((number + 1) * CLUSTER);
+            let distance = self.distance(&cluster.bounds);
+            let widest = primitive.bounds.size().max_element() * cluster.scale;
+            let may_be_large = has_chunks && widest > LARGE * self.eye.pixel_at(distance);
+            let all_alike = self.detail(lods, cluster.scale, distance) == coarsest && !may_be_large;
+            // Close by, instances hide one another, so their order matters.
+            let is_far = distance > cluster.bounds.size().max_element() || !self.eye.has_perspective();
+            if overlap == Overlap::Inside && all_alike && is_far && !blended && self.except.is_none() {
+                self.add(batch, members, coarsest, None, distance);
+                continue;
+            }
+            for index in members {
+                let bounds = &batch.bounds[index];
+                if overlap == Overlap::Partly && !self.frustum.sees(bounds)
+                    || Some(batch.owners[index].0) == self.except
+                {
+                    continue;
+                }
+                let own = self.distance(bounds);
+                let list =
+                    if lods.is_empty() { Indices::Own } else { self.detail(lods, batch.instances[index].scale(), own) };
+                if may_be_large && list == Indices::Own && bounds.size().max_element() > LARGE * self.eye.pixel_at(own)
+                {
+                    self.chunks(batch, index);
+                } else {
+                    let middle = || self.distance(&Bounds::of([bounds.center()]));
+                    self.add(
+                        batch,
+                        index..index + 1,
+                        list,
+                        None,
+                        if blended {
+                            middle()
+                        } else if is_far {
+                            distance
+                        } else {
+                            own
+                        },
+                    );
+                }
+            }
+        }
+    }
+
+    fn chunks(&mut self, batch: &'a Batch, index: usize) {
+        let matrix = batch.instances[index].matrix();
+        for chunk in &batch.mesh.primitive.chunks {
+            let bounds = chunk.bounds.transformed(&matrix);
+            if self.frustum.sees(&bounds) {
+                self.add(batch, index..index + 1, Indices::Own, Some(chunk.indices.clone()), self.distance(&bounds));
+            }
+        }
+    }
+
+    /// To the nearest point of a box.
+    fn distance(&self, bounds: &Bounds) -> f32 {
+        if self.eye.has_perspective() {
+            return bounds.distance(self.eye.origin);
+        }
+        let forward = self.eye.forward();
+        ((bounds.center() - self.eye.origin).dot(forward) - bounds.size().dot(forward.abs()) / 2.0).max(0.0)
+    }
+
+    fn detail(&self, lods: &[Lod], scale: f32, distance: f32) -> Indices {
+        let allowed = LOD_TOLERANCE * self.eye.pixel_at(distance);
+        lods.iter().rposition(|lod| lod.error * scale <= allowed).map_or(Indices::Own, Indices::Lod)
+    }
+
+    /// Adds a run, or lengthens the last one.
+    fn add(
+        &mut self,
+        batch: &'a Batch,
+        instances: Range<usize>,
+        list: Indices,
+        indices: Option<Range<u32>>,
+        distance: f32,
+    ) {
+        let instances = instances.start as u32..instances.end as u32;
+        let run = Run { batch, instances, list, indices: indices.unwrap_or(0..batch.mesh.count(list)), distance };
+        let alike = |last: &&mut Run| std::ptr::eq(last.batch, batch) && last.list == list && last.band() == run.band();
+        match self.runs.last_mut().filter(alike).filter(|_| !run.is_blended()) {
+            Some(last) if last.indices == run.indices && last.instances.end == run.instances.start => {
+                last.instances.end = run.instances.end;
+            }
+            Some(last) if last.instances == run.instances && last.indices.end == run.indices.start => {
+                last.indices.end = run.indices.end;
+            }
+            _ => self.runs.push(run),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Recording runs into a pass, changing state only where it differs.
+
+use super::Gpu;
+use super::batch::Batch;
+use super::copies::Indices;
+use super::cull::Run;
+use super::pipelines::{Features, Key, Pipelines, Program, Setup};
+use crate::assets::Topology;
+use crate::scene::Draw;
+
+/// What a frame has drawn, in all its passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub draws: u64,
+    pub triangles: u64,
+}
+
+/// What every pass of a frame shares.
+pub struct Tools<'a> {
+    pub gpu: &'a Gpu,
+    pub pipelines: &'a mut Pipelines,
+    pub tally: Tally,
+}
+
+pub struct Recorder<'a, 't, 'p> {
+    tools: &'a mut Tools<'t>,
+    pub pass: wgpu::RenderPass<'p>,
+    setup: Setup,
+    pipeline: Option<Key>,
+    /// The address of the batch whose buffers and material are bound, and which of its indices.
+    bound: Option<(usize, Indices)>,
+}
+
+impl Batch {
+    pub fn has_faces(&self) -> bool {
+        self.mesh.primitive.topology == Topology::Triangles && self.manner.draw != Draw::Wireframe
+    }
+}
+
+impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
+    pub fn new(
+        tools: &'a mut Tools<'t>,
+        mut pass: wgpu::RenderPass<'p>,
+        setup: Setup,
+        frame: &wgpu::BindGroup,
+    ) -> Self {
+        pass.set_bind_group(0, frame, &[]);
+        Self { tools, pass, setup, pipeline: None, bound: None }
+    }
+
+    pub fn use_pipeline(&mut self, program: Program, features: Features) {
+        let key = Key { program, features, setup: self.setup };
+        if self.pipeline.replace(key) != Some(key) {
+            self.pass.set_pipeline(self.tools.pipelines.get(self.tools.gpu, key));
+        }
+    }
+
+    /// Draws vertices that need no mesh.
+    pub fn bare(&mut self, program: Program, vertices: u32) {
+        self.use_pipeline(program, Features::empty());
+        self.pass.draw(0..vertices, 0..1);
+        self.tools.tally.draws += 1;
+    }
+
+    /// Depth alone. Shadows are cast by both sides of a face.
+    pub fn depth(&mut self, run: &Run, both_sides: bool) {
+        let all = run.batch.manner.features;
+        let mut kept = if both_sides { Features::empty() } else { Features::HIDE_BACKS | Features::MIRRORED };
+        if all.intersects(Features::CUTOUT | Features::BLEND) && !all.contains(Features::FLOOR) {
+            kept |= Features::FOR_ALPHA;
+        }
+        if run.batch.has_faces() {
+            self.run(run, Program::Depth, all & kept);
+        }
+    }
+
+    pub fn faces(&mut self, run: &Run) {
+        let features = run.batch.manner.features;
+        if !run.batch.has_faces() {
+            return;
+        }
+        // The far side of a see-through thing goes down before its near side.
+        if features.contains(Features::BLEND) && !features.contains(Features::HIDE_BACKS) {
+            self.run(run, Program::Surface, (features ^ Features::MIRRORED) | Features::HIDE_BACKS);
+            self.run(run, Program::Surface, features | Features::HIDE_BACKS);
+        } else {
+            self.run(run, Program::Surface, features);
+        }
+    }
+
+    /// Lines, points and edges. `all_edges` adds the edges of solid things.
+    pub fn strokes(&mut self, runs: &[Run], all_edges: bool) {
+        let mut outlined = foldhash::HashSet::default();
+        for run in runs {
+            let (batch, mut features) = (run.batch, run.batch.manner.features & Features::EXTENDED);
+            match batch.mesh.primitive.topology {
+                Topology::Lines => self.run(run, Program::Line, features),
+                Topology::Points => self.run(run, Program::Line, features | Features::POINTS),
+                Topology::Triangles if batch.manner.draw == Draw::Solid && !all_edges => {}
+                // The chunks of one instance share one list of edges.
+                Topology::Triangles if outlined.insert((std::ptr::from_ref(batch), run.instances.start)) => {
+                    features.set(Features::OVER_FACES, batch.has_faces());
+                    let edges =
+                        Run { list: Indices::Edges, indices: 0..batch.mesh.count(Indices::Edges), ..run.clone() };
+                    self.run(&edges, Program::Line, features);
+                }
+                Topology::Triangles => {}
+            }
+        }
+    }
+
+    fn run(&mut self, run: &Run, program: Program, features: Features) {
+        let Batch { mesh, material, buffer: Some(instances), .. } = run.batch else { return };
+        if run.indices.is_empty() {
+            return;
+        }
+        self.use_pipeline(program, features);
+        let address = std::ptr::from_ref(run.batch).addr();
+        let before = self.bound.replace((address, run.list));
+        if before.is_none_or(|(bound, _)| bound != address) {
+            self.pass.set_bind_group(1, &material.bindings, &[]);
+            for (slot, buffer) in (0..).zip([&mesh.vertices, instances].into_iter().chain(&mesh.extras)) {
+                self.pass.set_vertex_buffer(slot, buffer.slice(..));
+            }
+        }
+        if before != self.bound {
+            self.pass.set_index_buffer(mesh.buffer(self.tools.gpu, run.list).slice(..), wgpu::IndexFormat::Uint32);
+        }
+        self.pass.draw_indexed(run.indices.clone(), 0, run.instances.clone());
+        self.tools.tally.draws += 1;
+        if program != Program::Line {
+            self.tools.tally.triangles += (run.indices.len() / 3 * run.instances.len()) as u64;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The lights of a frame: those that the scene has, and the defaults for what it leaves out.
+
+use glam::Vec3;
+
+use super::eye::Eye;
+use super::lamps::Lamp;
+use crate::scene::{self, Color, Light};
+use crate::world::{EntityId, World};
+
+pub const MAX_SUNS: usize = 4;
+
+/// A little warm, against the studio's cool sky.
+const DEFAULT_SUN: Vec3 = Vec3::new(0.78, 0.75, 0.69);
+
+pub struct Sun {
+    /// Absent for the default sun.
+    pub entity: Option<EntityId>,
+    pub toward: Vec3,
+    pub color: Vec3,
+    pub shadows: bool,
+}
+
+#[derive(Default)]
+pub struct Lighting {
+    /// The brightest few, those with shadows first.
+    pub suns: Vec<Sun>,
+    /// In an order that does not depend on the view, so that each keeps its shadow maps.
+    pub lamps: Vec<Lamp>,
+    pub ambient: Vec3,
+    /// Whether the panorama gives light, or failing one, the studio.
+    pub environment: bool,
+}
+
+impl Lighting {
+    pub fn of(world: &World, eye: &Eye) -> Self {
+        let mut lighting = Self::default();
+        let (mut has_sun, mut has_ambient) = (false, false);
+        let frustum = eye.frustum();
+        for (entity, light, matrix) in world.lights() {
+            has_sun |= matches!(light, Light::Sun(_));
+            has_ambient |= matches!(light, Light::Ambient(_));
+            if !world.is_shown(entity) {
+                continue;
+            }
+            let strength = |color: Color, intensity: f32| color.linear().truncate() * intensity;
+            let turned =
+                |direction: Vec3| matrix.transform_vector3(direction.normalize()).normalize_or(direction.normalize());
+            let lamp = |color, range: Option<f32>, shadows, cone| {
+                Lamp::new(entity, matrix.translation.into(), color, range, shadows, cone)
+            };
+            match *light {
+                Light::Ambient(ambient) => lighting.ambient += strength(ambient.color, ambient.intensity),
+                Light::Sun(sun) => lighting.suns.push(Sun {
+                    entity: Some(entity),
+                    toward: -turned(sun.direction),
+                    color: strength(sun.color, sun.intensity),
+                    shadows: sun.shadows,
+                }),
+                Light::Point(point) => {
+                    lighting.lamps.push(lamp(strength(point.color, point.intensity), point.range, point.shadows, None))
+                }
+                Light::Spot(spot) => {
+                    let cone = Some((turned(spot.direction), spot.angle.to_radians() / 2.0));
+                    lighting.lamps.push(lamp(strength(spot.color, spot.intensity), spot.range, spot.shadows, cone));
+                }
+            }
+        }
+        if !has_sun {
+            let toward = -scene::Sun::default().direction.normalize();
+            lighting.suns.push(Sun { entity: None, toward, color: DEFAULT_SUN, shadows: true });
+        }
+        lighting.environment = world.environment.is_some() || !has_ambient;
+        lighting.suns.retain(|sun| sun.color != Vec3::ZERO);
+        lighting.suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
+        lighting.suns.truncate(MAX_SUNS);
+        lighting.suns.sort_by_key(|sun| !sun.shadows);
+        // One with shadows stays while it is out of view, or all after it would change maps.
+        let few_shadows = lighting.lamps.iter().filter(|lamp| lamp.shadows).count() <= 6;
+        lighting
+            .lamps
+            .retain(|lamp| lamp.color != Vec3::ZERO && (lamp.shadows && few_shadows || frustum.sees(&lamp.bounds())));
+        lighting
+    }
+}

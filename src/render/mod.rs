@@ -1,0 +1,273 @@
+//! Drawing a world. The window, `render` and `bench` all come through [`Renderer::frame`].
+
+mod backdrop;
+mod batch;
+mod capture;
+mod cascades;
+mod copies;
+mod cull;
+mod draw;
+mod eye;
+mod gpu;
+mod lamps;
+mod lighting;
+mod lights;
+mod occlusion;
+mod overlay;
+mod pipelines;
+mod screen;
+mod shaders;
+mod shadows;
+mod stage;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, Vec2, Vec3, Vec4};
+use wgpu::BindingResource;
+
+pub use capture::Offscreen;
+pub use draw::Tally;
+pub use gpu::Gpu;
+pub use lighting::MAX_SUNS;
+pub use lights::MAX_LAMP_MAPS;
+pub use pipelines::Show;
+pub use screen::Screen;
+
+use crate::scene::Tonemap;
+use crate::world::{View, World};
+use backdrop::{Backdrop, Background};
+use copies::Copies;
+use draw::{Recorder, Tools};
+use eye::{Eye, Projection, Tile};
+use gpu::{Scratch, begin_pass};
+use lighting::Lighting;
+use lights::{Lights, Lit, SunsUniform, Viewing};
+use occlusion::Occlusion;
+use pipelines::{DEPTH_FORMAT, Features, Pipelines, Program, Setup};
+use stage::Stage;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quality {
+    /// 4× MSAA, anisotropic filtering, ambient occlusion, and shadows that soften with distance.
+    Fine,
+    /// None of those, each of which costs a software adapter as much as the rest of the frame.
+    Quick,
+}
+
+impl Quality {
+    pub fn for_window(gpu: &Gpu) -> Self {
+        if gpu.is_software() { Self::Quick } else { Self::Fine }
+    }
+}
+
+/// Ways of looking at a scene that are not part of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Modes {
+    pub wireframe: bool,
+    pub show: Show,
+    pub colliders: bool,
+    /// No background at all.
+    pub transparent: bool,
+    /// How far a load has come.
+    pub progress: Option<f32>,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FrameUniform {
+    window: Vec4,
+    right: Vec3,
+    exposure: f32,
+    up: Vec3,
+    perspective: f32,
+    forward: Vec3,
+    plane: f32,
+    ink: Vec3,
+    full_height: f32,
+    ambient: Vec3,
+    environment: f32,
+    size: Vec2,
+    slices: Vec2,
+    lamp_words: u32,
+    occlusion_step: f32,
+    padding: [f32; 2],
+    irradiance: [Vec4; 9],
+    suns: SunsUniform,
+}
+
+/// The textures that go with one size of picture.
+struct Targets {
+    made_for: ([u32; 2], wgpu::TextureFormat, u32, u32),
+    depth: wgpu::TextureView,
+    multisampled: Option<wgpu::TextureView>,
+    occlusion: Option<Occlusion>,
+}
+
+pub struct Renderer {
+    pub gpu: Gpu,
+    quality: Quality,
+    pipelines: Pipelines,
+    stage: Stage,
+    lights: Lights,
+    backdrop: Backdrop,
+    targets: Option<Targets>,
+    eye: Scratch,
+    frame: Scratch,
+    marks: Scratch,
+    /// How many shadow maps have been drawn so far.
+    pub shadow_maps_drawn: u64,
+}
+
+impl Renderer {
+    pub fn new(gpu: Gpu, quality: Quality) -> Self {
+        let pipelines = Pipelines::new(&gpu);
+        let anisotropy = if quality == Quality::Fine { 8 } else { 1 };
+        Self {
+            stage: Stage::new(Copies::new(&gpu, &pipelines.layouts.material, anisotropy)),
+            lights: Lights::new(&gpu),
+            backdrop: Backdrop::new(&gpu),
+            targets: None,
+            eye: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
+            frame: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
+            marks: Scratch::new(&gpu, wgpu::BufferUsages::VERTEX),
+            shadow_maps_drawn: 0,
+            pipelines,
+            quality,
+            gpu,
+        }
+    }
+
+    /// How many meshes and images the GPU holds.
+    pub fn held(&self) -> usize {
+        self.stage.held
+    }
+
+    /// Draws the world as it is at its scene time, and submits the work.
+    fn frame(
+        &mut self,
+        world: &mut World,
+        view: &View,
+        modes: &Modes,
+        tile: &Tile,
+        (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
+    ) -> Tally {
+        let disturbances = self.stage.follow(&self.gpu, world);
+        let [eye, whole] = [tile, &Tile::whole(tile.full_size)].map(|tile| Eye::of(view, tile, &self.stage.bounds));
+        let background = Background::of(world, modes.transparent);
+        let has_gloss = self.stage.batches().any(|batch| batch.manner.features.contains(Features::GLOSSY));
+        self.backdrop.update(&self.gpu, &mut self.stage.copies, world, background, has_gloss);
+        let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::Fine { 4 } else { 1 });
+        let targets = self.targets(tile, format, samples);
+        let mut marks = if modes.colliders { overlay::colliders(world, &eye) } else { Vec::new() };
+        marks.extend(modes.progress.into_iter().flat_map(|fraction| overlay::progress(fraction, tile.size[1])));
+        self.marks.fill(&self.gpu, &marks);
+
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut tools = Tools { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Tally::default() };
+        let lighting = Lighting::of(world, &whole);
+        let viewing = Viewing { eye: &eye, whole: &whole, full_height: tile.full_size[1] };
+        let lit = self.lights.prepare(&mut tools, &mut encoder, (&self.stage, &disturbances), &lighting, &viewing);
+        self.shadow_maps_drawn += lit.maps_drawn;
+        self.eye.fill(&self.gpu, &[eye.uniform()]);
+        self.frame.fill(&self.gpu, &[frame_uniform(world, &eye, tile, (background, &self.backdrop), &lighting, &lit)]);
+
+        let runs = cull::visible(self.stage.batches(), &eye, None);
+        let (solid, see_through) =
+            runs.split_at(runs.partition_point(|run| !run.batch.manner.features.contains(Features::BLEND)));
+        let floor = cull::visible(self.backdrop.floor.iter(), &eye, None);
+        if let Some(occlusion) = &targets.occlusion {
+            occlusion.draw(&mut tools, &mut encoder, [&self.eye.0, &self.frame.0], solid.iter().chain(&floor));
+        }
+
+        let or_blank = |view: Option<_>| BindingResource::TextureView(view.unwrap_or(&self.stage.copies.blank));
+        let resources = [
+            self.eye.binding(),
+            self.frame.binding(),
+            or_blank(self.backdrop.reflections.as_ref()),
+            or_blank(self.backdrop.sky.as_ref()),
+            BindingResource::Sampler(&self.backdrop.sampler),
+            or_blank(targets.occlusion.as_ref().map(|occlusion| &occlusion.result)),
+        ];
+        let bindings =
+            self.gpu.bind(&tools.pipelines.layouts.frame, resources.into_iter().chain(self.lights.bindings()));
+        let setup = Setup {
+            color: Some(format),
+            multisampled: samples > 1,
+            fine: self.quality == Quality::Fine,
+            tonemap: world.settings.render.tonemap == Tonemap::Neutral,
+            show: modes.show,
+            ..lit.setup
+        };
+        let (color, resolved) = targets.multisampled.as_ref().map_or((target, None), |color| (color, Some(target)));
+        let pass = begin_pass(
+            &mut encoder,
+            Some((color, resolved, background.clear_color())),
+            Some((&targets.depth, wgpu::StoreOp::Discard)),
+        );
+        let mut recorder = Recorder::new(&mut tools, pass, setup, &bindings);
+        solid.iter().for_each(|run| recorder.faces(run));
+        if background == Background::Sky {
+            recorder.bare(Program::Sky, 3);
+        }
+        floor.iter().for_each(|run| recorder.faces(run));
+        recorder.strokes(&runs, modes.wireframe);
+        see_through.iter().for_each(|run| recorder.faces(run));
+        if !marks.is_empty() {
+            recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
+            recorder.bare(Program::Overlay, marks.len() as u32);
+        }
+        drop(recorder);
+        let tally = tools.tally;
+        self.gpu.queue.submit([encoder.finish()]);
+        self.targets = Some(targets);
+        tally
+    }
+
+    /// The last frame's textures if they fit, or else new ones.
+    fn targets(&mut self, tile: &Tile, format: wgpu::TextureFormat, samples: u32) -> Targets {
+        let step = occlusion::step(tile.full_size[1]);
+        let made_for = (tile.size, format, samples, step);
+        self.targets.take().filter(|targets| targets.made_for == made_for).unwrap_or_else(|| {
+            let attachment = |format| self.gpu.attachment(tile.size, format, samples, wgpu::TextureUsages::empty());
+            Targets {
+                made_for,
+                depth: attachment(DEPTH_FORMAT),
+                multisampled: (samples > 1).then(|| attachment(format)),
+                occlusion: (self.quality == Quality::Fine)
+                    .then(|| Occlusion::new(&self.gpu, tile.size.map(|side| side.div_ceil(step)))),
+            }
+        })
+    }
+}
+
+fn frame_uniform(
+    world: &World,
+    eye: &Eye,
+    tile: &Tile,
+    (background, backdrop): (Background, &Backdrop),
+    lighting: &Lighting,
+    lit: &Lit,
+) -> FrameUniform {
+    let [low, high] = eye.window;
+    let (Projection::Perspective { near: plane } | Projection::Ortho { far: plane }) = eye.projection;
+    let environment = f32::from(lighting.environment);
+    FrameUniform {
+        window: Vec4::new(low.x, high.y, high.x - low.x, low.y - high.y),
+        right: eye.world_from_view.x_axis,
+        exposure: world.settings.render.exposure.exp2(),
+        up: eye.world_from_view.y_axis,
+        perspective: eye.has_perspective().into(),
+        forward: eye.forward(),
+        plane,
+        ink: background.ink(),
+        full_height: tile.full_size[1] as f32,
+        ambient: lighting.ambient,
+        environment,
+        size: UVec2::from(tile.size).as_vec2(),
+        slices: lit.slices,
+        lamp_words: lit.lamp_words,
+        occlusion_step: occlusion::step(tile.full_size[1]) as f32,
+        padding: [0.0; 2],
+        irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0) * environment),
+        suns: lit.suns,
+    }
+}

@@ -1,0 +1,56 @@
+//! Ambient occlusion: a depth picture, a measure of how open each pixel is, and a blur.
+
+use wgpu::BindingResource;
+
+use super::cull::Run;
+use super::draw::{Recorder, Tools};
+use super::gpu::{Gpu, begin_pass};
+use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, Program, Setup};
+
+/// How far it looks, as a share of the picture's height.
+pub const REACH: f32 = 0.2;
+
+/// The most that it looks, in pixels. Tiles of a large picture overlap by this much.
+pub const MARGIN: u32 = 512;
+
+pub struct Occlusion {
+    depth: wgpu::TextureView,
+    rough: wgpu::TextureView,
+    pub result: wgpu::TextureView,
+}
+
+/// How many pixels on a side share one measure. It changes too slowly for a large picture to need more.
+pub fn step(full_height: u32) -> u32 {
+    if full_height > 1200 { 2 } else { 1 }
+}
+
+impl Occlusion {
+    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
+        let texture = |format| gpu.attachment(size, format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+        Self { depth: texture(DEPTH_FORMAT), rough: texture(OCCLUSION_FORMAT), result: texture(OCCLUSION_FORMAT) }
+    }
+
+    pub fn draw<'a>(
+        &self,
+        tools: &mut Tools,
+        encoder: &mut wgpu::CommandEncoder,
+        [eye, frame]: [&wgpu::Buffer; 2],
+        solid: impl Iterator<Item = &'a Run<'a>>,
+    ) {
+        let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [eye.as_entire_binding()]);
+        let pass = begin_pass(encoder, None, Some((&self.depth, wgpu::StoreOp::Store)));
+        let mut recorder = Recorder::new(tools, pass, Setup::default(), &bindings);
+        solid.for_each(|run| recorder.depth(run, false));
+        drop(recorder);
+
+        for (program, source, target) in
+            [(Program::Occlusion, &self.depth, &self.rough), (Program::Blur, &self.rough, &self.result)]
+        {
+            let resources = [eye.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
+            let bindings = tools.gpu.bind(&tools.pipelines.layouts.occlusion, resources);
+            let pass = begin_pass(encoder, Some((target, None, wgpu::Color::WHITE)), None);
+            Recorder::new(tools, pass, Setup { color: Some(OCCLUSION_FORMAT), ..Setup::default() }, &bindings)
+                .bare(program, 3);
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Pipelines, each made when first needed and specialised to just the features that it uses.
+
+use foldhash::HashMap;
+use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
+
+use super::Gpu;
+use super::batch::Instance;
+use super::shaders::Shader;
+use crate::assets::{Extra, Slot, Vertex};
+
+pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub const OCCLUSION_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg16Float;
+
+bitflags::bitflags! {
+    /// What a draw asks of its pipeline. A shader's `override` of the same name is set to match.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    pub struct Features: u32 {
+        const COLOR_MAP = 1 << Slot::Color as u32;
+        const ALPHA_MAP = 1 << Slot::Alpha as u32;
+        const NORMAL_MAP = 1 << Slot::Normal as u32;
+        const ROUGHNESS_MAP = 1 << Slot::Roughness as u32;
+        const METAL_MAP = 1 << Slot::Metal as u32;
+        const OCCLUSION_MAP = 1 << Slot::Occlusion as u32;
+        const EMISSIVE_MAP = 1 << Slot::Emissive as u32;
+        const SEE_THROUGH = 1 << 7;
+        const BLEND = 1 << 8;
+        const UNLIT = 1 << 9;
+        const GLOSSY = 1 << 10;
+        const FLAT = 1 << 11;
+        const FLOOR = 1 << 12;
+        const OVER_FACES = 1 << 13;
+        const POINTS = 1 << 14;
+        /// The mesh has extra attributes.
+        const EXTENDED = 1 << 15;
+        const HIDE_BACKS = 1 << 16;
+        const MIRRORED = 1 << 17;
+        /// Highest, so that cut-outs are drawn after what can write its depth early.
+        const CUTOUT = 1 << 18;
+    }
+}
+
+impl Features {
+    /// All that has a say in where a surface has holes.
+    pub const FOR_ALPHA: Self = Self::COLOR_MAP
+        .union(Self::ALPHA_MAP)
+        .union(Self::SEE_THROUGH)
+        .union(Self::BLEND)
+        .union(Self::EXTENDED)
+        .union(Self::CUTOUT);
+
+    pub fn of_map(slot: Slot) -> Self {
+        Self::from_bits_retain(1 << slot as u32)
+    }
+}
+
+/// What surfaces show in place of their materials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Show {
+    #[default]
+    Materials,
+    Parts,
+    Normals,
+}
+
+/// What all the pipelines of a pass have in common.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Setup {
+    pub color: Option<wgpu::TextureFormat>,
+    pub multisampled: bool,
+    pub suns: u8,
+    pub shadowed_suns: u8,
+    pub lamps: bool,
+    pub shadowed_lamps: bool,
+    pub fine: bool,
+    pub tonemap: bool,
+    pub show: Show,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Program {
+    Surface,
+    Depth,
+    Line,
+    Sky,
+    Overlay,
+    Occlusion,
+    Blur,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub program: Program,
+    pub features: Features,
+    pub setup: Setup,
+}
+
+/// The bindings of each group, in the order of their numbers in the shaders.
+pub struct Layouts {
+    pub eye: wgpu::BindGroupLayout,
+    pub frame: wgpu::BindGroupLayout,
+    pub occlusion: wgpu::BindGroupLayout,
+    pub material: wgpu::BindGroupLayout,
+}
+
+impl Layouts {
+    fn new(gpu: &Gpu) -> Self {
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (uniform, storage) =
+            (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
+        let texture =
+            |sample_type, view_dimension| BindingType::Texture { sample_type, view_dimension, multisampled: false };
+        let raw = |dimension| texture(TextureSampleType::Float { filterable: false }, dimension);
+        let image = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2);
+        let maps = texture(TextureSampleType::Depth, TextureViewDimension::D2Array);
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+        let layout = |types: &[BindingType]| {
+            let entry = |(binding, &ty): (u32, &BindingType)| {
+                let visibility =
+                    if ty == uniform { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::FRAGMENT };
+                wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+            };
+            let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        };
+        let environment = [image, image, sampler, image];
+        let shadows = [maps, raw(TextureViewDimension::D2Array), maps, comparison];
+        Self {
+            eye: layout(&[uniform]),
+            frame: layout(&[&[uniform; 2][..], &environment, &shadows, &[storage; 3]].concat()),
+            occlusion: layout(&[uniform, uniform, raw(TextureViewDimension::D2)]),
+            material: layout(&[&[image; Slot::COUNT][..], &[sampler; Slot::COUNT], &[uniform]].concat()),
+        }
+    }
+}
+
+pub struct Pipelines {
+    pub layouts: Layouts,
+    modules: HashMap<Shader, (wgpu::ShaderModule, String)>,
+    made: HashMap<Key, wgpu::RenderPipeline>,
+}
+
+impl Pipelines {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { layouts: Layouts::new(gpu), modules: HashMap::default(), made: HashMap::default() }
+    }
+
+    pub fn get(&mut self, gpu: &Gpu, key: Key) -> &wgpu::RenderPipeline {
+        self.made.entry(key).or_insert_with(|| {
+            let shader = key.program.shader();
+            let (module, source) = self.modules.entry(shader).or_insert_with(|| {
+                let source = shader.source();
+                let descriptor = wgpu::ShaderModuleDescriptor {
+                    label: None,
+                    source: wgpu::ShaderSource::Wgsl(source.as_str().into()),
+                };
+                (gpu.device.create_shader_module(descriptor), source)
+            });
+            key.build(gpu, &self.layouts, module, source)
+        })
+    }
+}
+
+impl Program {
+    fn shader(self) -> Shader {
+        match self {
+            Self::Surface => Shader::Surface,
+            Self::Depth => Shader::Depth,
+            Self::Line => Shader::Line,
+            Self::Sky => Shader::Sky,
+            Self::Overlay => Shader::Overlay,
+            Self::Occlusion | Self::Blur => Shader::Occlusion,
+        }
+    }
+}
+
+const fn per<T>(
+    step_mode: wgpu::VertexStepMode,
+    attributes: &'static [wgpu::VertexAttribute],
+) -> Option<wgpu::VertexBufferLayout<'static>> {
+    Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
+}
+
+const MESH_BUFFERS: [Option<wgpu::VertexBufferLayout>; 3] = [
+    per::<Vertex>(
+        wgpu::VertexStepMode::Vertex,
+        &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2],
+    ),
+    per::<Instance>(
+        wgpu::VertexStepMode::Instance,
+        &wgpu::vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm16x4, 7 => Uint16x2],
+    ),
+    per::<Extra>(
+        wgpu::VertexStepMode::Vertex,
+        &wgpu::vertex_attr_array![8 => Unorm16x4, 9 => Float32x2, 10 => Snorm16x4],
+    ),
+];
+
+const OVERLAY_BUFFERS: [Option<wgpu::VertexBufferLayout>; 1] =
+    [per::<[glam::Vec4; 2]>(wgpu::VertexStepMode::Vertex, &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4])];
+
+impl Key {
+    fn has(&self, features: Features) -> bool {
+        self.features.intersects(features)
+    }
+
+    fn entry_points(&self) -> (&'static str, Option<&'static str>) {
+        let (vertex, fragment) = match self.has(Features::EXTENDED) {
+            true => ("extended_vertex", "extended_fragment"),
+            false => ("plain_vertex", "plain_fragment"),
+        };
+        match self.program {
+            Program::Surface => (vertex, Some(fragment)),
+            Program::Depth if !self.has(Features::FOR_ALPHA) => ("solid_vertex", None),
+            Program::Depth | Program::Line => (vertex, Some("fragment")),
+            Program::Sky | Program::Overlay => ("vertex", Some("fragment")),
+            Program::Occlusion => ("vertex", Some("measure")),
+            Program::Blur => ("vertex", Some("blur")),
+        }
+    }
+
+    /// The values of those overrides that the shader declares.
+    fn constants(&self, source: &str) -> Vec<(&'static str, f64)> {
+        let Setup { suns, shadowed_suns, lamps, shadowed_lamps, fine, tonemap, show, .. } = self.setup;
+        let of_pass = [
+            ("SUNS", suns),
+            ("SHADOWED_SUNS", shadowed_suns),
+            ("LAMPS", lamps.into()),
+            ("SHADOWED_LAMPS", shadowed_lamps.into()),
+            ("FINE", fine.into()),
+            ("TONEMAP", tonemap.into()),
+            ("SHOW", show as u8),
+        ];
+        let all = self.features.iter_names().map(|(name, _)| (name, 1)).chain(of_pass);
+        all.filter(|(name, _)| source.contains(&format!("override {name}:")))
+            .map(|(name, value)| (name, value.into()))
+            .collect()
+    }
+
+    fn build(&self, gpu: &Gpu, layouts: &Layouts, module: &wgpu::ShaderModule, source: &str) -> wgpu::RenderPipeline {
+        use wgpu::CompareFunction::{Always, GreaterEqual};
+        let mesh_buffers = &MESH_BUFFERS[..if self.has(Features::EXTENDED) { 3 } else { 2 }];
+        let blended = self.has(Features::BLEND) && self.program == Program::Surface;
+        // Its groups, its buffers, and whether it writes depth and by what test.
+        let (groups, buffers, depth): (&[_], &[_], _) = match self.program {
+            Program::Surface | Program::Line => {
+                (&[&layouts.frame, &layouts.material], mesh_buffers, Some((!blended, GreaterEqual)))
+            }
+            Program::Depth => (&[&layouts.eye, &layouts.material], mesh_buffers, Some((true, GreaterEqual))),
+            Program::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
+            Program::Overlay => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
+            Program::Occlusion | Program::Blur => (&[&layouts.occlusion], &[], None),
+        };
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups,
+            ..Default::default()
+        });
+        let is_lines = matches!(self.program, Program::Line | Program::Overlay) && !self.has(Features::POINTS);
+        let blend =
+            (blended || self.program == Program::Line).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let target = self.setup.color.map(|format| Some(wgpu::ColorTargetState { blend, ..format.into() }));
+        let constants = self.constants(source);
+        let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let (vertex, fragment) = self.entry_points();
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: compilation_options.clone(),
+                buffers,
+            },
+            primitive: wgpu::PrimitiveState {
+                topology: if is_lines {
+                    wgpu::PrimitiveTopology::LineList
+                } else {
+                    wgpu::PrimitiveTopology::TriangleList
+                },
+                front_face: if self.has(Features::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: self.has(Features::HIDE_BACKS).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: depth.map(|(write, compare)| wgpu::DepthStencilState {
+                format: DEPTH_FORMAT,
+                depth_write_enabled: Some(write),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState {
+                count: if self.setup.multisampled { 4 } else { 1 },
+                ..Default::default()
+            },
+            fragment: fragment.map(|entry| wgpu::FragmentState {
+                module,
+                entry_point: Some(entry),
+                compilation_options,
+                targets: target.as_slice(),
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

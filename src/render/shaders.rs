@@ -1,0 +1,67 @@
+//! The shaders, built into the binary. Each is its own file after the shared code that it needs.
+
+use super::{lamps, occlusion};
+use crate::assets::Environment;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shader {
+    Surface,
+    Depth,
+    Line,
+    Sky,
+    Overlay,
+    Occlusion,
+}
+
+macro_rules! files {
+    ($($name:literal),*) => { concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),*) };
+}
+
+impl Shader {
+    pub fn source(self) -> String {
+        let files = match self {
+            Self::Surface => files!(
+                "lib/frame",
+                "lib/instance",
+                "lib/tonemap",
+                "lib/brdf",
+                "lib/environment",
+                "lib/shadow",
+                "lib/lamps",
+                "surface"
+            ),
+            Self::Depth => files!("lib/frame", "lib/instance", "depth"),
+            Self::Line => files!("lib/frame", "lib/instance", "line"),
+            Self::Sky => files!("lib/frame", "lib/instance", "lib/tonemap", "lib/brdf", "lib/environment", "sky"),
+            Self::Overlay => files!("overlay"),
+            Self::Occlusion => files!("lib/frame", "occlusion"),
+        };
+        // The numbers that both sides need are written once, in Rust.
+        let shared = [
+            ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
+            ("LAMP_BINS", lamps::BINS.to_string()),
+            ("OCCLUSION_REACH", occlusion::REACH.to_string()),
+            ("OCCLUSION_MARGIN", occlusion::MARGIN.to_string()),
+        ];
+        shared.iter().fold(files.to_owned(), |source, (name, value)| source + &format!("const {name} = {value};\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::naga::{self, valid};
+
+    use super::Shader::*;
+
+    #[test]
+    fn every_shader_is_valid() {
+        for shader in [Surface, Depth, Line, Sky, Overlay, Occlusion] {
+            let source = shader.source();
+            let module = naga::front::wgsl::parse_str(&source)
+                .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+            let checked =
+                valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::default()).validate(&module);
+            assert!(checked.is_ok(), "{shader:?}: {}", checked.unwrap_err().emit_to_string(&source));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Shadow maps, each redrawn only when its eye has changed or something within its sight has.
+
+use super::cull;
+use super::draw::{Recorder, Tools};
+use super::eye::Eye;
+use super::gpu::{Gpu, Scratch, begin_pass, describe};
+use super::pipelines::{DEPTH_FORMAT, Setup};
+use super::stage::Stage;
+use crate::bounds::Bounds;
+use crate::world::EntityId;
+
+/// What one map is to show.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Wanted {
+    pub eye: Eye,
+    /// The light's own entity, whose model casts no shadow from it.
+    pub except: Option<EntityId>,
+    /// A lamp's reach, beyond which nothing matters.
+    pub within: Option<Bounds>,
+}
+
+struct Layer {
+    view: wgpu::TextureView,
+    eye: Scratch,
+    shows: Option<Wanted>,
+}
+
+/// Shadow maps of one size, as the layers of one texture.
+pub struct Maps {
+    pub view: wgpu::TextureView,
+    size: u32,
+    layers: Vec<Layer>,
+}
+
+impl Maps {
+    pub fn new(gpu: &Gpu, size: u32, count: usize) -> Self {
+        // OpenGL must guess a texture's kind from its layers, and takes 1 for a plain one and 6 for a cube.
+        let is_gl = gpu.adapter.get_info().backend == wgpu::Backend::Gl;
+        let count = count.max(1) as u32 + u32::from(is_gl && (count <= 1 || count.is_multiple_of(6)));
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
+        let mut plan = describe([size; 2], DEPTH_FORMAT, usage);
+        plan.size.depth_or_array_layers = count;
+        let texture = gpu.device.create_texture(&plan);
+        let view = |dimension, base_array_layer, array_layer_count| {
+            let part = wgpu::TextureViewDescriptor {
+                dimension: Some(dimension),
+                base_array_layer,
+                array_layer_count,
+                ..Default::default()
+            };
+            texture.create_view(&part)
+        };
+        let layer = |layer| Layer {
+            view: view(wgpu::TextureViewDimension::D2, layer, Some(1)),
+            eye: Scratch::new(gpu, wgpu::BufferUsages::UNIFORM),
+            shows: None,
+        };
+        Self { view: view(wgpu::TextureViewDimension::D2Array, 0, None), size, layers: (0..count).map(layer).collect() }
+    }
+
+    /// Brings the maps up to date, and returns how many had to be drawn.
+    pub fn update(
+        &mut self,
+        tools: &mut Tools,
+        encoder: &mut wgpu::CommandEncoder,
+        stage: &Stage,
+        disturbances: &[Bounds],
+        size: u32,
+        wanted: &[Wanted],
+    ) -> u64 {
+        let size = if wanted.is_empty() { 1 } else { size };
+        if size != self.size || wanted.len() > self.layers.len() {
+            *self = Self::new(tools.gpu, size, wanted.len());
+        }
+        self.layers.iter_mut().skip(wanted.len()).for_each(|layer| layer.shows = None);
+        let mut drawn = 0;
+        for (layer, wanted) in self.layers.iter_mut().zip(wanted) {
+            let frustum = wanted.eye.frustum();
+            let matters = |bounds: &Bounds| wanted.within.is_none_or(|within| !within.intersection(*bounds).is_empty());
+            let disturbed = disturbances.iter().any(|bounds| matters(bounds) && frustum.sees(bounds));
+            if layer.shows.replace(*wanted) == Some(*wanted) && !disturbed {
+                continue;
+            }
+            layer.eye.fill(tools.gpu, &[wanted.eye.uniform()]);
+            let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [layer.eye.binding()]);
+            let pass = begin_pass(encoder, None, Some((&layer.view, wgpu::StoreOp::Store)));
+            let mut recorder = Recorder::new(tools, pass, Setup::default(), &bindings);
+            let casters = stage.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
+            cull::visible(casters, &wanted.eye, wanted.except).iter().for_each(|run| recorder.depth(run, true));
+            drawn += 1;
+        }
+        drawn
+    }
+}

@@ -1,0 +1,212 @@
+//! The world as the GPU holds it, kept up to date one changed entity at a time.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{Affine3A, Vec4};
+use slotmap::{SecondaryMap, SlotMap};
+use smallvec::SmallVec;
+
+use super::Gpu;
+use super::batch::{Batch, Instance, Manner};
+use super::copies::{Copies, Material, Mesh};
+use super::pipelines::Features;
+use crate::assets::{Look, Slot};
+use crate::bounds::Bounds;
+use crate::world::{EntityId, LookId, Reader, World};
+
+/// Beyond this many, changed places are merged, which may redraw a shadow map needlessly.
+const MAX_DISTURBANCES: usize = 64;
+
+slotmap::new_key_type! { struct BatchId; }
+
+/// One piece of a look, on the GPU.
+struct Piece {
+    mesh: Arc<Mesh>,
+    material: Arc<Material>,
+    features: Features,
+    model_from_piece: Affine3A,
+    part: usize,
+}
+
+/// Where the instance for one piece of an entity is.
+#[derive(Clone, Copy)]
+struct Seat {
+    batch: BatchId,
+    index: u32,
+}
+
+type BatchKey = (usize, usize, Manner);
+
+fn key(mesh: &Arc<Mesh>, material: &Arc<Material>, manner: Manner) -> BatchKey {
+    (Arc::as_ptr(mesh).addr(), Arc::as_ptr(material).addr(), manner)
+}
+
+pub struct Stage {
+    pub copies: Copies,
+    reader: Reader,
+    looks: SecondaryMap<LookId, (Arc<Look>, Vec<Piece>)>,
+    seating: Seating,
+    /// Around everything that is drawn.
+    pub bounds: Bounds,
+    /// How many meshes and images are held.
+    pub held: usize,
+}
+
+#[derive(Default)]
+struct Seating {
+    batches: SlotMap<BatchId, Batch>,
+    by_key: HashMap<BatchKey, BatchId>,
+    seats: SecondaryMap<EntityId, SmallVec<[Seat; 1]>>,
+    disturbances: Vec<Bounds>,
+}
+
+impl Stage {
+    pub fn new(copies: Copies) -> Self {
+        Self {
+            copies,
+            reader: Reader::new(),
+            looks: SecondaryMap::new(),
+            seating: Seating::default(),
+            bounds: Bounds::EMPTY,
+            held: 0,
+        }
+    }
+
+    pub fn batches(&self) -> impl Iterator<Item = &Batch> {
+        self.seating.batches.values()
+    }
+
+    /// Takes in what has changed, and returns the places where anything came, went or moved.
+    pub fn follow(&mut self, gpu: &Gpu, world: &mut World) -> Vec<Bounds> {
+        let changes = world.take_changes(self.reader);
+        let changes = changes.unwrap_or_else(|| self.seating.seats.keys().chain(world.all()).collect());
+        if changes.is_empty() {
+            return Vec::new();
+        }
+        // Those that have gone leave first, since a new entity may have taken over one's slot.
+        changes.iter().filter(|&&id| world.entity(id).is_none()).for_each(|&id| self.seating.unseat(id));
+        let mut made = false;
+        for &id in &changes {
+            let Some((look_id, look)) = world.look_id(id).zip(world.look(id)).filter(|_| world.is_shown(id)) else {
+                self.seating.unseat(id);
+                continue;
+            };
+            if self.looks.get(look_id).is_none_or(|(known, _)| !Arc::ptr_eq(known, look)) {
+                self.looks.insert(look_id, (look.clone(), pieces(&mut self.copies, look)));
+                made = true;
+            }
+            self.seating.seat(id, world, look, &self.looks[look_id].1);
+        }
+        let before = self.looks.len() + self.seating.batches.len();
+        self.seating.send(gpu);
+        self.looks.retain(|id, (known, _)| world.looks().get(id).is_some_and(|look| Arc::ptr_eq(known, look)));
+        if made || self.looks.len() + self.seating.batches.len() < before {
+            self.held = self.copies.prune();
+        }
+        self.bounds = self.batches().map(|batch| batch.extent).collect();
+        std::mem::take(&mut self.seating.disturbances)
+    }
+}
+
+fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
+    let geometry = &look.shape.geometry;
+    let materials: Vec<_> = look.coats.iter().map(|coat| copies.material(&coat.surface)).collect();
+    let piece = |piece: &crate::assets::Piece| {
+        let (material, surface) = (materials[piece.part].clone(), &look.coats[piece.part].surface);
+        let mut features = material.features;
+        features.set(Features::FLAT, piece.primitive.has_flat_faces);
+        features.set(Features::EXTENDED, !piece.primitive.extras.is_empty());
+        // Holes let the inside of even a closed mesh be seen.
+        let two_sided = surface.two_sided.unwrap_or(!geometry.closed || surface.cutoff().is_some());
+        features.set(Features::HIDE_BACKS, !two_sided);
+        let model_from_piece = look.shape.model_from_file * piece.file_from_piece;
+        Piece { mesh: copies.mesh(&piece.primitive), material, features, model_from_piece, part: piece.part }
+    };
+    geometry.pieces.iter().map(piece).collect()
+}
+
+impl Seating {
+    fn seat(&mut self, id: EntityId, world: &World, look: &Look, pieces: &[Piece]) {
+        let (Some(entity), Some(world_from_model)) = (world.entity(id), world.matrix(id)) else { return };
+        if !world_from_model.is_finite() || self.seats.get(id).is_some_and(|seats| seats.len() != pieces.len()) {
+            self.unseat(id);
+        }
+        for (number, piece) in pieces.iter().enumerate().filter(|_| world_from_model.is_finite()) {
+            let (coat, matrix) = (&look.coats[piece.part], *world_from_model * piece.model_from_piece);
+            let color = coat.color(entity.color);
+            let unpainted = color.with_w(1.0) == Vec4::ONE && entity.color.is_none() && !coat.keeps_color;
+            let instance = Instance::new(
+                &matrix,
+                color,
+                piece.part,
+                unpainted || coat.surface.map(Slot::Color).is_some() && entity.color.is_none(),
+            );
+            let bounds = piece.mesh.primitive.bounds.transformed(&matrix);
+            let mut features = piece.features;
+            features.set(Features::MIRRORED, matrix.matrix3.determinant() < 0.0);
+            features.set(Features::BLEND, color.w < 1.0 || features.contains(Features::SEE_THROUGH));
+            let manner = Manner { features, draw: entity.draw };
+            let wanted = key(&piece.mesh, &piece.material, manner);
+
+            let old = self.seats.get(id).and_then(|seats| seats.get(number)).copied();
+            if let Some(seat) = old {
+                let batch = &mut self.batches[seat.batch];
+                if key(&batch.mesh, &batch.material, batch.manner) == wanted {
+                    let was = (batch.instances[seat.index as usize], batch.bounds[seat.index as usize]);
+                    if was.0 != instance {
+                        batch.set(seat.index, instance, bounds);
+                        self.disturb(was.1);
+                        self.disturb(bounds);
+                    }
+                    continue;
+                }
+                self.leave(seat);
+            }
+            let new_batch = || self.batches.insert(Batch::new(piece.mesh.clone(), piece.material.clone(), manner));
+            let batch = *self.by_key.entry(wanted).or_insert_with(new_batch);
+            let seat = Seat { batch, index: self.batches[batch].push((id, number as u32), instance, bounds) };
+            match (old, self.seats.entry(id).map(|entry| entry.or_default())) {
+                (Some(_), Some(seats)) => seats[number] = seat,
+                (None, Some(seats)) => seats.push(seat),
+                (_, None) => {}
+            }
+            self.disturb(bounds);
+        }
+    }
+
+    fn unseat(&mut self, id: EntityId) {
+        // One at a time, since leaving may move another of the same entity's instances.
+        while let Some(seat) = self.seats.get_mut(id).and_then(SmallVec::pop) {
+            self.leave(seat);
+        }
+        self.seats.remove(id);
+    }
+
+    fn leave(&mut self, seat: Seat) {
+        self.disturb(self.batches[seat.batch].bounds[seat.index as usize]);
+        if let Some((moved, piece)) = self.batches[seat.batch].remove(seat.index) {
+            self.seats[moved][piece as usize].index = seat.index;
+        }
+    }
+
+    fn disturb(&mut self, bounds: Bounds) {
+        match self.disturbances.get_mut(MAX_DISTURBANCES) {
+            Some(merged) => *merged = merged.union(bounds),
+            None => self.disturbances.push(bounds),
+        }
+    }
+
+    fn send(&mut self, gpu: &Gpu) {
+        self.batches.retain(|_, batch| {
+            if batch.owners.is_empty() {
+                self.by_key.remove(&key(&batch.mesh, &batch.material, batch.manner));
+            } else if !batch.is_sent() && batch.send(gpu) {
+                for (index, &(id, piece)) in (0..).zip(&batch.owners) {
+                    self.seats[id][piece as usize].index = index;
+                }
+            }
+            !batch.owners.is_empty()
+        });
+    }
+}

@@ -1,0 +1,100 @@
+//! The outfits in use, each under one id, and the assets behind them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use slotmap::{SecondaryMap, SlotMap};
+
+use crate::assets::{self, Dressed, Environment, Look, Outfit, Registry};
+use crate::files::Files;
+use crate::scene::{Entity, Settings};
+use crate::world::{LookId, Update};
+
+#[derive(Default)]
+pub struct LookTable {
+    pub registry: Registry,
+    rows: SlotMap<LookId, (Arc<Outfit>, Option<Arc<Look>>)>,
+    by_outfit: HashMap<Arc<Outfit>, LookId>,
+    environment: Option<Arc<Environment>>,
+    /// Each distinct image in use, with its size.
+    pub images: Vec<(String, [u32; 2])>,
+    /// How many rows were in use when all were last loaded.
+    kept: usize,
+}
+
+impl LookTable {
+    /// The id of an entity's outfit, which may be new and not loaded yet.
+    pub fn id(&mut self, entity: &Entity) -> Option<LookId> {
+        let outfit = Outfit::of(entity)?;
+        Some(self.by_outfit.get(&outfit).copied().unwrap_or_else(|| {
+            let outfit = Arc::new(outfit);
+            let id = self.rows.insert((outfit.clone(), None));
+            self.by_outfit.insert(outfit, id);
+            id
+        }))
+    }
+
+    pub fn is_loaded(&self, id: LookId) -> bool {
+        self.rows[id].1.is_some()
+    }
+
+    /// Whether code has left behind so many outfits that it is time to free them.
+    pub fn is_cluttered(&self) -> bool {
+        self.rows.len() > 2 * self.kept + 64
+    }
+
+    pub fn distinct(ids: impl Iterator<Item = LookId>) -> Vec<LookId> {
+        let mut seen = SecondaryMap::new();
+        ids.filter(|&id| seen.insert(id, ()).is_none()).collect()
+    }
+
+    /// Loads some outfits. Nothing changes until the result is accepted.
+    pub fn dress(&mut self, files: &Files, holder: &Path, settings: &Settings, ids: &[LookId]) -> Dressed {
+        let outfits: Vec<&Outfit> = ids.iter().map(|&id| &*self.rows[id].0).collect();
+        assets::dress(&mut self.registry, files, holder, settings, &outfits)
+    }
+
+    /// Takes the loaded looks, and adds to `update` those that differ from before.
+    pub fn accept(&mut self, ids: &[LookId], dressed: &mut Dressed, update: &mut Update) {
+        for (&id, (look, _)) in ids.iter().zip(std::mem::take(&mut dressed.looks)) {
+            let known = &mut self.rows[id].1;
+            if known.as_deref() != Some(&look) {
+                update.looks.push((id, Some(known.insert(Arc::new(look)).clone())));
+            }
+        }
+    }
+
+    /// The same for all that are in use, freeing the rest.
+    pub fn accept_only(&mut self, ids: &[LookId], mut dressed: Dressed, update: &mut Update) {
+        self.accept(ids, &mut dressed, update);
+        let used: SecondaryMap<LookId, ()> = ids.iter().map(|&id| (id, ())).collect();
+        self.rows.retain(|id, (outfit, look)| {
+            if !used.contains_key(id) {
+                self.by_outfit.remove(outfit);
+                update.looks.extend(look.as_ref().map(|_| (id, None)));
+            }
+            used.contains_key(id)
+        });
+        if dressed.environment.as_ref().map(Arc::as_ptr) != self.environment.as_ref().map(Arc::as_ptr) {
+            self.environment = dressed.environment;
+            update.environment = Some(self.environment.clone());
+        }
+        (self.images, self.kept) = (dressed.images, ids.len());
+        self.registry.sweep();
+    }
+
+    /// Makes now the simpler meshes that the renderer would otherwise make in the middle of a frame.
+    pub fn prepare_lods(&self, worn: impl Iterator<Item = LookId>) {
+        use rayon::prelude::*;
+        let mut users: SecondaryMap<LookId, usize> = SecondaryMap::new();
+        worn.for_each(|id| *users.entry(id).map_or(&mut 0, |entry| entry.or_default()) += 1);
+        let popular =
+            users.iter().filter(|(_, users)| assets::Lod::pays(**users)).filter_map(|(id, _)| self.rows[id].1.as_ref());
+        let mut primitives: Vec<_> =
+            popular.flat_map(|look| &look.shape.geometry.pieces).map(|piece| &piece.primitive).collect();
+        primitives.sort_by_key(|primitive| Arc::as_ptr(primitive));
+        primitives.dedup_by_key(|primitive| Arc::as_ptr(primitive));
+        primitives.par_iter().for_each(|primitive| _ = primitive.lods());
+    }
+}

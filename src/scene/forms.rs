@@ -1,0 +1,258 @@
+//! Reading values that can be written in more than one way.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+
+use glam::Vec3;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use smallvec::SmallVec;
+
+use super::Name;
+
+/// A value by its shape. The caller judges it once it has been read to its end, so that an error
+/// points at the whole of it.
+pub enum Form<F = NoFields> {
+    Number(f64),
+    Text(Name),
+    Numbers(SmallVec<[f64; 4]>),
+    Fields(F),
+    Other,
+}
+
+/// Stands for the fields of a value that has no form with fields.
+#[derive(Deserialize)]
+pub struct NoFields {}
+
+impl<'de, F: Deserialize<'de>> Deserialize<'de> for Form<F> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(FormVisitor(PhantomData))
+    }
+}
+
+struct FormVisitor<F>(PhantomData<F>);
+
+impl<'de, F: Deserialize<'de>> Visitor<'de> for FormVisitor<F> {
+    type Value = Form<F>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Form<F>, E> {
+        Ok(Form::Number(number))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Form<F>, E> {
+        Ok(Form::Number(number as f64))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Form<F>, E> {
+        Ok(Form::Number(number as f64))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Form<F>, E> {
+        Ok(Form::Text(text.into()))
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Form<F>, E> {
+        Ok(Form::Other)
+    }
+
+    // A bare word arrives here too.
+    fn visit_unit<E>(self) -> Result<Form<F>, E> {
+        Ok(Form::Other)
+    }
+
+    fn visit_none<E>(self) -> Result<Form<F>, E> {
+        Ok(Form::Other)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Form<F>, D::Error> {
+        inner.deserialize_any(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Form<F>, A::Error> {
+        let mut numbers = SmallVec::new();
+        while let Some(number) = items.next_element()? {
+            numbers.push(number);
+        }
+        Ok(Form::Numbers(numbers))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Form<F>, A::Error> {
+        F::deserialize(MapAccessDeserializer::new(fields)).map(Form::Fields)
+    }
+}
+
+impl<F> Form<F> {
+    pub fn array<const N: usize>(&self) -> Option<[f32; N]> {
+        let Self::Numbers(numbers) = self else { return None };
+        Some(<[f64; N]>::try_from(&numbers[..]).ok()?.map(|number| number as f32))
+    }
+
+    pub fn wholes(&self) -> Option<Vec<u32>> {
+        let Self::Numbers(numbers) = self else { return None };
+        numbers.iter().copied().map(whole).collect()
+    }
+
+    /// The error for a form that the value cannot take.
+    pub fn unexpected<E: de::Error>(&self, expected: &str) -> E {
+        match self {
+            Self::Numbers(numbers) => E::custom(format_args!(
+                "expected {expected}, but found {}",
+                crate::diagnostic::counted(numbers.len(), "number")
+            )),
+            _ => E::custom(format_args!("expected {expected}")),
+        }
+    }
+}
+
+fn whole(number: f64) -> Option<u32> {
+    (f64::from(number as u32) == number).then_some(number as u32)
+}
+
+/// A type that the format spells in its own way, though it belongs to another crate.
+pub trait Spelled: Sized {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+}
+
+/// For `#[serde(deserialize_with)]`.
+pub fn spelled<'de, T: Spelled, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    T::read(deserializer)
+}
+
+struct Wrapped<T>(T);
+
+impl<'de, T: Spelled> Deserialize<'de> for Wrapped<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::read(deserializer).map(Self)
+    }
+}
+
+impl<T: Spelled> Spelled for Option<T> {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Option::<Wrapped<T>>::deserialize(deserializer)?.map(|wrapped| wrapped.0))
+    }
+}
+
+impl<T: Spelled> Spelled for Vec<T> {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Vec::<Wrapped<T>>::deserialize(deserializer)?.into_iter().map(|item| item.0).collect())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Axes {
+    x: Option<f32>,
+    y: Option<f32>,
+    z: Option<f32>,
+}
+
+impl Axes {
+    fn or(&self, rest: f32) -> Vec3 {
+        [self.x, self.y, self.z].map(|axis| axis.unwrap_or(rest)).into()
+    }
+}
+
+impl Spelled for Vec3 {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Form::<Axes>::deserialize(deserializer)? {
+            Form::Fields(axes) => Ok(axes.or(0.0)),
+            form => form.array().map(Vec3::from).ok_or_else(|| form.unexpected("`(x, y, z)`")),
+        }
+    }
+}
+
+/// A vector for which one number stands for all three.
+pub fn scale<'de, T: From<Vec3>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    let vector = match Form::<Axes>::deserialize(deserializer)? {
+        Form::Number(all) => Vec3::splat(all as f32),
+        Form::Fields(axes) => axes.or(1.0),
+        form => form.array().ok_or_else(|| form.unexpected("one number or `(x, y, z)`"))?.into(),
+    };
+    Ok(vector.into())
+}
+
+impl Spelled for [f32; 2] {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match <Form>::deserialize(deserializer)? {
+            Form::Number(both) => Ok([both as f32; 2]),
+            form => form.array().ok_or_else(|| form.unexpected("one number or `(u, v)`")),
+        }
+    }
+}
+
+// Scripts write `4.0` as readily as `4`.
+impl Spelled for u32 {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        whole(f64::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("expected a whole number"))
+    }
+}
+
+impl Spelled for [u32; 2] {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let pair = <Form>::deserialize(deserializer)?.wholes().and_then(|pair| pair.try_into().ok());
+        pair.ok_or_else(|| de::Error::custom("expected two whole numbers"))
+    }
+}
+
+/// A face: a list of vertex numbers.
+pub fn faces<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<u32>>, D::Error> {
+    struct Face(Vec<u32>);
+    impl Spelled for Face {
+        fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let corners = <Form>::deserialize(deserializer)?.wholes().map(Self);
+            corners.ok_or_else(|| de::Error::custom("expected vertex numbers from 0, like `[0, 1, 2]`"))
+        }
+    }
+    Ok(Vec::<Face>::read(deserializer)?.into_iter().map(|face| face.0).collect())
+}
+
+/// An enum whose variants may leave out empty parentheses: `Sun` is `Sun()`.
+pub trait Variants: Sized {
+    type Tag: for<'de> Deserialize<'de>;
+
+    fn with_fields<'de, A: VariantAccess<'de>>(tag: Self::Tag, access: A) -> Result<Self, A::Error>;
+}
+
+pub fn variant<'de, T: Variants, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    struct Tagged<T>(PhantomData<T>);
+    impl<'de, T: Variants> Visitor<'de> for Tagged<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a name")
+        }
+
+        fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<T, A::Error> {
+            let (tag, access) = access.variant()?;
+            T::with_fields(tag, access)
+        }
+    }
+    deserializer.deserialize_enum("", &[], Tagged(PhantomData))
+}
+
+/// A variant's fields, or their defaults if no parentheses follow its name.
+pub fn fields<'de, T: Deserialize<'de> + Default, A: VariantAccess<'de>>(access: A) -> Result<T, A::Error> {
+    struct Entered<'a, T>(&'a Cell<bool>, PhantomData<T>);
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Entered<'_, T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("fields in parentheses")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<T, A::Error> {
+            self.0.set(true);
+            T::deserialize(MapAccessDeserializer::new(fields))
+        }
+    }
+    // Without a parenthesis, `ron` fails before it calls the visitor and before it takes any text.
+    let entered = Cell::new(false);
+    let read = access.struct_variant(&[], Entered(&entered, PhantomData));
+    if entered.get() { read } else { Ok(T::default()) }
+}

@@ -1,0 +1,173 @@
+//! One slice of text to one value, with `ron`'s errors put into a person's words.
+
+use ron::Error as Ron;
+use ron::extensions::Extensions;
+use serde::de::DeserializeOwned;
+
+use super::Check;
+use crate::diagnostic::{Diagnostic, suggest};
+use crate::syntax::{self, Kind, Node, Problem};
+
+/// Each one costs another reading of the slice.
+const MAX_PROBLEMS: usize = 20;
+
+/// What other tools call a thing, and the fields or variants that it may be here.
+const OTHER_WORDS: &[(&[&str], &[&str])] = &[
+    (&["rotation", "rot", "rotate", "euler", "angles"], &["orientation"]),
+    (&["translation", "translate", "location", "loc", "at", "eye"], &["position"]),
+    (&["mesh", "shape", "geometry", "obj", "file", "src", "source"], &["model", "path"]),
+    (&["meshes"], &["models"]),
+    (&["objects", "nodes", "items"], &["entities", "children"]),
+    (&["size", "scaling"], &["scale", "half_extents"]),
+    (&["target", "focus", "center"], &["look_at"]),
+    (&["image", "tex", "map", "diffuse_map"], &["texture"]),
+    (&["albedo", "base_color", "diffuse", "tint"], &["color"]),
+    (&["clear_color", "bg", "sky"], &["background"]),
+    (&["metalness", "metal"], &["metallic"]),
+    (&["emission", "glow"], &["emissive"]),
+    (&["alpha"], &["opacity"]),
+    (&["double_sided"], &["two_sided"]),
+    (&["strength", "power", "energy", "brightness"], &["intensity"]),
+    (&["bounce", "bounciness"], &["restitution"]),
+    (&["rigid_body", "rigidbody"], &["body"]),
+    (&["wireframe"], &["draw"]),
+    (&["id", "label"], &["name"]),
+    (&["directional", "directionallight"], &["Sun"]),
+    (&["cube", "cuboid"], &["Box"]),
+    (&["ball"], &["Sphere"]),
+];
+
+/// Reads and checks a slice that is free of syntax errors.
+pub fn read<T: DeserializeOwned + Check>(text: &str) -> Result<T, Vec<Problem>> {
+    let first = deserialize::<T>(text).map(|value| (value.mistakes(), value));
+    match first {
+        Ok((mistakes, value)) if mistakes.is_empty() => Ok(value),
+        _ => Err(explain::<T>(text)),
+    }
+}
+
+/// The value, or the error and the byte at which `ron` stopped.
+fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
+    // The scanner has already bounded the nesting.
+    let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).without_recursion_limit();
+    let mut ron = ron::Deserializer::from_str_with_options(text, &options).map_err(|error| (error.code, 0))?;
+    T::deserialize(&mut ron).map_err(|error| (error, text.len() - ron.remainder().len()))
+}
+
+/// Every problem of a slice. `ron` stops at the first, so each bad field is blanked out in turn.
+fn explain<T: DeserializeOwned + Check>(text: &str) -> Vec<Problem> {
+    let (root, _) = syntax::parse(text);
+    let mut rest = text.to_owned();
+    let mut problems: Vec<Problem> = Vec::new();
+    while problems.len() < MAX_PROBLEMS {
+        let (error, offset) = match deserialize::<T>(&rest) {
+            Err(failure) => failure,
+            Ok(value) => {
+                // A mistake beside a blanked field may be no more than that field's absence.
+                let blanked = rest != text;
+                let of_one_value = |node: &Node| !blanked || node.children.is_empty() && node.kind != Kind::Word;
+                for mistake in value.mistakes().into_iter().take(MAX_PROBLEMS) {
+                    let node = root.find(text, &mistake.path);
+                    if of_one_value(node) && problems.last().is_none_or(|last| last.span != node.span) {
+                        problems.push(Problem::new(node.span.clone(), mistake.diagnostic));
+                    }
+                }
+                break;
+            }
+        };
+        let chain = root.around(if follows_its_cause(&error) { offset.saturating_sub(1) } else { offset });
+        let node = chain[chain.len() - 1];
+        if rest[node.span.clone()] == text[node.span.clone()] {
+            problems.push(translate(error, node, text));
+        }
+        let Some(field) = chain.iter().rev().find(|node| node.key.is_some()) else { break };
+        let mut blank = field.extent();
+        match rest[blank.end..].trim_start().strip_prefix(',') {
+            Some(after) => blank.end = rest.len() - after.len(),
+            None if rest[blank.end..].trim_start().starts_with('/') => break,
+            None => {}
+        }
+        rest.replace_range(blank.clone(), &" ".repeat(blank.len()));
+    }
+    problems
+}
+
+/// Whether `ron` has taken the offending text by the time that it raises the error.
+fn follows_its_cause(error: &Ron) -> bool {
+    matches!(
+        error,
+        Ron::Message(_)
+            | Ron::InvalidValueForType { .. }
+            | Ron::NoSuchStructField { .. }
+            | Ron::NoSuchEnumVariant { .. }
+            | Ron::ExpectedDifferentStructName { .. }
+    )
+}
+
+fn translate(error: Ron, node: &Node, text: &str) -> Problem {
+    let written = &text[node.span.clone()];
+    let mut span = node.span.clone();
+    let quote = (node.kind == Kind::Word || node.kind == Kind::Number).then(|| format!("write `\"{written}\"`"));
+    let unquote = (node.kind == Kind::Text).then(|| format!("write `{}`, without quotes", written.trim_matches('"')));
+    let (message, help) = match error {
+        Ron::NoSuchStructField { expected, found, .. } => {
+            span = node.key.clone().unwrap_or(span);
+            (format!("unknown field `{found}`"), field_help(&found, expected))
+        }
+        Ron::NoSuchEnumVariant { expected, found, .. } => {
+            span.end = span.end.min(span.start + found.len());
+            (format!("`{found}` is not one of the choices here"), word_help(&found, expected))
+        }
+        Ron::MissingStructField { field, .. } => (format!("the field `{field}` is missing"), None),
+        Ron::Message(message) => match message.split_once("; ") {
+            Some((message, help)) => (message.to_owned(), Some(help.to_owned())),
+            None if node.kind == Kind::Word && message.contains(['"', 'q']) => (message, quote),
+            None => (message, None),
+        },
+        Ron::ExpectedFloat | Ron::ExpectedInteger | Ron::FloatUnderscore | Ron::UnderscoreAtBeginning => {
+            ("expected a number".to_owned(), unquote.filter(|_| written.trim_matches('"').parse::<f64>().is_ok()))
+        }
+        Ron::ExpectedBoolean => ("expected `true` or `false`".to_owned(), None),
+        Ron::ExpectedString => ("expected text in quotes".to_owned(), quote),
+        Ron::ExpectedIdentifier => ("expected a name".to_owned(), unquote),
+        Ron::ExpectedArray => ("expected a list in `[ … ]`".to_owned(), None),
+        Ron::ExpectedMap => {
+            ("expected names and values in `{ … }`".to_owned(), Some("write `{\"name\": …}`".to_owned()))
+        }
+        Ron::ExpectedDifferentStructName { expected, found } if node.kind == Kind::Group => {
+            span.end = span.start + found.len();
+            let help = match found.as_str() {
+                "Sun" | "Point" | "Spot" | "Ambient" => format!("a light is part of an entity: `(light: {found}(…))`"),
+                _ => format!("write `{expected}(…)`, or leave the name out"),
+            };
+            (format!("`{found}` does not belong here"), Some(help))
+        }
+        Ron::ExpectedStructLike | Ron::ExpectedNamedStructLike(_) | Ron::ExpectedDifferentStructName { .. } => {
+            ("expected fields in `( … )`".to_owned(), None)
+        }
+        _ => ("this kind of value does not fit here".to_owned(), None),
+    };
+    Problem::new(span, Diagnostic::error(message).maybe_help(help))
+}
+
+fn field_help(found: &str, expected: &[&str]) -> Option<String> {
+    match found {
+        _ if expected.is_empty() => Some("this takes no fields".to_owned()),
+        "model" | "position" | "light" | "lights" if expected.contains(&"entities") => {
+            Some(format!("this belongs to an entity: `entities: [({}: …)]`", found.trim_end_matches('s')))
+        }
+        "roughness" | "metallic" | "emissive" | "opacity" | "unlit" if expected.contains(&"material") => {
+            Some(format!("this belongs to a material: `material: ({found}: …)`"))
+        }
+        _ => word_help(found, expected),
+    }
+}
+
+fn word_help(found: &str, expected: &[&str]) -> Option<String> {
+    let lower = found.to_lowercase();
+    let known = OTHER_WORDS.iter().filter(|(theirs, _)| theirs.contains(&lower.as_str()));
+    match known.flat_map(|(_, ours)| *ours).find(|ours| expected.contains(ours)) {
+        Some(ours) => Some(format!("did you mean `{ours}`?")),
+        None => suggest(found, expected),
+    }
+}

@@ -1,0 +1,175 @@
+//! Everything in a scene but its entities.
+
+use glam::Vec3;
+use serde::Deserialize;
+
+use super::forms::spelled;
+use super::{Color, Material, Model, Name, Table, Texture};
+
+/// The fields of a scene, apart from its entities.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename = "Scene", default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The window's title and size.
+    pub window: Window,
+    /// How the picture is made.
+    pub render: Render,
+    /// The colour behind everything, shown exactly.
+    pub background: Option<Color>,
+    /// A panorama that lights the scene, and is its sky unless there is a `background`.
+    pub environment: Option<Name>,
+    /// The view at launch.
+    pub camera: Camera,
+    /// Further views.
+    pub cameras: Table<Camera>,
+    /// Models by name.
+    pub models: Table<Model>,
+    /// Images by name.
+    pub textures: Table<Texture>,
+    /// Materials by name.
+    pub materials: Table<Material>,
+    /// What applies to all bodies.
+    pub physics: Physics,
+    /// Always empty, since entities are read one by one. It makes the field known.
+    entities: Vec<()>,
+}
+
+impl Settings {
+    /// Takes what changed between two versions of the file, and keeps the rest, which code may have set.
+    pub(crate) fn follow(&mut self, old: &Self, new: &Self) {
+        fn field<T: Clone + PartialEq>(live: &mut T, old: &T, new: &T) {
+            if old != new {
+                live.clone_from(new);
+            }
+        }
+        fn table<T: Clone + PartialEq>(live: &mut Table<T>, old: &Table<T>, new: &Table<T>) {
+            live.retain(|name, _| new.contains_key(name) || !old.contains_key(name));
+            let changed = new.iter().filter(|(name, value)| old.get(*name) != Some(value));
+            live.extend(changed.map(|(name, value)| (name.clone(), value.clone())));
+        }
+        let Self {
+            window,
+            render,
+            background,
+            environment,
+            camera,
+            cameras,
+            models,
+            textures,
+            materials,
+            physics,
+            entities: _,
+        } = self;
+        field(window, &old.window, &new.window);
+        field(render, &old.render, &new.render);
+        field(background, &old.background, &new.background);
+        field(environment, &old.environment, &new.environment);
+        field(camera, &old.camera, &new.camera);
+        field(physics, &old.physics, &new.physics);
+        table(cameras, &old.cameras, &new.cameras);
+        table(models, &old.models, &new.models);
+        table(textures, &old.textures, &new.textures);
+        table(materials, &old.materials, &new.materials);
+    }
+
+    /// Whether every name means the same asset in both.
+    pub(crate) fn same_assets(&self, other: &Self) -> bool {
+        (&self.models, &self.textures, &self.materials, &self.environment)
+            == (&other.models, &other.textures, &other.materials, &other.environment)
+    }
+}
+
+/// The scene's window.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Window {
+    /// The file's name by default.
+    pub title: Option<Name>,
+    /// Width and height. It is also the size of a rendered picture.
+    #[serde(deserialize_with = "spelled")]
+    pub size: [u32; 2],
+    /// Fills the screen.
+    pub fullscreen: bool,
+}
+
+impl Window {
+    /// The most pixels on a side of a picture.
+    pub(crate) const MAX_SIDE: u32 = 65_535;
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self { title: None, size: [800, 600], fullscreen: false }
+    }
+}
+
+/// How the picture is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Render {
+    /// 1, or 4 for smooth edges. Left out, it suits the adapter.
+    #[serde(deserialize_with = "spelled")]
+    pub samples: Option<u32>,
+    /// In stops: 1 is twice as bright.
+    pub exposure: f32,
+    /// How bright light is fitted to the screen.
+    pub tonemap: Tonemap,
+}
+
+/// How bright light is fitted to the screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Tonemap {
+    /// Khronos PBR Neutral, which keeps colours true and rolls off highlights.
+    #[default]
+    Neutral,
+    /// Light above 1.0 is cut off.
+    Off,
+}
+
+/// A view of the scene. What is left out is chosen so as to frame it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Camera {
+    /// Where it stands.
+    #[serde(deserialize_with = "spelled")]
+    pub position: Option<Vec3>,
+    /// The point at the middle of the picture.
+    #[serde(deserialize_with = "spelled")]
+    pub look_at: Option<Vec3>,
+    /// The vertical field of view, in degrees. 45 by default.
+    pub fov: Option<f32>,
+    /// In place of `fov`: no perspective, and this many metres from the picture's bottom to its top.
+    pub ortho: Option<f32>,
+    /// What dragging does.
+    pub control: Control,
+}
+
+/// What dragging does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Control {
+    /// Circles the point that the camera looks at.
+    #[default]
+    Orbit,
+    /// Turns the camera where it stands.
+    Fly,
+}
+
+/// What applies to all bodies.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Physics {
+    /// In metres a second, each second.
+    #[serde(deserialize_with = "spelled")]
+    pub gravity: Vec3,
+}
+
+impl Default for Physics {
+    fn default() -> Self {
+        Self { gravity: Vec3::new(0.0, 0.0, -9.81) }
+    }
+}

@@ -1,0 +1,43 @@
+//! Where things are in RON text.
+//!
+//! `ron` makes the values. This scanner knows only their shape and their bytes, and it carries on
+//! after a mistake, so that one pass finds them all.
+
+mod lex;
+mod parse;
+mod tree;
+
+use std::ops::Range;
+
+pub use parse::{outline, parse};
+pub use tree::{Kind, Node, Step};
+
+use crate::diagnostic::Diagnostic;
+use crate::files::Source;
+
+/// A range of bytes in the scanned text.
+pub type Span = Range<usize>;
+
+/// A diagnostic that knows its bytes but not yet its file.
+#[derive(Debug)]
+pub struct Problem {
+    pub span: Span,
+    pub diagnostic: Diagnostic,
+    pub other: Option<(&'static str, Span)>,
+}
+
+impl Problem {
+    pub fn new(span: Span, diagnostic: Diagnostic) -> Self {
+        Self { span, diagnostic, other: None }
+    }
+
+    /// Places the problem, given where each byte of its slice lies in the file.
+    pub fn placed(self, source: &Source, in_file: impl Fn(usize) -> usize) -> Diagnostic {
+        let place = |span: Span| source.place(in_file(span.start)..in_file(span.end));
+        let diagnostic = self.diagnostic.at(place(self.span));
+        match self.other {
+            Some((label, span)) => diagnostic.also(label, place(span)),
+            None => diagnostic,
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! The running scene: entities with their matrices at the present scene time.
+
+mod colliders;
+mod contacts;
+mod extent;
+mod physics;
+mod rows;
+mod view;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{Affine3A, Quat, Vec3};
+use slotmap::SecondaryMap;
+
+pub use contacts::Contact;
+pub use extent::Extent;
+pub use rows::{EntityId, Reader};
+pub use view::{Lens, View};
+
+use crate::assets::{Environment, Look};
+use crate::bounds::Bounds;
+use crate::scene::names::{self, Directory};
+use crate::scene::{Camera, Entity, Light, Name, Orientation, Settings};
+use physics::Physics;
+use rows::Rows;
+
+slotmap::new_key_type! {
+    /// Stands for one outfit, whatever its assets become.
+    pub struct LookId;
+}
+
+pub type Looks = SecondaryMap<LookId, Arc<Look>>;
+
+/// An entity that is new or has changed.
+pub struct Put {
+    pub id: EntityId,
+    pub entity: Arc<Entity>,
+    pub parent: Option<EntityId>,
+    pub look: Option<LookId>,
+}
+
+/// All that one reload changes. Applying it cannot fail, and reads no file.
+#[derive(Default)]
+pub struct Update {
+    pub settings: Option<Arc<Settings>>,
+    pub environment: Option<Option<Arc<Environment>>>,
+    /// Looks that are new or have changed, and without a value, those that have gone.
+    pub looks: Vec<(LookId, Option<Arc<Look>>)>,
+    pub puts: Vec<Put>,
+    pub removed: Vec<EntityId>,
+    /// The file's entities in the order of its text, if that has changed.
+    pub order: Option<Vec<EntityId>>,
+}
+
+impl Update {
+    pub fn is_empty(&self) -> bool {
+        let nothing_set = self.settings.is_none() && self.environment.is_none() && self.order.is_none();
+        nothing_set && self.looks.is_empty() && self.puts.is_empty() && self.removed.is_empty()
+    }
+}
+
+/// A parent, and a name among its children.
+type NameKey = (Option<EntityId>, Name);
+
+/// Every entity's path, worked out when first needed.
+struct Paths {
+    ids: Vec<EntityId>,
+    numbers: SecondaryMap<EntityId, usize>,
+    labels: Vec<Name>,
+    directory: OnceCell<Directory>,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub settings: Arc<Settings>,
+    pub environment: Option<Arc<Environment>>,
+    looks: Looks,
+    rows: Rows,
+    lights: BTreeSet<EntityId>,
+    physics: Physics,
+    time: f64,
+    file_order: Vec<EntityId>,
+    paths: OnceCell<Paths>,
+    names: OnceCell<HashMap<NameKey, EntityId>>,
+    extent: OnceCell<Extent>,
+}
+
+impl World {
+    /// Returns the entities that went because an ancestor of theirs was removed.
+    pub fn apply(&mut self, update: Update) -> Vec<EntityId> {
+        if update.is_empty() {
+            return Vec::new();
+        }
+        self.settings = update.settings.unwrap_or_else(|| self.settings.clone());
+        self.environment = update.environment.unwrap_or_else(|| self.environment.clone());
+        self.file_order = update.order.unwrap_or_else(|| std::mem::take(&mut self.file_order));
+        let mut replaced = SecondaryMap::new();
+        for (id, look) in update.looks {
+            match look {
+                Some(look) => replaced.extend(self.looks.insert(id, look).map(|_| (id, ()))),
+                None => drop(self.looks.remove(id)),
+            }
+        }
+        if !replaced.is_empty() {
+            self.rows.touch_where(|look| replaced.contains_key(look));
+        }
+        for put in &update.puts {
+            rows::keep_if(&mut self.lights, put.id, put.entity.light.is_some());
+            self.physics.notice(put.id, Some(&put.entity));
+        }
+        let ids: Vec<EntityId> = update.puts.iter().map(|put| put.id).collect();
+        self.rows.put(update.puts);
+        if let Some(mut names) = self.names.take().filter(|names| names.len() < 2 * self.len() + 64) {
+            names.extend(ids.into_iter().filter_map(|id| Some((self.name_key(id)?, id))));
+            self.names = names.into();
+        }
+        let gone: Vec<EntityId> = update.removed.iter().flat_map(|&id| self.rows.remove(id)).collect();
+        for &id in &gone {
+            self.lights.remove(&id);
+            self.physics.notice(id, None);
+        }
+        self.physics.invalidate();
+        (self.paths, self.extent) = Default::default();
+        self.set_time(self.time);
+        gone
+    }
+
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// Moves everything to where it is at a scene time. Going back runs physics again from the start.
+    pub fn set_time(&mut self, time: f64) {
+        if time < self.time {
+            self.physics.rewind(&mut self.rows);
+        }
+        self.physics.advance(&mut self.rows, &self.looks, self.settings.physics.gravity, self.time.min(time), time);
+        if time != self.time {
+            self.rows.touch_spinning();
+        }
+        self.time = time;
+        self.rows.settle(time);
+    }
+
+    /// Whether a later time would look different.
+    pub fn is_moving(&self) -> bool {
+        self.rows.shows_spin() || self.physics.is_awake()
+    }
+
+    pub fn has_bodies(&self) -> bool {
+        self.physics.has_bodies()
+    }
+
+    /// The entities that have changed or gone since the last call, if the same reader made it.
+    pub fn take_changes(&mut self, reader: Reader) -> Option<Vec<EntityId>> {
+        self.rows.take_changes(reader)
+    }
+
+    /// Every entity, in no particular order.
+    pub fn all(&self) -> impl Iterator<Item = EntityId> {
+        self.rows.ids()
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn entity(&self, id: EntityId) -> Option<&Arc<Entity>> {
+        self.rows.entity(id)
+    }
+
+    pub fn parent(&self, id: EntityId) -> Option<EntityId> {
+        self.rows.parent(id)
+    }
+
+    pub fn children(&self, id: EntityId) -> &[EntityId] {
+        self.rows.children(id)
+    }
+
+    pub fn matrix(&self, id: EntityId) -> Option<&Affine3A> {
+        self.rows.state(id).map(|state| &state.matrix)
+    }
+
+    /// Whether it and all its ancestors are visible.
+    pub fn is_shown(&self, id: EntityId) -> bool {
+        self.rows.state(id).is_some_and(|state| state.shown)
+    }
+
+    pub fn look_id(&self, id: EntityId) -> Option<LookId> {
+        self.rows.state(id)?.look
+    }
+
+    pub fn look(&self, id: EntityId) -> Option<&Arc<Look>> {
+        self.looks.get(self.look_id(id)?)
+    }
+
+    pub fn looks(&self) -> &Looks {
+        &self.looks
+    }
+
+    /// The tightest box around its own model.
+    pub fn bounds(&self, id: EntityId) -> Option<Bounds> {
+        self.look(id)?.shape.bounds_under(self.matrix(id)?).nonempty()
+    }
+
+    pub fn extent(&self) -> &Extent {
+        self.extent.get_or_init(|| Extent::of(&self.rows, &self.looks))
+    }
+
+    /// A camera's view for a picture of this size.
+    pub fn view(&self, camera: &Camera, size: [u32; 2]) -> View {
+        View::of(camera, size, || self.extent().bounds)
+    }
+
+    /// The child of `parent`, or the entity at the top, that has this name.
+    pub fn named(&self, parent: Option<EntityId>, name: &Name) -> Option<EntityId> {
+        let names =
+            self.names.get_or_init(|| self.rows.ids().filter_map(|id| Some((self.name_key(id)?, id))).collect());
+        // Entries are only ever added, so one may be out of date.
+        let key = (parent, name.clone());
+        names.get(&key).copied().filter(|&id| self.name_key(id) == Some(key))
+    }
+
+    fn name_key(&self, id: EntityId) -> Option<NameKey> {
+        Some((self.parent(id), self.entity(id)?.name.clone()?))
+    }
+
+    /// Each light with its entity, hidden ones too.
+    pub fn lights(&self) -> impl Iterator<Item = (EntityId, &Light, &Affine3A)> {
+        self.lights.iter().filter_map(|&id| Some((id, self.entity(id)?.light.as_ref()?, self.matrix(id)?)))
+    }
+
+    /// Its position and orientation in its parent's frame, without its spin. A body's are its present ones.
+    pub fn pose(&self, id: EntityId) -> Option<(Vec3, Orientation)> {
+        let entity = self.entity(id)?;
+        if entity.body.is_none() {
+            return Some((entity.position, entity.orientation));
+        }
+        let above =
+            self.parent(id).and_then(|parent| self.matrix(parent)).map_or(Affine3A::IDENTITY, Affine3A::inverse);
+        let local = above * *self.matrix(id)? * Affine3A::from_scale(entity.scale.signum());
+        let (pose, _) = colliders::split(&local);
+        Some((pose.translation, Quat::normalize(pose.rotation).into()))
+    }
+
+    /// Moves an entity without the work that a change to anything else takes. A body starts afresh there.
+    pub fn set_pose(&mut self, id: EntityId, position: Vec3, orientation: Orientation) {
+        self.rows.edit(id, |entity| (entity.position, entity.orientation) = (position, orientation));
+        self.physics.restart(id);
+        self.rows.settle(self.time);
+    }
+
+    /// The pairs of colliders that touch.
+    pub fn contacts(&mut self) -> Vec<Contact> {
+        contacts::find(&self.physics.solids(&mut self.rows, &self.looks))
+    }
+
+    /// The outlines of all colliders, as the ends of lines.
+    pub fn collider_outlines(&mut self) -> Vec<[Vec3; 2]> {
+        let reach = self.extent().bounds.size().max_element().max(1.0);
+        let solids = self.physics.solids(&mut self.rows, &self.looks);
+        solids.iter().flat_map(|solid| solid.outline(reach)).collect()
+    }
+
+    /// Every entity: the file's in the order of its text, then those from code.
+    pub fn ids(&self) -> &[EntityId] {
+        &self.paths().ids
+    }
+
+    pub fn path(&self, id: EntityId) -> Option<String> {
+        let Paths { ids, numbers, labels, .. } = self.paths();
+        Some(names::path(labels, *numbers.get(id)?, |number| Some(numbers[self.parent(ids[number])?])))
+    }
+
+    /// The entity with this path, or the only one whose path ends so.
+    pub fn find(&self, reference: &str) -> Option<EntityId> {
+        let Paths { ids, numbers, labels, directory } = self.paths();
+        let directory = directory.get_or_init(|| {
+            let mut directory = Directory::default();
+            for (number, (&id, label)) in ids.iter().zip(labels).enumerate() {
+                directory.add(number, label);
+                directory.file(number, label, self.parent(id).map(|parent| numbers[parent]));
+            }
+            directory
+        });
+        match directory.find(reference, [None].into_iter(), None)[..] {
+            [only] => Some(ids[only]),
+            _ => None,
+        }
+    }
+
+    fn paths(&self) -> &Paths {
+        self.paths.get_or_init(|| {
+            let (mut ids, mut numbers) = (Vec::new(), SecondaryMap::new());
+            for id in self.file_order.iter().copied().chain(self.rows.ids()) {
+                if self.entity(id).is_some() && !numbers.contains_key(id) {
+                    numbers.insert(id, ids.len());
+                    ids.push(id);
+                }
+            }
+            let labels = names::labels(ids.iter().filter_map(|&id| Some((self.parent(id), &**self.entity(id)?))));
+            Paths { ids, numbers, labels, directory: OnceCell::new() }
+        })
+    }
+}

@@ -1,0 +1,353 @@
+//! Bodies, moved by rapier at a fixed step. Nothing here runs in a scene without them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{Affine3A, Mat3, Quat, Vec3};
+use rapier3d::prelude::*;
+
+use super::colliders::{self, Solid, split};
+use super::rows::{Rows, keep_if};
+use super::{EntityId, Looks};
+use crate::assets::Shape;
+use crate::scene::{self, Body, Entity};
+
+const STEPS_A_SECOND: f64 = 120.0;
+
+/// One collider of an object.
+#[derive(PartialEq)]
+struct Member {
+    entity: EntityId,
+    collider: scene::Collider,
+    model: Option<Shape>,
+    start: Affine3A,
+}
+
+/// All that an object is made from. It is made again only if this changes.
+#[derive(PartialEq)]
+struct Recipe {
+    start: Affine3A,
+    body: Option<(Body, Vec3)>,
+    /// It has no body, and it or an ancestor spins.
+    driven: bool,
+    members: Vec<Member>,
+}
+
+/// A body with its colliders, or a collider that follows its entity.
+struct Object {
+    recipe: Recipe,
+    /// In the frame of its pose.
+    solids: Vec<Solid>,
+    stretch: Mat3,
+    handle: Option<RigidBodyHandle>,
+    /// Where it was a step ago, to show the times between steps.
+    previous: Pose,
+}
+
+#[derive(Default)]
+pub struct Physics {
+    bodies: BTreeSet<EntityId>,
+    colliders: BTreeSet<EntityId>,
+    objects: BTreeMap<EntityId, Object>,
+    /// `objects` follows from the entities as they now are.
+    current: bool,
+    restarts: BTreeSet<EntityId>,
+    engine: Option<Box<PhysicsWorld>>,
+    steps: u64,
+    awake: bool,
+}
+
+fn step_at(time: f64) -> u64 {
+    (time * STEPS_A_SECOND - 1e-6).ceil() as u64
+}
+
+impl Recipe {
+    fn never_turns(&self) -> bool {
+        self.members.first().is_some_and(|member| matches!(member.collider, scene::Collider::Aabb { .. }))
+    }
+
+    fn pose(&self, matrix: &Affine3A) -> Pose {
+        let (pose, _) = split(matrix);
+        if self.never_turns() && self.body.is_none() { Pose::from_translation(pose.translation) } else { pose }
+    }
+
+    /// Whether the two differ at most by a rigid move of a lone collider, whose shape can then be kept.
+    fn has_shape_of(&self, other: &Self) -> bool {
+        let ([own], [others]) = (&self.members[..], &other.members[..]) else { return false };
+        let alike = (own.collider, &own.model) == (others.collider, &others.model);
+        let alone = own.start == self.start && others.start == other.start && !self.never_turns();
+        alike && alone && split(&self.start).1.abs_diff_eq(split(&other.start).1, 1e-5)
+    }
+}
+
+impl Physics {
+    /// Takes note of an entity that has changed or gone.
+    pub fn notice(&mut self, id: EntityId, entity: Option<&Entity>) {
+        keep_if(&mut self.bodies, id, entity.is_some_and(|entity| entity.body.is_some()));
+        keep_if(&mut self.colliders, id, entity.is_some_and(|entity| entity.collider.is_some()));
+    }
+
+    pub fn invalidate(&mut self) {
+        self.current = false;
+    }
+
+    /// An entity has been moved by hand. If it is a body, it starts again, even at its old start.
+    pub fn restart(&mut self, id: EntityId) {
+        self.restarts.extend(self.bodies.get(&id));
+        self.current = false;
+    }
+
+    pub fn has_bodies(&self) -> bool {
+        !self.bodies.is_empty()
+    }
+
+    pub fn is_awake(&self) -> bool {
+        self.has_bodies() && (self.awake || !self.current)
+    }
+
+    pub fn rewind(&mut self, rows: &mut Rows) {
+        self.engine = None;
+        self.current = false;
+        for (&id, object) in &mut self.objects {
+            object.handle = None;
+            rows.hold(id, None);
+        }
+        self.steps = 0;
+    }
+
+    /// Every collider where it now is.
+    pub fn solids(&mut self, rows: &mut Rows, looks: &Looks) -> Vec<Solid> {
+        self.refresh(rows, looks);
+        let placed = self.objects.iter().flat_map(|(&id, object)| {
+            let pose = rows.state(id).map_or(Pose::IDENTITY, |state| object.recipe.pose(&state.matrix));
+            object.solids.iter().map(move |solid| Solid { pose: pose * solid.pose, ..solid.clone() })
+        });
+        placed.collect()
+    }
+
+    /// Simulates up to `time`. Bodies that are new begin at `since`, unless time has been rewound.
+    pub fn advance(&mut self, rows: &mut Rows, looks: &Looks, gravity: Vec3, since: f64, time: f64) {
+        if !self.has_bodies() {
+            if self.engine.is_some() {
+                self.rewind(rows);
+                self.objects.clear();
+            }
+            self.steps = step_at(time);
+            return;
+        }
+        self.steps = self.steps.min(step_at(since));
+        self.refresh(rows, looks);
+        let mut engine = self.engine.take().unwrap_or_default();
+        self.admit(&mut engine, rows, gravity);
+        let driven = self.objects.values().any(|object| object.recipe.driven);
+        let was_awake = self.awake;
+        while self.steps < step_at(time) {
+            if !self.awake && !driven {
+                self.steps = step_at(time);
+                break;
+            }
+            self.steps += 1;
+            for (&id, object) in &mut self.objects {
+                let Some(body) = object.handle.and_then(|handle| engine.bodies.get(handle)) else { continue };
+                object.previous = *body.position();
+                if let Some(handle) = object.handle.filter(|_| object.recipe.driven) {
+                    let matrix = rows.matrix_at(id, self.steps as f64 / STEPS_A_SECOND);
+                    engine.bodies[handle].set_next_kinematic_position(object.recipe.pose(&matrix));
+                }
+            }
+            engine.step();
+            self.awake = engine.active_bodies().any(|(_, body)| body.is_dynamic() && !body.is_sleeping());
+        }
+        if was_awake || self.awake {
+            self.show(&engine, rows, (1.0 - (self.steps as f64 - time * STEPS_A_SECOND)).clamp(0.0, 1.0) as f32);
+        }
+        self.engine = Some(engine);
+    }
+
+    /// Puts each body `share` of the way through the last step.
+    fn show(&self, engine: &PhysicsWorld, rows: &mut Rows, share: f32) {
+        for (&id, object) in self.objects.iter().filter(|(_, object)| object.recipe.body.is_some()) {
+            let Some(body) = object.handle.map(|handle| &engine.bodies[handle]) else { continue };
+            let (from, to) = (object.previous, *body.position());
+            let pose = match body.is_sleeping() {
+                true => to,
+                false => Pose::from_parts(
+                    from.translation.lerp(to.translation, share),
+                    from.rotation.lerp(to.rotation, share),
+                ),
+            };
+            rows.hold(
+                id,
+                Some(Affine3A::from_mat3_translation(
+                    Mat3::from_quat(pose.rotation) * object.stretch,
+                    pose.translation,
+                )),
+            );
+        }
+    }
+
+    /// Brings `objects` into line with the entities, and leaves alone those that did not change.
+    fn refresh(&mut self, rows: &mut Rows, looks: &Looks) {
+        if std::mem::replace(&mut self.current, true) {
+            return;
+        }
+        let mut old = std::mem::take(&mut self.objects);
+        let mut dropped = Vec::new();
+        for (id, recipe) in self.recipes(rows, looks) {
+            let object = match old.remove(&id) {
+                Some(object) if object.recipe == recipe && !self.restarts.contains(&id) => object,
+                earlier => {
+                    dropped.extend(earlier.as_ref().map(|object| (id, object.handle)));
+                    Object::new(id, recipe, earlier)
+                }
+            };
+            self.objects.insert(id, object);
+        }
+        self.restarts.clear();
+        dropped.extend(old.into_iter().map(|(id, object)| (id, object.handle)));
+        for (id, handle) in dropped {
+            if !self.bodies.contains(&id) {
+                rows.hold(id, None);
+            }
+            if let Some((engine, handle)) = self.engine.as_mut().zip(handle) {
+                engine.remove_body(handle);
+                engine.wake_up_all(true);
+                self.awake = true;
+            }
+        }
+    }
+
+    fn recipes(&self, rows: &Rows, looks: &Looks) -> BTreeMap<EntityId, Recipe> {
+        let model = |id: EntityId| Some(&looks.get(rows.state(id)?.look?)?.shape);
+        let member = |entity: EntityId, collider| Member {
+            entity,
+            collider,
+            model: model(entity).cloned(),
+            start: rows.matrix_at(entity, 0.0),
+        };
+        let spins = |id: EntityId| rows.entity(id).is_some_and(|entity| entity.spin.is_some());
+        let mut recipes: BTreeMap<EntityId, Recipe> = BTreeMap::new();
+        for &id in self.bodies.union(&self.colliders) {
+            let Some(entity) = rows.entity(id) else { continue };
+            let owner = rows.upward(id).find(|above| self.bodies.contains(above)).unwrap_or(id);
+            let recipe = recipes.entry(owner).or_insert_with(|| {
+                let body =
+                    rows.entity(owner).and_then(|entity| Some((entity.body?, turning_rate(rows, owner, entity))));
+                let driven = body.is_none() && rows.upward(owner).any(spins);
+                Recipe { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
+            });
+            let own = entity.collider.or_else(|| model(id).map(colliders::fitted)).map(|collider| member(id, collider));
+            // The owner's own comes first, since it says whether the whole may turn.
+            let at = if owner == id { 0 } else { recipe.members.len() };
+            recipe.members.splice(at..at, own);
+        }
+        // A body that is only a group is as solid as the models under it.
+        for (&id, recipe) in recipes.iter_mut().filter(|(_, recipe)| recipe.members.is_empty()) {
+            let mut open = rows.children(id).to_vec();
+            while let Some(below) = open.pop() {
+                if !self.bodies.contains(&below) {
+                    recipe.members.extend(model(below).map(|model| member(below, colliders::fitted(model))));
+                    open.extend(rows.children(below));
+                }
+            }
+            recipe.members.sort_by_key(|member| member.entity);
+        }
+        recipes
+    }
+
+    /// Gives the engine the objects that it does not have yet.
+    fn admit(&mut self, engine: &mut PhysicsWorld, rows: &Rows, gravity: Vec3) {
+        let mut changed = std::mem::replace(&mut engine.gravity, gravity) != gravity;
+        for (&id, object) in self.objects.iter_mut().filter(|(_, object)| object.handle.is_none()) {
+            let time = if object.recipe.driven { self.steps as f64 / STEPS_A_SECOND } else { 0.0 };
+            object.previous = object.recipe.pose(&rows.matrix_at(id, time));
+            object.handle = Some(object.insert(engine));
+            changed = true;
+        }
+        if changed {
+            // The engine's tolerances suit things about a metre across, and shrink for smaller ones.
+            let bodies = self.objects.values().filter(|object| object.recipe.body.is_some());
+            let sizes = bodies
+                .flat_map(|object| &object.solids)
+                .map(|solid| solid.shape.compute_local_aabb().extents().max_element());
+            let unit = (sizes.fold(1.0, f32::min) * 4.0).clamp(0.01, 1.0);
+            let defaults = IntegrationParameters::default();
+            engine.integration_parameters = IntegrationParameters {
+                dt: (1.0 / STEPS_A_SECOND) as f32,
+                length_unit: unit,
+                normalized_allowed_linear_error: 0.001,
+                normalized_max_linear_velocity: defaults.normalized_max_linear_velocity / unit,
+                ..defaults
+            };
+            engine.wake_up_all(true);
+            self.awake = true;
+        }
+    }
+}
+
+/// The angular velocity that an entity's `spin` gives it at the start.
+fn turning_rate(rows: &Rows, id: EntityId, entity: &Entity) -> Vec3 {
+    let above = rows.parent(id).map_or(Quat::IDENTITY, |parent| split(&rows.matrix_at(parent, 0.0)).0.rotation);
+    let degrees = match entity.spin {
+        Some(scene::Spin::Rates(rates)) => entity.orientation.rotation() * rates,
+        Some(scene::Spin::Axis { axis, speed }) => axis.normalize() * speed,
+        None => Vec3::ZERO,
+    };
+    above * degrees.map(f32::to_radians)
+}
+
+impl Object {
+    fn new(owner: EntityId, recipe: Recipe, earlier: Option<Self>) -> Self {
+        let pose = recipe.pose(&recipe.start);
+        let solid = |member: &Member| {
+            let (in_world, shape) = colliders::build(&member.collider, member.model.as_ref(), &member.start);
+            Solid { entity: member.entity, owner, pose: pose.inverse() * in_world, shape }
+        };
+        let kept = earlier.filter(|earlier| earlier.recipe.has_shape_of(&recipe)).map(|earlier| earlier.solids);
+        let solids = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
+        Self { solids, stretch: split(&recipe.start).1, handle: None, previous: pose, recipe }
+    }
+
+    fn insert(&self, engine: &mut PhysicsWorld) -> RigidBodyHandle {
+        let builder = match self.recipe.body {
+            Some((body, turning)) => {
+                let moving =
+                    RigidBodyBuilder::dynamic().linvel(body.velocity).additional_mass_properties(self.mass(body.mass));
+                if self.recipe.never_turns() { moving.lock_rotations() } else { moving.angvel(turning) }
+            }
+            None if self.recipe.driven => RigidBodyBuilder::kinematic_position_based(),
+            None => RigidBodyBuilder::fixed(),
+        };
+        let handle = engine.insert_body(builder.pose(self.previous));
+        // With these rules and values, a body's own bounce and friction hold against what has no body.
+        let (restitution, friction) =
+            self.recipe.body.map_or((0.0, 1e3), |(body, _)| (body.restitution, body.friction));
+        for solid in &self.solids {
+            let collider = ColliderBuilder::new(solid.shape.clone())
+                .position(solid.pose)
+                .density(0.0)
+                .restitution(restitution)
+                .restitution_combine_rule(CoefficientCombineRule::Max)
+                .friction(friction)
+                .friction_combine_rule(CoefficientCombineRule::Min);
+            engine.insert_collider(collider, Some(handle));
+        }
+        handle
+    }
+
+    /// Spreads a mass evenly through the solids.
+    fn mass(&self, mass: f32) -> MassProperties {
+        let of_solid = |solid: &Solid| match solid.shape.as_trimesh().map(|mesh| mesh.local_aabb()) {
+            // An open mesh has no volume to go by.
+            Some(bounds) => {
+                let half = bounds.half_extents().max(Vec3::splat(1e-3));
+                MassProperties::from_cuboid(1.0, half)
+                    .transform_by(&(solid.pose * Pose::from_translation(bounds.center())))
+            }
+            None => solid.shape.mass_properties(1.0).transform_by(&solid.pose),
+        };
+        let summed = self.solids.iter().map(of_solid).reduce(|a, b| a + b).filter(|summed| summed.mass() > 0.0);
+        let mut properties = summed.unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
+        properties.set_mass(mass, true);
+        properties
+    }
+}

@@ -1,0 +1,259 @@
+//! Entities in columns, their hierarchy, and the matrices that follow from it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Affine3A;
+use slotmap::SecondaryMap;
+
+use super::{LookId, Put};
+use crate::scene::Entity;
+
+slotmap::new_key_type! {
+    /// Stands for one entity of a [`Scene`](crate::Scene), through reloads, until it is removed.
+    pub struct EntityId;
+}
+
+/// Tells apart those who ask for changes, since each change is given out once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Reader(u64);
+
+impl Reader {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[derive(Default)]
+struct Link {
+    parent: Option<EntityId>,
+    /// Its place among its parent's children, so that leaving them needs no search.
+    slot: u32,
+    children: Vec<EntityId>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub matrix: Affine3A,
+    pub look: Option<LookId>,
+    pub shown: bool,
+    /// Physics sets its matrix.
+    held: bool,
+    /// It is in `Rows::stale`.
+    stale: bool,
+    /// It is in `Rows::changes`.
+    reported: bool,
+}
+
+#[derive(Default)]
+pub struct Rows {
+    entities: SecondaryMap<EntityId, Arc<Entity>>,
+    links: SecondaryMap<EntityId, Link>,
+    states: SecondaryMap<EntityId, State>,
+    spinning: BTreeSet<EntityId>,
+    /// The roots of subtrees whose matrices are out of date.
+    stale: Vec<EntityId>,
+    /// Kept only once someone has asked for them.
+    changes: Option<(Reader, Vec<EntityId>)>,
+}
+
+pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
+    _ = if belongs { set.insert(id) } else { set.remove(&id) };
+}
+
+fn local(entity: &Entity, time: f64) -> Affine3A {
+    Affine3A::from_scale_rotation_translation(entity.scale, entity.rotation(time), entity.position)
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.entities.keys()
+    }
+
+    pub fn entity(&self, id: EntityId) -> Option<&Arc<Entity>> {
+        self.entities.get(id)
+    }
+
+    pub fn state(&self, id: EntityId) -> Option<&State> {
+        self.states.get(id)
+    }
+
+    pub fn parent(&self, id: EntityId) -> Option<EntityId> {
+        self.links.get(id)?.parent
+    }
+
+    pub fn children(&self, id: EntityId) -> &[EntityId] {
+        self.links.get(id).map_or(&[], |link| &link.children)
+    }
+
+    /// The entity, then its parent, and so on.
+    pub fn upward(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        std::iter::successors(Some(id), |&id| self.parent(id))
+    }
+
+    /// Where the text alone puts an entity at some time, as if there were no physics.
+    pub fn matrix_at(&self, id: EntityId, time: f64) -> Affine3A {
+        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time) * below)
+    }
+
+    /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
+    pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&Entity, &State, &Affine3A, Option<T>) -> T) {
+        let mut open = Vec::new();
+        for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
+            open.push((root.0, Affine3A::IDENTITY, None));
+            while let Some((id, above, passed)) = open.pop() {
+                let matrix = above * local(&self.entities[id], 0.0);
+                let passed = Some(visit(&self.entities[id], &self.states[id], &matrix, passed));
+                open.extend(self.links[id].children.iter().map(|&child| (child, matrix, passed)));
+            }
+        }
+    }
+
+    pub fn shows_spin(&self) -> bool {
+        self.spinning.iter().any(|&id| self.states[id].shown)
+    }
+
+    pub fn put(&mut self, puts: Vec<Put>) {
+        let mut moves = Vec::new();
+        for Put { id, entity, parent, look } in puts {
+            // A body's spin is only the one that it starts with.
+            keep_if(&mut self.spinning, id, entity.spin.is_some() && entity.body.is_none());
+            if self.entities.insert(id, entity).is_none() {
+                self.links.insert(id, Link::default());
+                self.states.insert(id, State::default());
+            }
+            self.states[id].look = look;
+            if self.links[id].parent != parent {
+                self.detach(id);
+                moves.extend(parent.map(|parent| (id, parent)));
+            }
+            self.touch(id);
+        }
+        // All have let go before any takes hold, so two that swap places never form a cycle.
+        moves.into_iter().for_each(|(id, parent)| self.attach(id, parent));
+    }
+
+    fn detach(&mut self, id: EntityId) {
+        let Link { parent, slot, .. } = self.links[id];
+        let Some(parent) = parent else { return };
+        self.links[id].parent = None;
+        self.links[parent].children.swap_remove(slot as usize);
+        if let Some(&moved) = self.links[parent].children.get(slot as usize) {
+            self.links[moved].slot = slot;
+        }
+    }
+
+    fn attach(&mut self, id: EntityId, parent: EntityId) {
+        if !self.links.contains_key(parent) {
+            return;
+        }
+        // Code may have hung the new parent under this entity. The later change wins.
+        let may_loop = !self.links[id].children.is_empty();
+        let below = self.upward(parent).take_while(|_| may_loop).find(|&above| self.parent(above) == Some(id));
+        if let Some(below) = below {
+            self.detach(below);
+            self.touch(below);
+        }
+        self.links[id].slot = self.links[parent].children.len() as u32;
+        self.links[id].parent = Some(parent);
+        self.links[parent].children.push(id);
+    }
+
+    /// Removes an entity and its descendants, and returns them.
+    pub fn remove(&mut self, id: EntityId) -> Vec<EntityId> {
+        if !self.links.contains_key(id) {
+            return Vec::new();
+        }
+        self.detach(id);
+        let (mut gone, mut next) = (vec![id], 0);
+        while let Some(&id) = gone.get(next) {
+            self.report(id);
+            gone.extend(self.links.remove(id).unwrap_or_default().children);
+            self.entities.remove(id);
+            self.states.remove(id);
+            self.spinning.remove(&id);
+            next += 1;
+        }
+        gone
+    }
+
+    pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
+        if let Some(entity) = self.entities.get_mut(id) {
+            change(Arc::make_mut(entity));
+            self.touch(id);
+        }
+    }
+
+    /// Lets physics set an entity's matrix, or with `None`, gives it back to the hierarchy.
+    pub fn hold(&mut self, id: EntityId, matrix: Option<Affine3A>) {
+        let Some(state) = self.states.get_mut(id) else { return };
+        if state.held != matrix.is_some() || matrix.is_some_and(|matrix| matrix != state.matrix) {
+            (state.held, state.matrix) = (matrix.is_some(), matrix.unwrap_or(state.matrix));
+            self.touch(id);
+        }
+    }
+
+    fn touch(&mut self, id: EntityId) {
+        if !std::mem::replace(&mut self.states[id].stale, true) {
+            self.stale.push(id);
+        }
+    }
+
+    pub fn touch_spinning(&mut self) {
+        let spinning = std::mem::take(&mut self.spinning);
+        spinning.iter().for_each(|&id| self.touch(id));
+        self.spinning = spinning;
+    }
+
+    pub fn touch_where(&mut self, changed: impl Fn(LookId) -> bool) {
+        let users = self.states.iter().filter(|(_, state)| state.look.is_some_and(&changed));
+        users.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
+    }
+
+    /// Works out the matrices of what has been touched, and of all under it, each once.
+    pub fn settle(&mut self, time: f64) {
+        let mut stale = std::mem::take(&mut self.stale);
+        let mut open = Vec::new();
+        for id in stale.drain(..) {
+            let is_stale = |id: &EntityId| self.states.get(*id).is_some_and(|state| state.stale);
+            let mut next = Some(id).filter(is_stale).and_then(|id| self.upward(id).filter(is_stale).last());
+            while let Some(id) = next {
+                let (entity, link) = (&self.entities[id], &self.links[id]);
+                let above = link.parent.map(|parent| &self.states[parent]);
+                let shown = entity.visible && above.is_none_or(|above| above.shown);
+                let matrix = above.map_or_else(|| local(entity, time), |above| above.matrix * local(entity, time));
+                let state = &mut self.states[id];
+                (state.shown, state.stale) = (shown, false);
+                if !state.held {
+                    state.matrix = matrix;
+                }
+                open.extend_from_slice(&link.children);
+                self.report(id);
+                next = open.pop();
+            }
+        }
+        self.stale = stale;
+    }
+
+    fn report(&mut self, id: EntityId) {
+        if let Some((_, changes)) = &mut self.changes
+            && !std::mem::replace(&mut self.states[id].reported, true)
+        {
+            changes.push(id);
+        }
+    }
+
+    pub fn take_changes(&mut self, reader: Reader) -> Option<Vec<EntityId>> {
+        let (last_reader, changes) = self.changes.replace((reader, Vec::new()))?;
+        for &id in &changes {
+            self.states.get_mut(id).into_iter().for_each(|state| state.reported = false);
+        }
+        (last_reader == reader).then_some(changes)
+    }
+}
