@@ -13,9 +13,8 @@ struct Stroke {
 fn stroke(vertex: Vertex, instance: Instance, color: vec4f) -> Stroke {
     var position = placed(instance, vertex.position);
     // Two pixels' width nearer the eye, so that a line wins over the face that it lies in.
-    let depth = mix(1.0, dot(position, frame.forward), frame.perspective);
-    let pixel = -frame.window.w / frame.size.y * depth;
-    position -= normalize(mix(frame.forward, position, frame.perspective)) * (2.0 * pixel);
+    let pixel = -frame.window.w / frame.size.y * spread(dot(position, frame.forward));
+    position -= ray_to(position) * (2.0 * pixel);
     var clip = view.clip_from_relative * vec4f(position, 1.0);
     if POINTS {
         clip += vec4f(vertex.uv * max(3.0, frame.full_height / 200.0) / frame.size * clip.w, 0.0, 0.0);

@@ -99,8 +99,8 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     let image = image_color(uvs) * tint;
     var point: Point;
     point.position = in.position_u.xyz;
-    point.toward_eye = normalize(mix(-frame.forward, -point.position, frame.perspective));
-    point.face = unit(cross(unit(dpdy(point.position)), unit(dpdx(point.position))));
+    point.toward_eye = -ray_to(point.position);
+    point.face = unit(cross(dpdy(point.position) * 1e3, dpdx(point.position) * 1e3));
     // The back of a face is lit as if it were the front, and so is a face whose normals point inward.
     let side = select(1.0, -1.0, dot(in.normal_v.xyz, point.face) < 0.0);
     point.normal = unit(in.normal_v.xyz) * side;
@@ -115,9 +115,9 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     }
 
     var roughness = material.roughness;
-    var metallic = material.metallic;
+    var metallic = select(0.0, material.metallic, GLOSSY);
     var open = 1.0;
-    var light = material.emissive;
+    var light = select(vec3f(0.0), material.emissive, EMISSIVE);
     if ROUGHNESS_MAP {
         roughness *= textureSample(roughness_image, roughness_sampler, mapped(material.mappings[3], uvs)).g;
     }
@@ -129,13 +129,13 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
         open = mix(1.0, baked, material.occlusion_strength);
     }
     if EMISSIVE_MAP {
-        light *= textureSample(emissive_image, emissive_sampler, mapped(material.mappings[6], uvs)).rgb;
+        light *= linear(textureSample(emissive_image, emissive_sampler, mapped(material.mappings[6], uvs))).rgb;
     }
     if GLOSSY {
         // A highlight narrower than a pixel would sparkle, so it widens (Kaplanyan 2016).
-        let spread = dot(dpdx(point.normal), dpdx(point.normal)) + dot(dpdy(point.normal), dpdy(point.normal));
+        let change = dot(dpdx(point.normal), dpdx(point.normal)) + dot(dpdy(point.normal), dpdy(point.normal));
         let alpha = roughness * roughness;
-        roughness = clamp(sqrt(sqrt(alpha * alpha + min(0.15 * spread, 0.1))), 0.06, 1.0);
+        roughness = clamp(sqrt(sqrt(alpha * alpha + min(0.15 * change, 0.1))), 0.06, 1.0);
     }
     if CUTOUT && is_hole(image.a, uvs) {
         discard;

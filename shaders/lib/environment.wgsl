@@ -11,11 +11,11 @@ fn panorama_uv(direction: vec3f) -> vec2f {
     return vec2f(0.5 - longitude / (2.0 * PI), acos(clamp(direction.z, -1.0, 1.0)) / PI);
 }
 
-fn irradiance(n: vec3f) -> vec3f {
-    let linear = frame.irradiance[0] + frame.irradiance[1] * n.x + frame.irradiance[2] * n.y + frame.irradiance[3] * n.z;
-    let mixed = frame.irradiance[4] * (n.x * n.y) + frame.irradiance[5] * (n.y * n.z) + frame.irradiance[6] * (n.z * n.x);
-    let squared = frame.irradiance[7] * (n.x * n.x - n.y * n.y) + frame.irradiance[8] * (3.0 * n.z * n.z - 1.0);
-    return max((linear + mixed + squared).rgb, vec3f(0.0));
+fn irradiance(terms: array<vec4f, 9>, n: vec3f) -> vec3f {
+    let plain = terms[0] + terms[1] * n.x + terms[2] * n.y + terms[3] * n.z;
+    let mixed = terms[4] * (n.x * n.y) + terms[5] * (n.y * n.z) + terms[6] * (n.z * n.x);
+    let squared = terms[7] * (n.x * n.x - n.y * n.y) + terms[8] * (3.0 * n.z * n.z - 1.0);
+    return max((plain + mixed + squared).rgb, vec3f(0.0));
 }
 
 // At an edge, a pixel's own entry may be for the surface behind, so the best match around it is used.
@@ -35,14 +35,20 @@ fn openness(pixel: vec2f, position: vec3f) -> f32 {
 }
 
 fn ambient_light(point: Point, open: f32) -> vec3f {
-    let diffuse = irradiance(point.normal) + frame.ambient;
+    let even = select(vec3f(0.0), frame.ambient, AMBIENT);
+    var diffuse = even;
+    if ENVIRONMENT == 1u {
+        diffuse += irradiance(STUDIO, point.normal);
+    } else if ENVIRONMENT == 2u {
+        diffuse += irradiance(frame.irradiance, point.normal);
+    }
     // A rough lobe is so wide that it sees what the diffuse term sees.
     var mirrored = diffuse;
-    if GLOSSY {
+    if GLOSSY && ENVIRONMENT != 0u {
         let alpha = point.roughness * point.roughness;
         let ray = normalize(mix(reflect(-point.toward_eye, point.normal), point.normal, alpha * alpha));
         let level = point.roughness * f32(REFLECTION_LEVELS - 1);
-        mirrored = textureSampleLevel(reflections, panorama_sampler, panorama_uv(ray), level).rgb * frame.environment + frame.ambient;
+        mirrored = textureSampleLevel(reflections, panorama_sampler, panorama_uv(ray), level).rgb + even;
     }
     let specular = specular_albedo(point);
     let light = point.diffuse * (1.0 - specular) * diffuse + specular * mirrored;

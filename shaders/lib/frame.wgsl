@@ -1,6 +1,13 @@
 // What a frame knows, and the switches that specialise a pipeline for it.
 // Positions are relative to `view.origin`, which keeps them precise far from the world's own.
 
+// A software driver takes as long to load one uniform as to do ten sums, so the usual values of
+// several are switches too.
+override PERSPECTIVE: bool = true;
+override EXPOSED: bool = false;
+override AMBIENT: bool = false;
+// 0 for none, 1 for the built-in studio, 2 for a panorama.
+override ENVIRONMENT: u32 = 0;
 override SUNS: u32 = 0;
 // Suns with shadows come first.
 override SHADOWED_SUNS: u32 = 0;
@@ -39,8 +46,8 @@ struct Frame {
     right: vec3f,
     exposure: f32,
     up: vec3f,
-    // 1 with perspective and 0 without.
-    perspective: f32,
+    // Pixels of the picture on a side of one of the occlusion.
+    occlusion_step: f32,
     forward: vec3f,
     // The near plane with perspective, and the far plane without.
     plane: f32,
@@ -49,14 +56,10 @@ struct Frame {
     // The height of the whole picture in pixels, of which this may be one tile.
     full_height: f32,
     ambient: vec3f,
-    // 1 if the environment gives light, and 0 if not.
-    environment: f32,
+    lamp_words: u32,
     size: vec2f,
     // A lamp slice is log2(depth) * x + y.
     slices: vec2f,
-    lamp_words: u32,
-    // Pixels of the picture on a side of one of the occlusion.
-    occlusion_step: f32,
     irradiance: array<vec4f, 9>,
     suns: array<Sun, 4>,
     // For each layer: UV from a sun's right and up is times x, plus yz. A texel is w metres.
@@ -69,6 +72,19 @@ struct Frame {
 // One triangle that covers the picture, at the farthest depth.
 fn cover(index: u32) -> vec4f {
     return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+// How much wider than `frame.window` the picture is at some depth.
+fn spread(depth: f32) -> f32 {
+    return select(1.0, depth, PERSPECTIVE);
+}
+
+// The way that the eye looks to see a point.
+fn ray_to(position: vec3f) -> vec3f {
+    if PERSPECTIVE {
+        return normalize(position);
+    }
+    return frame.forward;
 }
 
 // Rightward and upward from the middle of the picture, in the units of `frame.window`.

@@ -7,6 +7,9 @@ override ROUGHNESS_MAP: bool = false;
 override METAL_MAP: bool = false;
 override OCCLUSION_MAP: bool = false;
 override EMISSIVE_MAP: bool = false;
+// Some map has a UV matrix, or uses the second set.
+override MOVED_UVS: bool = false;
+override EMISSIVE: bool = false;
 override CUTOUT: bool = false;
 // The alpha of images and vertices counts toward the surface's opacity.
 override SEE_THROUGH: bool = false;
@@ -81,15 +84,27 @@ fn placed(instance: Instance, position: vec3f) -> vec3f {
 
 // `uvs` holds both sets.
 fn mapped(mapping: Mapping, uvs: vec4f) -> vec2f {
+    if !MOVED_UVS {
+        return uvs.xy;
+    }
     let uv = vec3f(select(uvs.xy, uvs.zw, mapping.u.w > 0.0), 1.0);
     return vec2f(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
+}
+
+// A software driver filters plain bytes much faster than sRGB ones, so there the curve comes after
+// the filter. The mipmaps are averaged in linear light either way. The cubic is Ian Taylor's fit.
+fn linear(texel: vec4f) -> vec4f {
+    if FINE {
+        return texel;
+    }
+    return vec4f(texel.rgb * (texel.rgb * (texel.rgb * 0.305306011 + 0.682171111) + 0.012522878), texel.a);
 }
 
 // The colour image, with the alpha of both it and the alpha image.
 fn image_color(uvs: vec4f) -> vec4f {
     var color = vec4f(1.0);
     if COLOR_MAP {
-        color = textureSample(color_image, color_sampler, mapped(material.mappings[0], uvs));
+        color = linear(textureSample(color_image, color_sampler, mapped(material.mappings[0], uvs)));
     }
     if ALPHA_MAP {
         color.a *= textureSample(alpha_image, alpha_sampler, mapped(material.mappings[1], uvs)).a;

@@ -21,7 +21,9 @@ struct Probe {
 }
 
 fn tap(maps: texture_depth_2d_array, probe: Probe, texel: f32, offset: vec2f, bias: f32) -> f32 {
-    let depth = max(probe.depth + dot(probe.slope, offset) + bias, 0.0);
+    // Near taps already clear the surface, and following it uphill could take them through a ceiling.
+    let rise = dot(probe.slope, offset);
+    let depth = max(probe.depth + max(min(rise, 0.0), rise - 1.3 * length(probe.slope)) + bias, 0.0);
     return textureSampleCompareLevel(maps, shadow_sampler, probe.uv + offset * texel, probe.layer, depth);
 }
 
@@ -79,14 +81,16 @@ fn cascade_light(sun: Sun, point: Point, layer: i32) -> f32 {
     let cascade = frame.cascades[layer];
     let facing = vec3f(dot(point.face, sun.right), -dot(point.face, sun.up), dot(point.face, sun.toward));
     let tilt = clamp(-facing.xy / max(facing.z, 0.05), vec2f(-6.0), vec2f(6.0));
-    // A bilinear tap compares one depth with four texels, of which some lie uphill.
-    let position = point.position + point.normal * cascade.w;
+    // A bilinear tap compares one depth with four texels, of which some lie uphill. Standing this
+    // far off the face clears them at any slope, and unlike a bias in depth it lets no light in at
+    // the corners of a room. With multisampling, a pixel's centre can be half a pixel past a corner.
+    let pixel = select(0.0, -frame.window.w / frame.size.y * spread(length(point.position)), FINE);
+    let position = point.position + point.face * max(2.4 * cascade.w, pixel) + point.normal * (0.3 * cascade.w);
     let rise = cascade.w * sun.depth_scale;
-    let bias = rise * (0.25 + 0.6 * (abs(tilt.x) + abs(tilt.y))) + 4e-7;
     let probe = Probe(
         vec2f(dot(position, sun.right), -dot(position, sun.up)) * cascade.x + cascade.yz,
         layer,
-        dot(position, sun.toward) * sun.depth_scale + sun.depth_offset + bias,
+        dot(position, sun.toward) * sun.depth_scale + sun.depth_offset + 4e-7,
         tilt * rise,
     );
     let texel = cascade.x * cascade.w;

@@ -11,8 +11,9 @@ fn neutral(light: vec3f) -> vec3f {
 }
 
 fn displayed(light: vec3f) -> vec3f {
+    let exposed = light * select(1.0, frame.exposure, EXPOSED);
     if TONEMAP {
-        return neutral(light * frame.exposure);
+        return neutral(exposed);
     }
-    return saturate(light * frame.exposure);
+    return saturate(exposed);
 }

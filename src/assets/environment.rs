@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use glam::{Vec2, Vec3, Vec3A};
 
 use crate::diagnostic::Diagnostic;
-use crate::scene::Color;
+use crate::scene::{Color, Sun};
 
 /// Light by direction: longitude across, with +X in the middle, and latitude down.
 pub struct Panorama {
@@ -41,20 +41,22 @@ impl Environment {
     pub fn studio() -> Arc<Self> {
         static MADE: LazyLock<Arc<Environment>> = LazyLock::new(|| {
             let lamps = [
-                (Vec3A::new(-0.42, -0.5, 0.76), 0.93, Vec3A::new(1.5, 1.45, 1.35)),
+                (-Vec3A::from(Sun::default().direction), 0.94, Vec3A::new(1.3, 1.25, 1.15)),
                 (Vec3A::new(0.9, -0.35, 0.25), 0.95, Vec3A::new(1.1, 1.15, 1.25)),
                 (Vec3A::new(-0.25, 0.85, 0.45), 0.95, Vec3A::splat(1.2)),
             ]
             .map(|(toward, edge, light)| (toward.normalize(), edge, light));
             let step = |from: f32, to: f32, at: f32| glam::FloatExt::remap(at, from, to, 0.0, 1.0).clamp(0.0, 1.0);
             let light = |direction: Vec3A| {
-                let (floor, sky) = (Vec3A::new(0.25, 0.235, 0.22), Vec3A::new(0.38, 0.4, 0.44));
+                // Both are at their extremes by the horizon, whose sharp line is what makes metal look polished.
+                let floor = Vec3A::new(0.2, 0.19, 0.18).lerp(Vec3A::new(0.46, 0.43, 0.4), -direction.z);
+                let sky = Vec3A::new(0.58, 0.6, 0.63).lerp(Vec3A::new(0.3, 0.33, 0.39), direction.z);
                 let lamp = |&(toward, edge, light): &(Vec3A, f32, Vec3A)| {
                     light * step(edge - 0.03, edge + 0.02, direction.dot(toward))
                 };
-                floor.lerp(sky, step(-0.15, 0.15, direction.z)) + lamps.iter().map(lamp).sum::<Vec3A>()
+                floor.lerp(sky, step(-0.04, 0.04, direction.z)) + lamps.iter().map(lamp).sum::<Vec3A>()
             };
-            Arc::new(Environment::new(Panorama::from_fn([128, 64], light)))
+            Arc::new(Environment::new(Panorama::from_fn([256, 128], light)))
         });
         MADE.clone()
     }
@@ -65,7 +67,7 @@ impl Environment {
         // Each factor is that of a spherical harmonic squared, times its band's share of a cosine lobe.
         let factors = [1.0, 2.0, 2.0, 2.0, 3.75, 3.75, 3.75, 0.9375, 0.3125];
         let (mut irradiance, mut total) = ([Vec3::ZERO; 9], 0.0);
-        for direction in directions([128, 64]) {
+        for direction in directions([96, 48]) {
             let (light, area) = (Vec3::from(small.sample(direction)), direction.truncate().length());
             let [x, y, z] = direction.to_array();
             let basis = [1.0, x, y, z, x * y, y * z, z * x, x * x - y * y, 3.0 * z * z - 1.0];

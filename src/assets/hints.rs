@@ -23,8 +23,9 @@ pub fn wrong_unit(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
 pub fn lying_down(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
     let size = bounds.size();
     let rests_on_its_side = bounds.max.y.abs() < 0.025 * size.y;
-    let is_sunk = bounds.min.z < -0.25 * size.z && bounds.max.z > 0.25 * size.z;
-    (rests_on_its_side && is_sunk && size.y > 0.2 * size.max_element()).then(|| {
+    let is_sunk = bounds.center().z.abs() < 0.15 * size.z && bounds.center().x.abs() < 0.15 * size.x;
+    // A picture for a wall is shallow and has its back on that plane too, and is meant to.
+    (rests_on_its_side && is_sunk && (size.y == size.max_element() || wrong_unit(path, bounds).is_some())).then(|| {
         Diagnostic::warning(format!("`{path}` is probably lying down"))
             .help(format!("stand it up in `models`: `(path: \"{path}\", up: Z)`; or `up: Y` if it is right"))
     })

@@ -108,7 +108,7 @@ impl Draft {
         self.vertices.shrink_to_fit();
         self.indices.shrink_to_fit();
         // Files keep neighbours together, so stretches in the file's order are compact enough.
-        let length = (self.indices.len() / 256).max(384).next_multiple_of(6);
+        let length = (self.indices.len() / 256).max(96).next_multiple_of(6);
         let chunk = |(number, indices): (usize, &[u32])| Chunk {
             indices: (number * length) as u32..(number * length + indices.len()) as u32,
             bounds: Bounds::of(indices.iter().map(|&index| self.position(index))),

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use wgpu::BufferUsages;
 
-use super::Gpu;
 use super::pipelines::Features;
+use super::{Gpu, Quality};
 use crate::assets::{Image, ImageAlpha, Primitive, Sampling, Slot, Surface, Topology, Usage, Vertex};
 use crate::scene::{Filter, Wrap};
 
@@ -124,7 +124,7 @@ impl<K: Eq + Hash, V> Shared<K, V> {
 pub struct Copies {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
-    anisotropy: u16,
+    quality: Quality,
     meshes: Shared<usize, Mesh>,
     textures: Shared<(usize, Usage), Texture>,
     materials: Shared<MaterialKey, Material>,
@@ -134,11 +134,11 @@ pub struct Copies {
 }
 
 impl Copies {
-    pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, anisotropy: u16) -> Self {
+    pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, quality: Quality) -> Self {
         Self {
             gpu: gpu.clone(),
             layout: layout.clone(),
-            anisotropy,
+            quality,
             meshes: Shared(HashMap::default()),
             textures: Shared(HashMap::default()),
             materials: Shared(HashMap::default()),
@@ -172,6 +172,11 @@ impl Copies {
         features.set(Features::SEE_THROUGH, surface.image_alpha == ImageAlpha::Blended);
         features.set(Features::UNLIT, surface.unlit);
         features.set(Features::GLOSSY, surface.is_glossy());
+        features.set(Features::EMISSIVE, surface.emissive != Vec3::ZERO);
+        features.set(
+            Features::MOVED_UVS,
+            surface.maps.iter().any(|map| map.second_uv || map.image_from_uv != Affine2::IDENTITY),
+        );
         let mut maps = [None; Slot::COUNT];
         for map in &surface.maps {
             let [u, v] =
@@ -186,11 +191,12 @@ impl Copies {
             let mut textures: [Option<Arc<Texture>>; Slot::COUNT] = Default::default();
             for map in &surface.maps {
                 let key = (Arc::as_ptr(&map.image).addr(), map.slot.usage());
-                textures[map.slot as usize] = Some(self.textures.get(key, || texture(gpu, &map.image, key.1)));
+                textures[map.slot as usize] =
+                    Some(self.textures.get(key, || texture(gpu, &map.image, key.1, self.quality)));
             }
             let samplers = maps.map(|map| {
                 let sampling = map.map(|(_, sampling)| sampling).unwrap_or_default();
-                self.samplers.entry(sampling).or_insert_with(|| sampler(gpu, sampling, self.anisotropy)).clone()
+                self.samplers.entry(sampling).or_insert_with(|| sampler(gpu, sampling, self.quality)).clone()
             });
             let buffer = gpu.buffer_of(BufferUsages::UNIFORM, &[uniform]);
             let views = textures.iter().map(|texture| texture.as_ref().map_or(&self.blank, |texture| &texture.view));
@@ -206,14 +212,18 @@ impl Copies {
     }
 }
 
-fn texture(gpu: &Gpu, image: &Arc<Image>, usage: Usage) -> Texture {
-    let format =
-        if usage == Usage::Color { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };
+fn texture(gpu: &Gpu, image: &Arc<Image>, usage: Usage, quality: Quality) -> Texture {
+    // At the quick quality the shader applies the sRGB curve itself.
+    let format = if usage == Usage::Color && quality == Quality::Fine {
+        wgpu::TextureFormat::Rgba8UnormSrgb
+    } else {
+        wgpu::TextureFormat::Rgba8Unorm
+    };
     let levels = image.levels(usage).iter().map(|level| (level.dimensions().into(), &level.as_raw()[..]));
     Texture { view: gpu.texture_of(format, levels), _image: image.clone() }
 }
 
-fn sampler(gpu: &Gpu, sampling: Sampling, anisotropy: u16) -> wgpu::Sampler {
+fn sampler(gpu: &Gpu, sampling: Sampling, quality: Quality) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
@@ -221,7 +231,7 @@ fn sampler(gpu: &Gpu, sampling: Sampling, anisotropy: u16) -> wgpu::Sampler {
     });
     // Anisotropy needs every filter to be linear.
     let (mag_filter, anisotropy_clamp) = match sampling.filter {
-        Filter::Linear => (wgpu::FilterMode::Linear, anisotropy),
+        Filter::Linear => (wgpu::FilterMode::Linear, if quality == Quality::Fine { 8 } else { 1 }),
         Filter::Nearest => (wgpu::FilterMode::Nearest, 1),
     };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {

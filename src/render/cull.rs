@@ -123,7 +123,9 @@ impl<'a> Culler<'a, '_> {
         for chunk in &batch.mesh.primitive.chunks {
             let bounds = chunk.bounds.transformed(&matrix);
             if self.frustum.sees(&bounds) {
-                self.add(batch, index..index + 1, Indices::Own, Some(chunk.indices.clone()), self.distance(&bounds));
+                // An outer wall's box is near, since it is all around, yet the wall hides nothing.
+                let distance = self.distance(&bounds) + bounds.size().length();
+                self.add(batch, index..index + 1, Indices::Own, Some(chunk.indices.clone()), distance);
             }
         }
     }

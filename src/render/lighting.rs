@@ -4,13 +4,14 @@ use glam::Vec3;
 
 use super::eye::Eye;
 use super::lamps::Lamp;
+use super::pipelines::Surroundings;
 use crate::scene::{self, Color, Light};
 use crate::world::{EntityId, World};
 
 pub const MAX_SUNS: usize = 4;
 
 /// A little warm, against the studio's cool sky.
-const DEFAULT_SUN: Vec3 = Vec3::new(0.78, 0.75, 0.69);
+const DEFAULT_SUN: Vec3 = Vec3::new(0.76, 0.73, 0.67);
 
 pub struct Sun {
     /// Absent for the default sun.
@@ -27,8 +28,7 @@ pub struct Lighting {
     /// In an order that does not depend on the view, so that each keeps its shadow maps.
     pub lamps: Vec<Lamp>,
     pub ambient: Vec3,
-    /// Whether the panorama gives light, or failing one, the studio.
-    pub environment: bool,
+    pub environment: Surroundings,
 }
 
 impl Lighting {
@@ -69,7 +69,11 @@ impl Lighting {
             let toward = -scene::Sun::default().direction.normalize();
             lighting.suns.push(Sun { entity: None, toward, color: DEFAULT_SUN, shadows: true });
         }
-        lighting.environment = world.environment.is_some() || !has_ambient;
+        lighting.environment = match world.environment {
+            Some(_) => Surroundings::Panorama,
+            None if has_ambient => Surroundings::None,
+            None => Surroundings::Studio,
+        };
         lighting.suns.retain(|sun| sun.color != Vec3::ZERO);
         lighting.suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
         lighting.suns.truncate(MAX_SUNS);

@@ -78,18 +78,15 @@ struct FrameUniform {
     right: Vec3,
     exposure: f32,
     up: Vec3,
-    perspective: f32,
+    occlusion_step: f32,
     forward: Vec3,
     plane: f32,
     ink: Vec3,
     full_height: f32,
     ambient: Vec3,
-    environment: f32,
+    lamp_words: u32,
     size: Vec2,
     slices: Vec2,
-    lamp_words: u32,
-    occlusion_step: f32,
-    padding: [f32; 2],
     irradiance: [Vec4; 9],
     suns: SunsUniform,
 }
@@ -120,9 +117,8 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(gpu: Gpu, quality: Quality) -> Self {
         let pipelines = Pipelines::new(&gpu);
-        let anisotropy = if quality == Quality::Fine { 8 } else { 1 };
         Self {
-            stage: Stage::new(Copies::new(&gpu, &pipelines.layouts.material, anisotropy)),
+            stage: Stage::new(Copies::new(&gpu, &pipelines.layouts.material, quality)),
             lights: Lights::new(&gpu),
             backdrop: Backdrop::new(&gpu),
             targets: None,
@@ -175,7 +171,13 @@ impl Renderer {
             runs.split_at(runs.partition_point(|run| !run.batch.manner.features.contains(Features::BLEND)));
         let floor = cull::visible(self.backdrop.floor.iter(), &eye, None);
         if let Some(occlusion) = &targets.occlusion {
-            occlusion.draw(&mut tools, &mut encoder, [&self.eye.0, &self.frame.0], solid.iter().chain(&floor));
+            occlusion.draw(
+                &mut tools,
+                &mut encoder,
+                eye.has_perspective(),
+                [&self.eye.0, &self.frame.0],
+                solid.iter().chain(&floor),
+            );
         }
 
         let or_blank = |view: Option<_>| BindingResource::TextureView(view.unwrap_or(&self.stage.copies.blank));
@@ -192,6 +194,10 @@ impl Renderer {
         let setup = Setup {
             color: Some(format),
             multisampled: samples > 1,
+            perspective: eye.has_perspective(),
+            exposed: world.settings.render.exposure != 0.0,
+            ambient: lighting.ambient != Vec3::ZERO,
+            environment: lighting.environment,
             fine: self.quality == Quality::Fine,
             tonemap: world.settings.render.tonemap == Tonemap::Neutral,
             show: modes.show,
@@ -249,25 +255,21 @@ fn frame_uniform(
 ) -> FrameUniform {
     let [low, high] = eye.window;
     let (Projection::Perspective { near: plane } | Projection::Ortho { far: plane }) = eye.projection;
-    let environment = f32::from(lighting.environment);
     FrameUniform {
         window: Vec4::new(low.x, high.y, high.x - low.x, low.y - high.y),
         right: eye.world_from_view.x_axis,
         exposure: world.settings.render.exposure.exp2(),
         up: eye.world_from_view.y_axis,
-        perspective: eye.has_perspective().into(),
         forward: eye.forward(),
         plane,
         ink: background.ink(),
         full_height: tile.full_size[1] as f32,
         ambient: lighting.ambient,
-        environment,
         size: UVec2::from(tile.size).as_vec2(),
         slices: lit.slices,
         lamp_words: lit.lamp_words,
         occlusion_step: occlusion::step(tile.full_size[1]) as f32,
-        padding: [0.0; 2],
-        irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0) * environment),
+        irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0)),
         suns: lit.suns,
     }
 }

@@ -34,6 +34,7 @@ impl Occlusion {
         &self,
         tools: &mut Tools,
         encoder: &mut wgpu::CommandEncoder,
+        perspective: bool,
         [eye, frame]: [&wgpu::Buffer; 2],
         solid: impl Iterator<Item = &'a Run<'a>>,
     ) {
@@ -49,8 +50,13 @@ impl Occlusion {
             let resources = [eye.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
             let bindings = tools.gpu.bind(&tools.pipelines.layouts.occlusion, resources);
             let pass = begin_pass(encoder, Some((target, None, wgpu::Color::WHITE)), None);
-            Recorder::new(tools, pass, Setup { color: Some(OCCLUSION_FORMAT), ..Setup::default() }, &bindings)
-                .bare(program, 3);
+            Recorder::new(
+                tools,
+                pass,
+                Setup { color: Some(OCCLUSION_FORMAT), perspective, ..Setup::default() },
+                &bindings,
+            )
+            .bare(program, 3);
         }
     }
 }

@@ -34,8 +34,10 @@ bitflags::bitflags! {
         const EXTENDED = 1 << 15;
         const HIDE_BACKS = 1 << 16;
         const MIRRORED = 1 << 17;
+        const MOVED_UVS = 1 << 18;
+        const EMISSIVE = 1 << 19;
         /// Highest, so that cut-outs are drawn after what can write its depth early.
-        const CUTOUT = 1 << 18;
+        const CUTOUT = 1 << 20;
     }
 }
 
@@ -45,6 +47,7 @@ impl Features {
         .union(Self::ALPHA_MAP)
         .union(Self::SEE_THROUGH)
         .union(Self::BLEND)
+        .union(Self::MOVED_UVS)
         .union(Self::EXTENDED)
         .union(Self::CUTOUT);
 
@@ -62,11 +65,24 @@ pub enum Show {
     Normals,
 }
 
+/// What gives the light from all around.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Surroundings {
+    #[default]
+    None,
+    Studio,
+    Panorama,
+}
+
 /// What all the pipelines of a pass have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Setup {
     pub color: Option<wgpu::TextureFormat>,
     pub multisampled: bool,
+    pub perspective: bool,
+    pub exposed: bool,
+    pub ambient: bool,
+    pub environment: Surroundings,
     pub suns: u8,
     pub shadowed_suns: u8,
     pub lamps: bool,
@@ -221,15 +237,19 @@ impl Key {
 
     /// The values of those overrides that the shader declares.
     fn constants(&self, source: &str) -> Vec<(&'static str, f64)> {
-        let Setup { suns, shadowed_suns, lamps, shadowed_lamps, fine, tonemap, show, .. } = self.setup;
+        let setup = self.setup;
         let of_pass = [
-            ("SUNS", suns),
-            ("SHADOWED_SUNS", shadowed_suns),
-            ("LAMPS", lamps.into()),
-            ("SHADOWED_LAMPS", shadowed_lamps.into()),
-            ("FINE", fine.into()),
-            ("TONEMAP", tonemap.into()),
-            ("SHOW", show as u8),
+            ("PERSPECTIVE", setup.perspective.into()),
+            ("EXPOSED", setup.exposed.into()),
+            ("AMBIENT", setup.ambient.into()),
+            ("ENVIRONMENT", setup.environment as u8),
+            ("SUNS", setup.suns),
+            ("SHADOWED_SUNS", setup.shadowed_suns),
+            ("LAMPS", setup.lamps.into()),
+            ("SHADOWED_LAMPS", setup.shadowed_lamps.into()),
+            ("FINE", setup.fine.into()),
+            ("TONEMAP", setup.tonemap.into()),
+            ("SHOW", setup.show as u8),
         ];
         let all = self.features.iter_names().map(|(name, _)| (name, 1)).chain(of_pass);
         all.filter(|(name, _)| source.contains(&format!("override {name}:")))

@@ -37,7 +37,11 @@ impl Shader {
             Self::Occlusion => files!("lib/frame", "occlusion"),
         };
         // The numbers that both sides need are written once, in Rust.
+        let studio = Environment::studio()
+            .irradiance
+            .map(|term| format!("vec4f({:?}, {:?}, {:?}, 0.0)", term.x, term.y, term.z));
         let shared = [
+            ("STUDIO", format!("array({})", studio.join(", "))),
             ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
             ("LAMP_BINS", lamps::BINS.to_string()),
             ("OCCLUSION_REACH", occlusion::REACH.to_string()),

@@ -39,7 +39,7 @@ pub struct Sun {
 impl Default for Sun {
     fn default() -> Self {
         // From over the default camera's left shoulder, so that a box shows three different shades.
-        let direction = Vec3::new(0.42, 0.5, -0.76);
+        let direction = Vec3::new(0.5, 0.36, -0.79);
         Self { direction, color: Color::WHITE, intensity: 1.0, shadows: true }
     }
 }

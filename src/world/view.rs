@@ -12,7 +12,7 @@ const DEFAULT_YAW: f32 = 118f32.to_radians();
 const DEFAULT_PITCH: f32 = -22f32.to_radians();
 
 /// How much of the picture's width or height a framed scene fills.
-const FILL: f32 = 0.88;
+const FILL: f32 = 0.94;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {

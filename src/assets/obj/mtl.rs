@@ -16,6 +16,15 @@ pub struct Library {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// Exporters whose first line names them, and whose numbers mean something of their own. In both,
+/// an image replaces `Kd`, which is then left at an idle grey.
+#[derive(Clone, Copy, PartialEq)]
+enum Exporter {
+    /// Its colours are linear, and it has its own formula for `Ns`.
+    Blender,
+    Max,
+}
+
 /// One material as its file gives it.
 #[derive(Default)]
 struct Written {
@@ -36,7 +45,8 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
     if let Some(problem) = sniff::not_content(bytes).filter(|_| !text.trim().is_empty()) {
         return Err(problem);
     }
-    let by_blender = text.trim_start().starts_with("# Blender");
+    let known = [("# Blender", Exporter::Blender), ("# 3ds Max", Exporter::Max)];
+    let exporter = known.iter().find(|(mark, _)| text.trim_start().starts_with(mark)).map(|(_, exporter)| *exporter);
     let mut warnings = Vec::new();
     let mut written: Vec<(String, Written)> = Vec::new();
     for statement in statements(&text) {
@@ -48,7 +58,7 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
             warnings.push(Diagnostic::warning("this value cannot be read, and is left out").at(statement.place(rest)));
         }
     }
-    let materials = written.into_iter().map(|(name, written)| (name, written.finish(by_blender))).collect();
+    let materials = written.into_iter().map(|(name, written)| (name, written.finish(exporter))).collect();
     Ok(Library { materials, warnings })
 }
 
@@ -84,16 +94,20 @@ impl Written {
         Some(())
     }
 
-    /// Blender writes linear colours, and roughness by a formula of its own. Others write sRGB and
-    /// a Phong exponent.
-    fn finish(self, by_blender: bool) -> Surface<Mentioned> {
+    /// Colours are sRGB and `Ns` is a Phong exponent, unless the exporter says otherwise.
+    fn finish(self, exporter: Option<Exporter>) -> Surface<Mentioned> {
+        let by_blender = exporter == Some(Exporter::Blender);
         let mut surface = self.surface;
         let linear = |color: Vec3| color.map(|part| if by_blender || part > 1.0 { part } else { Color::decode(part) });
         let has = |slot: Slot| surface.map(slot).is_some();
-        let factor = |color: Option<Vec3>, slot| color.filter(|color| *color != Vec3::ZERO || !has(slot)).map(linear);
 
-        let mut color = factor(self.diffuse, Slot::Color).unwrap_or(Vec3::ONE);
-        let emissive = factor(self.emission, Slot::Emissive).unwrap_or(Vec3::splat(has(Slot::Emissive).into()));
+        // Beside an image it is a factor and not a colour, so it takes no curve.
+        let is_idle =
+            |tint: &Vec3| *tint == Vec3::ZERO || exporter.is_some() && tint.min_element() == tint.max_element();
+        let tint = if has(Slot::Color) { self.diffuse.filter(|tint| !is_idle(tint)) } else { self.diffuse.map(linear) };
+        let mut color = tint.unwrap_or(Vec3::ONE);
+        let emission = self.emission.filter(|color| *color != Vec3::ZERO).map(linear);
+        let emissive = emission.unwrap_or(Vec3::splat(has(Slot::Emissive).into()));
         let glossy = self.shininess.filter(|_| self.specular != Some(Vec3::ZERO)).map(|exponent| match by_blender {
             true => 1.0 - (exponent.max(0.0) / 1000.0).sqrt(),
             false => (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25),

@@ -195,20 +195,20 @@ fn find_libraries<'a>(
     let namesake = || find::referenced(files, obj, &obj.with_extension("mtl").file_name()?.to_string_lossy()).ok();
     let mut found = Vec::new();
     for mention in &mentions.libraries {
-        let mut paths = match find::referenced(files, obj, &mention.text) {
-            Ok(path) => vec![path],
-            Err(error) => {
-                let several =
-                    mention.text.split_whitespace().filter_map(|name| find::referenced(files, obj, name).ok());
-                let mut paths: Vec<PathBuf> = several.collect();
-                if paths.is_empty() {
-                    paths.extend(namesake());
-                    let instead = paths.first().map(|path| format!("`{}` is used in its place", shown(path)));
-                    faults.push(warning_in(obj, mention, error.maybe_help(instead)));
-                }
-                paths
-            }
+        // Several names may each hold spaces, bare or behind a backslash, so it is `.mtl` that ends one.
+        let unescaped = mention.text.replace("\\ ", " ");
+        let ends = unescaped.to_ascii_lowercase().match_indices(".mtl ").map(|(at, _)| at + 4).collect::<Vec<_>>();
+        let spans = [0].into_iter().chain(ends.clone()).zip(ends.into_iter().chain([unescaped.len()]));
+        let results = match find::referenced(files, obj, &mention.text) {
+            Ok(path) => vec![Ok(path)],
+            Err(_) => spans.map(|(start, end)| find::referenced(files, obj, unescaped[start..end].trim())).collect(),
         };
+        let mut paths: Vec<PathBuf> = results.iter().flatten().cloned().collect();
+        let stand_in = paths.is_empty().then(namesake).flatten();
+        let instead = stand_in.as_ref().map(|path| format!("`{}` is used in its place", shown(path)));
+        let missing = results.into_iter().filter_map(Result::err);
+        faults.extend(missing.map(|error| warning_in(obj, mention, error.maybe_help(instead.clone()))));
+        paths.extend(stand_in);
         paths.retain(|path| found.iter().all(|(known, _)| known != path));
         found.extend(paths.into_iter().map(|path| (path, mention)));
     }
