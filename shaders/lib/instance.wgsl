@@ -11,6 +11,8 @@ override EMISSIVE_MAP: bool = false;
 override MOVED_UVS: bool = false;
 override EMISSIVE: bool = false;
 override CUTOUT: bool = false;
+// The holes have hard edges in the image, as leaves and fences do.
+override STENCIL: bool = false;
 // The alpha of images and vertices counts toward the surface's opacity.
 override SEE_THROUGH: bool = false;
 override BLEND: bool = false;
@@ -114,6 +116,9 @@ fn image_color(uvs: vec4f) -> vec4f {
 
 // Averaging thins leaves and wires until they vanish, so the cutoff falls for smaller mipmaps.
 fn is_hole(alpha: f32, uvs: vec4f) -> bool {
+    if !STENCIL {
+        return alpha < material.cutoff;
+    }
     var size = vec2f(textureDimensions(color_image));
     if ALPHA_MAP {
         size = vec2f(textureDimensions(alpha_image));

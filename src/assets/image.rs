@@ -114,6 +114,12 @@ impl Image {
         self.pixels.dimensions().into()
     }
 
+    /// Whether its alpha, or its grey if it has none, is nearly all at the two extremes.
+    pub fn is_stencil(&self) -> bool {
+        let (channel, pixels) = (if self.has_alpha { 3 } else { 1 }, sample(&self.pixels));
+        pixels.len() > 5 * pixels.filter(|pixel| (32..224).contains(&pixel[channel])).count()
+    }
+
     /// Its mipmaps for one use, largest first. They are made when first asked for.
     pub fn levels(&self, usage: Usage) -> &[Arc<RgbaImage>] {
         self.levels[usage as usize].get_or_init(|| {
@@ -132,10 +138,15 @@ impl Image {
     }
 }
 
+/// A few thousand pixels from all over an image.
+fn sample(image: &RgbaImage) -> impl ExactSizeIterator<Item = &[u8; 4]> {
+    let pixels = image.as_chunks::<4>().0;
+    pixels.iter().step_by((pixels.len() / 4096) | 1)
+}
+
 /// A normal map points mostly outward, so on average it is a light blue.
 fn is_normal_map(image: &RgbaImage) -> bool {
-    let pixels = image.as_chunks::<4>().0;
-    let sample = pixels.iter().step_by((pixels.len() / 4096) | 1);
+    let sample = sample(image);
     let count = sample.len() as f32;
     let mean = sample.map(|&[r, g, b, _]| Vec3::new(r.into(), g.into(), b.into())).sum::<Vec3>() / count;
     mean.z > 160.0 && mean.z > mean.x.max(mean.y) + 20.0

@@ -189,6 +189,12 @@ impl Surface {
         (has_alpha || self.map(Slot::Alpha).is_some() || cutoff > 1.0).then_some(cutoff)
     }
 
+    /// Whether its holes have hard edges in its image, rather than being cut from a gradient.
+    pub fn has_stencil(&self) -> bool {
+        let holes = self.map(Slot::Alpha).or(self.map(Slot::Color));
+        self.cutoff().is_some() && holes.is_some_and(|map| map.image.is_stencil())
+    }
+
     /// Whether its reflections are sharp enough to show what is around it.
     pub fn is_glossy(&self) -> bool {
         !self.unlit && (self.roughness < 0.6 || self.metallic > 0.0 || self.map(Slot::Roughness).is_some())

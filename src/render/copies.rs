@@ -169,6 +169,7 @@ impl Copies {
         };
         let mut features = Features::empty();
         features.set(Features::CUTOUT, surface.cutoff().is_some());
+        features.set(Features::STENCIL, surface.has_stencil());
         features.set(Features::SEE_THROUGH, surface.image_alpha == ImageAlpha::Blended);
         features.set(Features::UNLIT, surface.unlit);
         features.set(Features::GLOSSY, surface.is_glossy());

@@ -36,8 +36,9 @@ bitflags::bitflags! {
         const MIRRORED = 1 << 17;
         const MOVED_UVS = 1 << 18;
         const EMISSIVE = 1 << 19;
+        const STENCIL = 1 << 20;
         /// Highest, so that cut-outs are drawn after what can write its depth early.
-        const CUTOUT = 1 << 20;
+        const CUTOUT = 1 << 21;
     }
 }
 
@@ -47,6 +48,7 @@ impl Features {
         .union(Self::ALPHA_MAP)
         .union(Self::SEE_THROUGH)
         .union(Self::BLEND)
+        .union(Self::STENCIL)
         .union(Self::MOVED_UVS)
         .union(Self::EXTENDED)
         .union(Self::CUTOUT);

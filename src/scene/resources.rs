@@ -232,6 +232,14 @@ impl Default for Material {
     }
 }
 
+impl Material {
+    /// Changes any of its fields.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}
+
 /// A material where it is used.
 #[derive(Clone, Debug, PartialEq)]
 pub enum MaterialUse {

@@ -58,6 +58,13 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
             warnings.push(Diagnostic::warning("this value cannot be read, and is left out").at(statement.place(rest)));
         }
     }
+    if !written.is_empty() && written.iter().all(|(_, material)| material.dissolve == Some(0.0)) {
+        // Some exporters write the transparency here by mistake, and nobody means a model to be unseen.
+        written.iter_mut().for_each(|(_, material)| material.dissolve = Some(1.0));
+        let first = statements(&text).find(|statement| statement.split().0.eq_ignore_ascii_case("d"));
+        let warning = Diagnostic::warning("`d 0` would hide every material, so they are drawn opaque");
+        warnings.extend(first.map(|statement| warning.at(statement.place(&statement.text))));
+    }
     let materials = written.into_iter().map(|(name, written)| (name, written.finish(exporter))).collect();
     Ok(Library { materials, warnings })
 }

@@ -1,0 +1,23 @@
+//! Tests through the binary and the public API. They are one program, so that they link once.
+
+mod commands;
+mod common;
+mod damage;
+mod display;
+mod gltf;
+mod hierarchy;
+mod images;
+mod library;
+mod lighting;
+mod messages;
+mod mtl;
+mod obj;
+mod paths;
+mod physics;
+mod pictures;
+mod project;
+mod real_models;
+mod reload;
+mod shapes;
+mod window;
+mod work;

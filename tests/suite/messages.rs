@@ -1,0 +1,129 @@
+//! What people type, and what they are told.
+
+use diorama::Scene;
+
+use crate::common::*;
+
+/// Each is the third line of a scene's list of entities.
+const ENTITIES: &[&str] = &[
+    r#"(model: "crtae"),"#,
+    r#"(model: "chair"),"#,
+    r#"(model: "models/chiar.obj"),"#,
+    r#"(model: "cube", texture: "wod"),"#,
+    r#"(model: "cube", material: "red"),"#,
+    r#"(model: "cube", parts: {"lid": (color: "red")}),"#,
+    r#"(model: "models\new\tree.obj"),"#,
+    r#"(model: "models\cube.obj"),"#,
+    r#"(model: “cube”),"#,
+    r#"(model: 'cube'),"#,
+    r#"(model: cube),"#,
+    r#"(model = "cube"),"#,
+    r#"(model "cube"),"#,
+    r#"("model": "cube"),"#,
+    r#"(model: "cube"), # a box"#,
+    r#"(model: "cube", scale: 0,5),"#,
+    r#"(model: "cube", position: (0,5, 1, 2)),"#,
+    r#"(model: "cube", scale: 1.0f),"#,
+    r#"(model: "cube" scale: 2),"#,
+    r#"(model: "cube")"#,
+    r#"(model: "cube, scale: 2),"#,
+    r#"(model: "cube, color: "red"),"#,
+    r#"(model: "cube", position: (1, 2, 3),"#,
+    r#"(model: "cube", position: (1, 2, 3, scale: 2),"#,
+    r#"(model: "cube")),"#,
+    r#"(model: "cube", colour: "red", rotation: (0, 0, 9), pos: (1, 2, 3)),"#,
+    r#"(model: "cube", color: #ff0000),"#,
+    r#"(model: "cube", color: "gren"),"#,
+    r#"(model: "cube", color: (255, 128, 0)),"#,
+    r#"(model: "cube", roughness: 0.2),"#,
+    r#"(model: "cube", position: (1, 2)),"#,
+    r#"(model: "cube", position: (NaN, 0, 1e99)),"#,
+    r#"(model: "cube", orientation: (axis: (0, 0, 0), angle: 5)),"#,
+    r#"(model: "cube", orientation: Radians(0, 0, 1.57)),"#,
+    r#"(model: "cube", spin: (yaw: 1), spin: (yaw: 2)),"#,
+    r#"(model: "cube", draw: "Wireframe"),"#,
+    r#"(model: "cube", visible: True),"#,
+    r#"(light: Directional(intensity: 1)),"#,
+    r#"Sun(intensity: 1),"#,
+    r#"(collider: Sphere(0.5)),"#,
+    r#"(collider: Hull),"#,
+    r#"(name: "first"),"#,
+    r#"(parent: "frist"),"#,
+    r#"(name: "a", parent: "b"), (name: "b", parent: "a"),"#,
+    r#"(children: [(children: [(model: "cube", scael: 2)])]),"#,
+];
+
+const SCENES: &[&str] = &[
+    "",
+    "entities: [(model: \"cube\")]",
+    "(model: \"cube\")",
+    "(\n    entities: [\n        (model: \"cube\"),\n)",
+    "(\n    entities: [\n        (model: \"cube\"),\n    ],\n",
+    "(models: {\n    \"a\": \"cube\",\n    \"a\": \"cone\",\n})",
+    "(camera: (position: (1, 1, 1), look_at: (1, 1, 1)))",
+    "(entities: [],\n render: (samples: 2))",
+    "(models: {\"m\": (vertices: [(0, 0, 0)], faces: [[0, 1, 0]])})",
+    "(textures: {\"unused\": \"gone.png\"})",
+    "(entities: [\n    (model: \"cube\" scale: 2),\n    (colour: \"red\"),\n    (model: \"crate\"),\n])",
+];
+
+#[test]
+fn mistakes_are_explained_where_their_fix_goes() {
+    let folder = Folder::new();
+    folder.write("chair.obj", SQUARE).write("models/chair.obj", SQUARE).write("wood.png", png(RED));
+    let around = |entity: &&str| {
+        let tables = r#"models: {"crate": "cube"}, textures: {"wood": "wood.png"}"#;
+        format!("({tables}, entities: [\n    (name: \"first\"),\n    {entity}\n    (model: \"cone\"),\n])")
+    };
+    let mut told = String::new();
+    for text in ENTITIES.iter().map(around).chain(SCENES.iter().map(|text| text.to_string())) {
+        let output = folder.write("scene.ron", &text).run(&["check", "scene.ron"]);
+        assert_eq!(output.status.code(), Some(1), "{text}");
+        told += &format!("{}\n────────\n", stderr(&output).trim_end());
+    }
+    insta::assert_snapshot!(told);
+}
+
+#[test]
+fn a_scene_reads_the_same_however_it_was_saved_or_spelled() {
+    let clean = "Scene(\n  // Ein Würfel\n  entities: [\n    (name: \"箱\", model: \"cube\", position: (1, 2, 3), light: Sun()),\n  ],\n)\n";
+    let spellings = [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace("  ", "\t").trim_end().to_owned(),
+        clean.replace("Scene", "#![enable(implicit_some)]\n"),
+        clean.replace("(1, 2, 3)", "[1.0, +2, 3e0,]"),
+        clean.replace("(1, 2, 3)", "Some((z: 3, x: 1., y: /* two */ 2))"),
+        clean.replace("\"cube\"", "Some(r#\"cube\"#)"),
+        clean.replace("(name", "Entity(name"),
+        clean.replace("Sun()", "Sun"),
+    ];
+    let folder = Folder::new();
+    let only_entity = |scene: Scene| scene.entity(scene.find("箱").unwrap()).unwrap().clone();
+    let expected = only_entity(folder.scene(clean));
+    for bytes in spellings.map(String::into_bytes).into_iter().chain([utf16(clean)]) {
+        assert_eq!(only_entity(folder.write("scene.ron", &bytes).load("scene.ron")), expected);
+    }
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let folder = Folder::new();
+    folder
+        .write("bad.ron", "(entities: [(model: \"\u{1b}[2J\u{9b}\")])")
+        .write("good.ron", "(entities: [(name: \"\u{1b}[2J\u{9b}\")])");
+    for arguments in [["check", "bad.ron"], ["inspect", "good.ron"]] {
+        let output = folder.run(&arguments);
+        let all = stderr(&output) + &String::from_utf8_lossy(&output.stdout);
+        assert!(all.contains("[2J") && !all.contains(['\u{1b}', '\u{9b}']), "{all:?}");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_very_long_line_has_its_true_column() {
+    let text = format!("(entities: [{}(modle: 1)])", "(), ".repeat(5000));
+    let error = Scene::from_ron(&text).err().unwrap();
+    assert_eq!(error.diagnostics[0].place.as_ref().unwrap().column, text.find("modle").unwrap() + 1);
+    assert!(error.to_string().len() < 1000, "{error}");
+}

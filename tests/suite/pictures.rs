@@ -1,0 +1,62 @@
+//! Each example against its reference picture.
+
+use std::path::Path;
+
+use diorama::Scene;
+use diorama::image::{self, DynamicImage};
+
+use crate::common::*;
+
+/// Drivers differ a little in how they filter images and draw lines.
+const LEAST_SIMILARITY: f64 = 0.93;
+
+#[test]
+fn every_example_looks_like_its_reference() {
+    let mut names: Vec<_> = std::fs::read_dir(example("")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    names.sort();
+    assert!(names.len() >= 7);
+    for path in names {
+        let mut scene = Scene::load(&path).unwrap();
+        assert_eq!(scene.warnings(), []);
+        // Early enough that no falling body has yet met another, after which processors would differ.
+        scene.set_time(0.4).unwrap();
+        let picture = DynamicImage::from(scene.render(320, 220).unwrap()).into_rgb8();
+        let reference = Path::new(ROOT).join("tests/pictures").join(path.with_extension("png").file_name().unwrap());
+        if std::env::var_os("DIORAMA_BLESS").is_some() {
+            picture.save(&reference).unwrap();
+        }
+        let reference = image::open(reference).unwrap().into_rgb8();
+        let similarity = image_compare::rgb_hybrid_compare(&picture, &reference).unwrap().score;
+        // The score is a mean, so a small thing that has gone would hardly move it.
+        let small = |picture| image::imageops::thumbnail(picture, 32, 22);
+        let worst = small(&picture).iter().zip(small(&reference).iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap();
+        assert!(
+            similarity > LEAST_SIMILARITY && worst < 16,
+            "{}: similarity {similarity}, worst block {worst}",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn simpler_meshes_for_many_copies_look_the_same() {
+    // Below 16 copies a mesh is always drawn in full, so the same view is drawn with and without more out of sight.
+    let picture = |hidden: usize| {
+        let row = (0..12).map(|i| {
+            format!(
+                "(model: \"torus\", position: ({}, {}, 0), orientation: (yaw: 20, pitch: 60)),",
+                3 + i * i / 2,
+                i % 3 - 1
+            )
+        });
+        let entities = row.collect::<String>() + &"(model: \"torus\", position: (-9, 0, 0)),".repeat(hidden);
+        let text = format!(
+            r#"(background: "gray", camera: (position: (0, 0, 1), look_at: (9, 0, 0)), entities: [(light: Sun(shadows: false)), {entities}])"#
+        );
+        DynamicImage::from(Scene::from_ron(&text).unwrap().render(320, 220).unwrap()).into_luma8()
+    };
+    let (full, simple) = (picture(0), picture(20));
+    let similarity =
+        image_compare::gray_similarity_structure(&image_compare::Algorithm::MSSIMSimple, &full, &simple).unwrap().score;
+    assert!(full != simple && similarity > 0.99, "{similarity}");
+}

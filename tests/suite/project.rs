@@ -1,0 +1,100 @@
+//! The layout of the source, and the truth of the manual.
+
+use std::path::{Path, PathBuf};
+
+use diorama::Scene;
+
+use crate::common::*;
+
+/// Each may use only those before it.
+const LAYERS: [&str; 10] =
+    ["bounds", "diagnostic", "files", "syntax", "scene", "assets", "world", "render", "runner", "app"];
+
+fn texts(path: &Path, extension: &str) -> Vec<(PathBuf, String)> {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| texts(&entry.unwrap().path(), extension)).collect(),
+        Err(_) if path.extension().is_some_and(|own| own == extension) => {
+            vec![(path.into(), std::fs::read_to_string(path).unwrap())]
+        }
+        Err(_) => Vec::new(),
+    }
+}
+
+fn manual() -> String {
+    let pages = ["docs", "README.md"].iter().flat_map(|name| texts(&Path::new(ROOT).join(name), "md"));
+    pages.map(|(_, text)| text).collect()
+}
+
+#[test]
+fn imports_point_one_way() {
+    let source = Path::new(ROOT).join("src");
+    for (path, text) in texts(&source, "rs") {
+        let top = path.strip_prefix(&source).unwrap().with_extension("").iter().next().unwrap().to_owned();
+        let Some(layer) = LAYERS.iter().position(|name| top == *name) else { continue };
+        let above = LAYERS[layer + 1..].iter().map(|name| format!("crate::{name}"));
+        let foreign = [("wgpu::", "render"), ("winit::", "app")].into_iter().filter(|(_, owner)| top != *owner);
+        for banned in above.chain(foreign.map(|(library, _)| library.to_owned())) {
+            assert!(!text.contains(&banned), "{} uses {banned}", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_scene_in_the_manual_loads() {
+    let manual = manual();
+    let scenes: Vec<&str> = manual.split("```ron").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert!(scenes.len() >= 5);
+    for text in scenes {
+        assert_eq!(Scene::from_ron(text).unwrap().warnings(), []);
+    }
+}
+
+#[test]
+fn every_field_and_choice_is_in_the_manual() {
+    // An unknown word is answered with all the known ones.
+    let in_scene = [
+        "X: 1",
+        "window: (X: 1)",
+        "render: (X: 1)",
+        "render: (tonemap: X)",
+        "camera: (X: 1)",
+        "camera: (control: X)",
+        "physics: (X: 1)",
+    ];
+    let in_tables = [
+        "models: {\"a\": (X: 1)}",
+        "models: {\"a\": (front: X)}",
+        "textures: {\"a\": (X: 1)}",
+        "textures: {\"a\": (wrap: X)}",
+    ];
+    let in_entity = [
+        "X: 1",
+        "material: (X: 1)",
+        "draw: X",
+        "light: X",
+        "light: Spot(X: 1)",
+        "collider: X",
+        "body: (X: 1)",
+        "spin: (X: 1)",
+    ];
+    let fields = in_scene
+        .into_iter()
+        .chain(in_tables)
+        .map(str::to_owned)
+        .chain(in_entity.map(|field| format!("entities: [({field})]")));
+    let manual = manual();
+    let code: Vec<&str> = manual
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect();
+    for field in fields {
+        let error = Scene::from_ron(&format!("({})", field.replace('X', "qqqqqqqq"))).err().unwrap();
+        let choices =
+            error.diagnostics[0].help.as_deref().and_then(|help| help.strip_prefix("the choices are ")).unwrap();
+        for choice in choices.split(", ") {
+            assert!(code.contains(&choice.trim_matches('`')), "{choice} is not in the manual");
+        }
+    }
+}
