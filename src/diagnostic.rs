@@ -43,7 +43,8 @@ impl Place {
             file: file.to_owned(),
             line,
             column: text[..start].chars().count() + 1,
-            excerpt: text[from..to].to_owned(),
+            // The renderer shows ASCII's control characters, but passes these on. The stand-in is as long.
+            excerpt: text[from..to].replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "¿"),
             marked: start - from..end - from,
         }
     }

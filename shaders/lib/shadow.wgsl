@@ -83,9 +83,8 @@ fn cascade_light(sun: Sun, point: Point, layer: i32) -> f32 {
     let tilt = clamp(-facing.xy / max(facing.z, 0.05), vec2f(-6.0), vec2f(6.0));
     // A bilinear tap compares one depth with four texels, of which some lie uphill. Standing this
     // far off the face clears them at any slope, and unlike a bias in depth it lets no light in at
-    // the corners of a room. With multisampling, a pixel's centre can be half a pixel past a corner.
-    let pixel = select(0.0, -frame.window.w / frame.size.y * spread(length(point.position)), FINE);
-    let position = point.position + point.face * max(2.4 * cascade.w, pixel) + point.normal * (0.3 * cascade.w);
+    // the corners of a room.
+    let position = point.position + (point.face * 2.2 + point.normal * 0.3) * cascade.w;
     let rise = cascade.w * sun.depth_scale;
     let probe = Probe(
         vec2f(dot(position, sun.right), -dot(position, sun.up)) * cascade.x + cascade.yz,

@@ -53,6 +53,8 @@ pub struct Controls {
     button: Option<MouseButton>,
     modifiers: ModifiersState,
     held: [bool; FLYING.len()],
+    /// The farthest that it has been from what it looks at.
+    farthest: f32,
     /// Up to when the held keys have moved the camera.
     flown: Option<Instant>,
 }
@@ -60,6 +62,7 @@ pub struct Controls {
 impl Controls {
     /// `height` is the window's, in the pixels that the pointer moves by.
     pub fn handle(&mut self, event: &WindowEvent, view: &mut View, control: Control, height: u32) -> Option<Action> {
+        self.farthest = self.farthest.max(view.distance).min(view.distance * 1e6);
         match *event {
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::Focused(false) => *self = Self::default(),
@@ -123,7 +126,7 @@ impl Controls {
         let seconds = self.flown.replace(Instant::now()).map_or(0.0, |since| since.elapsed().as_secs_f32());
         let way: Vec3 = FLYING.iter().zip(self.held).filter(|(_, held)| *held).map(|((_, way), _)| way).sum();
         // The distance to what it looks at is the scene's own measure of near and far.
-        let speed = view.distance * if self.modifiers.shift_key() { 2.4 } else { 0.6 };
+        let speed = view.distance.max(self.farthest / 20.0) * if self.modifiers.shift_key() { 2.4 } else { 0.6 };
         let toward = view.world_from_view().x_axis * way.x + view.forward() * way.y + Vec3::Z * way.z;
         view.position += toward.normalize_or_zero() * speed * seconds;
         self.held.contains(&true)

@@ -47,7 +47,7 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
     let events = sender.clone();
     std::thread::spawn(move || {
         let progress = loader.lock().looks.registry.progress.clone();
-        let mut folders = None;
+        let (mut folders, home) = (None, std::env::current_dir());
         loop {
             tell(News::Loading);
             let on_window = |window: &Window| tell(News::Window(window.clone()));
@@ -59,6 +59,10 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
             loop {
                 if !std::mem::take(&mut may_have_missed) && !folders.wait(&signals) {
                     return;
+                }
+                // If the working directory has been deleted and made again, relative paths mean the new one.
+                if let (Err(_), Ok(home)) = (std::env::current_dir(), &home) {
+                    folders.rearranged |= std::env::set_current_dir(home).is_ok();
                 }
                 if loader.lock().files.changed() {
                     break;

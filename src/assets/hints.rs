@@ -30,3 +30,14 @@ pub fn lying_down(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
             .help(format!("stand it up in `models`: `(path: \"{path}\", up: Z)`; or `up: Y` if it is right"))
     })
 }
+
+/// Survey and map coordinates run to millions, where single precision has steps of half a metre.
+pub fn far_from_origin(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
+    let (size, distance) = (bounds.size().max_element(), bounds.center().abs().max_element());
+    (size > 0.0 && distance * f32::EPSILON > size / 2000.0).then(|| {
+        Diagnostic::warning(format!(
+            "`{path}` lies {distance:.0} m from its origin, which is too far to keep its detail"
+        ))
+        .help("move it to the origin, and export it again")
+    })
+}

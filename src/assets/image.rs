@@ -59,6 +59,10 @@ pub fn read(bytes: &[u8]) -> Result<DynamicImage, Diagnostic> {
             Diagnostic::error(format!("it is in the format {}", format!("{format:?}").to_uppercase()))
                 .help("save it as PNG or JPEG")
         }
+        (Some(format), ImageError::Unsupported(_)) => {
+            Diagnostic::error(format!("it is a kind of {} that cannot be read", format!("{format:?}").to_uppercase()))
+                .help("save it as PNG, or as plain RGB without a palette")
+        }
         (Some(_), error) => Diagnostic::error("the image is damaged or incomplete").help(error.to_string()),
         (None, _) => Diagnostic::error("it is not an image in a known format")
             .help("use PNG, JPEG, TGA, BMP, TIFF, WebP, GIF, HDR or EXR"),
@@ -120,6 +124,11 @@ impl Image {
         pixels.len() > 5 * pixels.filter(|pixel| (32..224).contains(&pixel[channel])).count()
     }
 
+    /// Whether a cut-out would leave nothing of it.
+    pub fn is_all_faint(&self) -> bool {
+        self.has_alpha && self.pixels.pixels().all(|pixel| pixel[3] < 128)
+    }
+
     /// Its mipmaps for one use, largest first. They are made when first asked for.
     pub fn levels(&self, usage: Usage) -> &[Arc<RgbaImage>] {
         self.levels[usage as usize].get_or_init(|| {
@@ -144,12 +153,12 @@ fn sample(image: &RgbaImage) -> impl ExactSizeIterator<Item = &[u8; 4]> {
     pixels.iter().step_by((pixels.len() / 4096) | 1)
 }
 
-/// A normal map points mostly outward, so on average it is a light blue.
+/// A normal map holds directions of length 1, which on average point outward and so look blue.
 fn is_normal_map(image: &RgbaImage) -> bool {
-    let sample = sample(image);
-    let count = sample.len() as f32;
-    let mean = sample.map(|&[r, g, b, _]| Vec3::new(r.into(), g.into(), b.into())).sum::<Vec3>() / count;
-    mean.z > 160.0 && mean.z > mean.x.max(mean.y) + 20.0
+    let directions = || sample(image).map(|&[r, g, b, _]| Vec3::new(r.into(), g.into(), b.into()) / 127.5 - 1.0);
+    let mean = directions().sum::<Vec3>() / directions().len() as f32;
+    let units = directions().filter(|direction| (direction.length() - 1.0).abs() < 0.3).count();
+    mean.z > mean.x.min(mean.y) + 0.3 && units * 4 > directions().len() * 3
 }
 
 fn normals_from_heights(image: &RgbaImage) -> RgbaImage {

@@ -200,9 +200,15 @@ impl Surface {
         !self.unlit && (self.roughness < 0.6 || self.metallic > 0.0 || self.map(Slot::Roughness).is_some())
     }
 
-    /// Leaves out an alpha map that only repeats the colour image's own alpha, as exporters write it.
-    pub fn drop_repeated_alpha(&mut self) {
+    /// Settles what its alpha means, now that its images are known.
+    pub fn settle_alpha(&mut self) {
+        // Exporters write an alpha map that only repeats the colour image's own alpha.
         let color = self.map(Slot::Color).map(|map| map.image.clone());
         self.maps.retain(|map| map.slot != Slot::Alpha || Some(&map.image) != color.as_ref());
+        // What is see-through anyway can have soft edges, and what would be cut away whole must.
+        let is_soft = self.opacity * self.color.w < 1.0 || color.is_some_and(|image| image.is_all_faint());
+        if is_soft && self.cutoff() == Some(0.5) {
+            self.image_alpha = ImageAlpha::Blended;
+        }
     }
 }

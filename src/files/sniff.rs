@@ -44,6 +44,8 @@ pub fn not_content(bytes: &[u8]) -> Option<Diagnostic> {
         ("a Git LFS pointer", "run `git lfs pull` to fetch the real file")
     } else if head.starts_with("<!doctype html") || head.starts_with("<html") {
         ("an HTML page", "download the raw file, not the page that shows it")
+    } else if head.len() > 8 && head.bytes().skip(1).step_by(2).all(|byte| byte == 0) && !head.starts_with('\0') {
+        ("UTF-16 text without a byte-order mark", "save it as UTF-8")
     } else if head.starts_with("{\\rtf") {
         ("a rich text document", "save it as plain text")
     } else if bytes.starts_with(b"Rar!") || bytes.starts_with(b"7z\xbc\xaf") || bytes.starts_with(b"\x1f\x8b") {

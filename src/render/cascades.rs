@@ -17,6 +17,9 @@ pub const MAX_CASCADES: usize = 8;
 /// The shader's choice of cascade relies on this.
 const RATIO: f32 = 3.0;
 
+/// A lens whose picture reaches less than this from its middle, at a depth of 1, is a long one.
+const NARROW: f32 = 0.35;
+
 /// A map's corner snaps to this share of its width.
 const GRID: f32 = 1.0 / 16.0;
 
@@ -88,18 +91,27 @@ impl Cascades {
             region.intersection(Bounds { min: whole.min.with_z(f32::MIN), max: whole.max.with_z(f32::MAX) })
         };
 
-        let spread = camera.window[0].abs().max(camera.window[1].abs());
-        if let Projection::Ortho { far } = camera.projection {
-            let depths =
-                Bounds::of(scene.corners().map(|corner| Vec3::splat((corner - camera.origin).dot(camera.forward()))));
-            let seen = Bounds {
-                min: (-spread).extend(-(depths.max.z + depths.size().z).min(far)),
-                max: spread.extend(-depths.min.z.max(0.0)),
-            };
-            let seen = Bounds::of(
-                seen.corners().map(|corner| sun_from_world * (camera.origin + camera.world_from_view * corner)),
+        let spread = camera.window[0].abs().max(camera.window[1].abs()).length();
+        // A long lens, or none, sees only a thin beam, and of that only what is within the scene matters.
+        let beam = |from: f32, to: f32| {
+            let radius = |distance: f32| if camera.has_perspective() { spread * distance } else { spread };
+            // Shadows fall on the default floor too, beyond the scene's own bounds.
+            let room = Bounds::around(
+                scene.center(),
+                scene.size() / 2.0 + radius(to) + Vec3::new(2.0, 2.0, 0.0) * scene.size().z,
             );
-            return Self { eyes: vec![eye(within(seen).nonempty().unwrap_or(whole))], first_reach: far };
+            let [a, b] = [room.min, room.max].map(|side| (side - camera.origin) / camera.forward());
+            let (from, to) = (a.min(b).max_element().max(from), a.max(b).min_element().min(to));
+            let ball = |distance: f32| {
+                Bounds::around(
+                    sun_from_world * (camera.origin + camera.forward() * distance),
+                    Vec3::splat(radius(distance)),
+                )
+            };
+            (from <= to).then(|| within(ball(from).union(ball(to))).nonempty()).flatten().unwrap_or(whole)
+        };
+        if let Projection::Ortho { far } = camera.projection {
+            return Self { eyes: vec![eye(beam(0.0, far))], first_reach: far };
         }
 
         let farthest = scene.reach(camera.origin);
@@ -107,18 +119,20 @@ impl Cascades {
         let first_reach = RATIO.powf(least.log(RATIO).ceil());
         let mut eyes = Vec::new();
         for reach in std::iter::successors(Some(first_reach), |reach| Some(reach * RATIO)) {
-            // A long lens sees so thin a slice of the ball that a smaller one ahead of it does better.
-            let (ahead, radius) = if spread.length() < 0.5 { (0.5, 0.5f32.hypot(spread.length())) } else { (0.0, 1.0) };
-            let center = sun_from_world * (camera.origin + camera.forward() * ahead * reach);
-            let region = within(Bounds::around(center, Vec3::splat(radius * reach))).nonempty();
-            let width = |region: &Bounds| region.size().truncate().max_element();
             let is_last = reach >= farthest || eyes.len() + 1 == MAX_CASCADES;
-            match region.filter(|region| !is_last && width(region) * 1.3 < width(&whole)) {
-                Some(region) => eyes.push(eye(region)),
-                None => {
-                    eyes.push(eye(whole));
-                    break;
-                }
+            let width = |region: &Bounds| region.size().truncate().max_element();
+            let ball = within(Bounds::around(sun_from_world * camera.origin, Vec3::splat(reach))).nonempty();
+            let region = match spread < NARROW {
+                // The shader fades into a cascade from a little before the last one ends.
+                true => beam(
+                    if eyes.is_empty() { 0.0 } else { reach / RATIO * 0.75 },
+                    if is_last { 2.0 * reach } else { reach },
+                ),
+                false => ball.filter(|ball| !is_last && width(ball) * 1.3 < width(&whole)).unwrap_or(whole),
+            };
+            eyes.push(eye(region));
+            if is_last || region == whole && spread >= NARROW {
+                break;
             }
         }
         Self { eyes, first_reach }

@@ -216,7 +216,7 @@ impl Renderer {
         }
         floor.iter().for_each(|run| recorder.faces(run));
         recorder.strokes(&runs, modes.wireframe);
-        see_through.iter().for_each(|run| recorder.faces(run));
+        cull::back_to_front(see_through, &eye).iter().for_each(|run| recorder.faces(run));
         if !marks.is_empty() {
             recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
             recorder.bare(Program::Overlay, marks.len() as u32);

@@ -29,7 +29,7 @@ pub fn place(
             (Blame::Entity(path), Some(node)) => locator.place(nodes, node, path),
             (Blame::Entity(_), None) => Place::whole(&document.source.path),
             (Blame::Settings(path), _) => in_settings(path),
-            (Blame::Elsewhere(place), _) => place.clone(),
+            (Blame::Elsewhere(place), _) => Place::clone(place),
         };
         blocks |= fault.effect == Effect::Blocks;
         diagnostics.push(match &fault.diagnostic.place {

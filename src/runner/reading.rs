@@ -114,7 +114,11 @@ fn choose(files: &Files, named: &Path) -> Result<PathBuf, Diagnostic> {
         .or_else(|| having(|name| sniff::is_model_name(name)));
     match found.as_deref().unwrap_or_default() {
         [only] => Ok(path.join(only)),
-        [] => Err(Diagnostic::error(format!("`{}` holds no scene and no model", shown(&path)))),
+        [] => {
+            let inner = entries.iter().find(|name| has_extension(name, &["zip", "rar", "7z"]));
+            let help = inner.map(|inner| format!("it holds another archive, `{inner}`, which must be unpacked first"));
+            Err(Diagnostic::error(format!("`{}` holds no scene and no model", shown(&path))).maybe_help(help))
+        }
         several => {
             let choices = quoted_list(several.iter().take(30).map(|name| shown(&path.join(name))));
             let more = if several.len() > 30 { ", …" } else { "" };

@@ -61,7 +61,7 @@ impl Document {
         let known = [extent(before), after.first().map_or(0..0, |_| shifted(&extent(after)))];
 
         let (root, mut problems) = syntax::outline(text, &known);
-        if root.kind == Kind::Missing {
+        if root.kind == Kind::Missing && problems.iter().all(|problem| problem.span.is_empty()) {
             let help = "the shortest scene is `(entities: [(model: \"cube\")])`";
             problems = vec![syntax::Problem::new(0..0, Diagnostic::error("there is no scene in this file").help(help))];
         }

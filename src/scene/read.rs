@@ -121,13 +121,21 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
         Ron::MissingStructField { field, .. } => (format!("the field `{field}` is missing"), None),
         Ron::Message(message) => match message.split_once("; ") {
             Some((message, help)) => (message.to_owned(), Some(help.to_owned())),
-            None if node.kind == Kind::Word && message.contains(['"', 'q']) => (message, quote),
-            None => (message, None),
+            None if node.kind == Kind::Word && (message.contains('"') || message.contains("quotes")) => {
+                (message, quote)
+            }
+            None => (
+                message,
+                with_decimal_points(written).map(|meant| format!("decimals are written with a point: `{meant}`")),
+            ),
         },
         Ron::ExpectedFloat | Ron::ExpectedInteger | Ron::FloatUnderscore | Ron::UnderscoreAtBeginning => {
             ("expected a number".to_owned(), unquote.filter(|_| written.trim_matches('"').parse::<f64>().is_ok()))
         }
-        Ron::ExpectedBoolean => ("expected `true` or `false`".to_owned(), None),
+        Ron::ExpectedBoolean => {
+            let meant = written.trim_matches('"').to_lowercase().parse::<bool>().ok();
+            ("expected `true` or `false`".to_owned(), meant.map(|meant| format!("write `{meant}`")))
+        }
         Ron::ExpectedString => ("expected text in quotes".to_owned(), quote),
         Ron::ExpectedIdentifier => ("expected a name".to_owned(), unquote),
         Ron::ExpectedArray => ("expected a list in `[ … ]`".to_owned(), None),
@@ -150,6 +158,12 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
     Problem::new(span, Diagnostic::error(message).maybe_help(help))
 }
 
+/// `(0,5, 1, 2)` as `(0.5, 1, 2)`, where only the commas with a space can be separators.
+fn with_decimal_points(numbers: &str) -> Option<String> {
+    let meant = numbers.split(", ").map(|number| number.replace(',', ".")).collect::<Vec<_>>().join(", ");
+    (numbers.contains(", ") && !numbers.contains('.') && meant != numbers).then_some(meant)
+}
+
 fn field_help(found: &str, expected: &[&str]) -> Option<String> {
     match found {
         _ if expected.is_empty() => Some("this takes no fields".to_owned()),
@@ -159,6 +173,10 @@ fn field_help(found: &str, expected: &[&str]) -> Option<String> {
         "roughness" | "metallic" | "emissive" | "opacity" | "unlit" if expected.contains(&"material") => {
             Some(format!("this belongs to a material: `material: ({found}: …)`"))
         }
+        "mass" | "velocity" | "restitution" | "friction" if expected.contains(&"body") => {
+            Some(format!("this belongs to a body: `body: ({found}: …)`"))
+        }
+        "position" if expected.contains(&"intensity") => Some("this belongs to the entity, beside `light`".to_owned()),
         _ => word_help(found, expected),
     }
 }

@@ -164,10 +164,14 @@ impl<'a> Parser<'a> {
                     self.lexer.advance();
                     return false;
                 }
-                Token::Close(found) if !outer.contains(&found) || !self.closes_outer(closer) => {
+                Token::Close(found) if !outer.contains(&found) || !self.closes_outer() => {
                     let message = format!("unexpected `{}`", char::from(found));
                     let wanted = char::from(closer);
                     self.report(span, message, format!("remove it, or write `{wanted}` if that was meant"));
+                    self.lexer.advance();
+                    if self.lexer.token != Token::Comma {
+                        continue;
+                    }
                 }
                 Token::Close(_) | Token::End => break self.unclosed(closer, opener),
                 // A bracket where a field should be is the next entity of the list around.
@@ -185,11 +189,11 @@ impl<'a> Parser<'a> {
         false
     }
 
-    /// Whether a wrong closing bracket belongs further out, rather than being one too many.
-    /// It is one too many when it directly follows the close of an item in a list.
-    fn closes_outer(&self, closer: u8) -> bool {
-        let before = self.lexer.text[..self.lexer.span.start].ends_with(')');
-        !(closer == b']' && before && self.lexer.token == Token::Close(b')'))
+    /// Whether a wrong closing bracket belongs further out, rather than being one too many. The
+    /// scene's own is never followed by a comma and more.
+    fn closes_outer(&self) -> bool {
+        let after = self.lexer.text[self.lexer.span.end..].strip_prefix(',');
+        self.closers.len() != 2 || after.is_none_or(|rest| rest.trim_start().is_empty())
     }
 
     fn unclosed(&mut self, closer: u8, opener: &Span) {
@@ -227,8 +231,15 @@ impl<'a> Parser<'a> {
         let lacks_colon = item.kind == Kind::Word && !matches!(self.lexer.token, Token::Comma | Token::Close(_));
         match (&item.key, previous) {
             (Some(key), _) if closer == b')' && wants_key && self.text(key).starts_with('"') => {
-                let help = format!("write `{}`", self.text(key).trim_matches('"'));
+                let help = format!(
+                    "write `{}`; or if it is a name of your own, put the list in `{{ … }}`",
+                    self.text(key).trim_matches('"')
+                );
                 self.report(key.clone(), "a field's name takes no quotes", help);
+            }
+            (Some(key), _) if closer == b'}' && self.text(key).chars().all(|c| c.is_alphanumeric() || c == '_') => {
+                let help = format!("write `\"{}\"`; fields go in `( … )`", self.text(key));
+                self.report(key.clone(), "a name in `{ … }` goes in quotes", help);
             }
             (Some(_), _) if wants_key => {}
             (Some(key), None) => {
@@ -242,6 +253,16 @@ impl<'a> Parser<'a> {
             }
             (Some(_), _) => {}
             (None, _) if lacks_colon => {}
+            (None, _) if wants_key && item.kind == Kind::Number && self.follows_loose_number(item) => {
+                let first = self.lexer.problems.pop().map_or(item.span.start, |problem| problem.span.start);
+                let first = self.lexer.text[..first].rfind(':').map_or(first, |colon| colon + 1);
+                let numbers = self.lexer.text[first..item.span.end].trim_start();
+                self.report(
+                    item.span.end - numbers.len()..item.span.end,
+                    "several numbers go in parentheses",
+                    format!("write `({numbers})`"),
+                );
+            }
             (None, Some((last, _))) if wants_key && item.kind == Kind::Number && last.end + 1 == item.span.start => {
                 let span = last.start..item.span.end;
                 let help = format!("write `{}`", self.text(&span).replace(',', "."));
@@ -253,12 +274,22 @@ impl<'a> Parser<'a> {
             (None, None) => {
                 if let Some(name) = name.filter(|name| !PLAIN_NAMES.contains(&self.text(name))) {
                     let message = format!("`{}` cannot stand before plain values", self.text(name));
-                    let help = "name each field, as in `Sphere(radius: 1)`; a vector or colour is just `(1, 2, 3)`";
+                    let help = match self.text(name) {
+                        kind @ ("Box" | "Aabb") => format!("name the field, as in `{kind}(half_extents: (1, 1, 1))`"),
+                        _ => "name each field, as in `Sphere(radius: 1)`; a vector or colour is just `(1, 2, 3)`"
+                            .to_owned(),
+                    };
                     self.report(name.clone(), message, help);
                 }
             }
             (None, Some(_)) => {}
         }
+    }
+
+    /// Whether the number just before this one was reported for standing among fields too.
+    fn follows_loose_number(&self, item: &Node) -> bool {
+        let between = self.lexer.problems.last().and_then(|last| self.lexer.text.get(last.span.end..item.span.start));
+        between.is_some_and(|between| between.trim() == ",")
     }
 
     fn check_keys(&mut self, first: usize) {

@@ -39,9 +39,33 @@ pub fn find(solids: &[Solid]) -> Vec<Contact> {
     pairs.sort_unstable();
     let contact = |(a, b): (usize, usize)| {
         let (a, b) = Some((&solids[a], &solids[b])).filter(|(a, b)| a.owner != b.owner)?;
-        let found = query::contact(&a.pose, &*a.shape, &b.pose, &*b.shape, TOUCHING).ok()??;
+        let found = match (a.shape.as_halfspace(), b.shape.as_halfspace()) {
+            (Some(plane), _) => against_plane(a.pose.translation, a.pose.rotation * plane.normal, b),
+            (_, Some(plane)) => {
+                against_plane(b.pose.translation, b.pose.rotation * plane.normal, a).map(query::Contact::flipped)
+            }
+            _ => query::contact(&a.pose, &*a.shape, &b.pose, &*b.shape, TOUCHING).ok()?,
+        }?;
         let point = found.point1.midpoint(found.point2);
         Some(Contact { entities: [a.entity, b.entity], point, normal: found.normal1, depth: (-found.dist).max(0.0) })
     };
     pairs.into_iter().filter_map(contact).collect()
+}
+
+/// parry 0.31 forgets to invert the pose when the plane comes second, as it does for every mesh.
+fn against_plane(origin: Vec3, normal: Vec3, solid: &Solid) -> Option<query::Contact> {
+    let corners = || {
+        solid
+            .shape
+            .as_trimesh()
+            .into_iter()
+            .flat_map(|mesh| mesh.vertices())
+            .map(|&corner| solid.pose.transform_point(corner))
+    };
+    let deepest = match solid.shape.as_support_map() {
+        Some(convex) => convex.support_point(&solid.pose, -normal),
+        None => corners().min_by(|a, b| a.dot(normal).total_cmp(&b.dot(normal)))?,
+    };
+    let gap = (deepest - origin).dot(normal);
+    (gap <= TOUCHING).then(|| query::Contact::new(deepest - normal * gap, deepest, normal, -normal, gap))
 }

@@ -13,6 +13,9 @@ use crate::scene::{self, Body, Entity};
 
 const STEPS_A_SECOND: f64 = 120.0;
 
+/// In metres a second.
+const FASTEST: f32 = 1e4;
+
 /// One collider of an object.
 #[derive(PartialEq)]
 struct Member {
@@ -271,11 +274,15 @@ impl Physics {
                 .map(|solid| solid.shape.compute_local_aabb().extents().max_element());
             let unit = (sizes.fold(1.0, f32::min) * 4.0).clamp(0.01, 1.0);
             let defaults = IntegrationParameters::default();
+            // At the default stiffness a heavy body sinks visibly into a light one.
+            let stiff = SpringCoefficients { natural_frequency: STEPS_A_SECOND as f32, ..defaults.contact_softness };
             engine.integration_parameters = IntegrationParameters {
                 dt: (1.0 / STEPS_A_SECOND) as f32,
                 length_unit: unit,
                 normalized_allowed_linear_error: 0.001,
-                normalized_max_linear_velocity: defaults.normalized_max_linear_velocity / unit,
+                normalized_max_linear_velocity: FASTEST / unit,
+                contact_softness: stiff,
+                static_contact_softness: stiff,
                 ..defaults
             };
             engine.wake_up_all(true);
@@ -318,6 +325,9 @@ impl Object {
             None => RigidBodyBuilder::fixed(),
         };
         let handle = engine.insert_body(builder.pose(self.previous));
+        // By default a body that drifts at 5 cm or turns at 28° a second is put to sleep, which shows.
+        let activation = engine.bodies[handle].activation_mut();
+        (activation.normalized_linear_threshold, activation.angular_threshold) = (0.005, 0.02);
         // With these rules and values, a body's own bounce and friction hold against what has no body.
         let (restitution, friction) =
             self.recipe.body.map_or((0.0, 1e3), |(body, _)| (body.restitution, body.friction));

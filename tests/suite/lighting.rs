@@ -242,3 +242,27 @@ fn a_picture_beyond_the_adapters_limit_has_no_seams() {
         assert!((white - (5.0 + x as f32 / 500.0)).abs() <= 1.0, "column {x} has {white}");
     }
 }
+
+#[test]
+fn a_thing_under_a_wide_sheet_is_drawn_first_though_its_centre_is_nearer() {
+    let veil = |color: &str, place: &str| {
+        format!(r#"(model: "plane", {place}, material: (unlit: true, color: "{color}", opacity: 0.5)),"#)
+    };
+    let entities = veil("lime", "position: (20, 0, 0), scale: 50") + &veil("red", "position: (0, 0, -0.2)");
+    let text = format!(
+        r#"(background: "black", camera: (position: (-2, 0, 2), look_at: (0, 0, -0.2)), entities: [{entities}])"#
+    );
+    Picture::of(&mut Scene::from_ron(&text).unwrap()).assert_color((0.0, 0.0), [137, 188, 0, 255]);
+}
+
+#[test]
+fn a_long_lens_keeps_a_small_things_shadow_on_a_wide_ground() {
+    let things = r#"(model: "plane", scale: 100), (model: "cube", position: (-0.05, 0, 0.025), scale: 0.05), (light: Sun(direction: (1, 0, -1)))"#;
+    for lens in ["fov: 1", "ortho: 0.2"] {
+        let camera = format!("camera: (position: (0, -5, 10), look_at: (0, 0, 0), {lens})");
+        let picture = Picture::of(
+            &mut Scene::from_ron(&format!("({camera}, entities: [{things}, (light: Ambient(intensity: 0))])")).unwrap(),
+        );
+        assert!(picture.light(0.1, 0.0) < 0.01 && picture.light(0.4, 0.0) > 0.6, "{lens}");
+    }
+}

@@ -21,6 +21,7 @@ fn statements_give_the_left_and_right_colours() {
     let cases = [
         ("Kd 0.5", GREY, GREY),
         ("KD 0 1 0 # green\nMAP_KD\nd -halo 1\nKa spectral a.rfl", GREEN, GREEN),
+        ("Kd 128 128 128", GREY, GREY),
         ("Kd 0,5 0,5 0,5", GREY, GREY),
         ("Kd xyz 0.3576 0.7152 0.1192", GREEN, GREEN),
         ("Kd 0 0 0\nKe 0 0 1", BLUE, BLUE),
@@ -52,6 +53,8 @@ fn d_and_tr_give_opacity() {
     for statements in ["d 0.25", "Tr 0.75"] {
         square(statements).top_view("m.obj").assert_light((0.0, 0.0), 0.25, 0.01);
     }
+    let faint = square("map_Kd faint.png");
+    faint.write("faint.png", png([255, 255, 255, 64])).top_view("m.obj").assert_light((0.0, 0.0), 0.25, 0.01);
     let unseen = square("d 0");
     unseen.assert_problem("m.obj", &["m.mtl:2: warning", "opaque"]);
     unseen.top_view("m.obj").assert_color((0.0, 0.0), WHITE);

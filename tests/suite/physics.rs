@@ -190,3 +190,16 @@ fn inspect_lists_contacts_by_path() {
         serde_json::json!([["ball", "floor"]])
     );
 }
+
+#[test]
+fn slow_fast_and_heavy_bodies_behave() {
+    let slide = |speed: f32, time: f64| {
+        let entities = format!(
+            r#"(collider: Plane), (model: "cube", position: (z: 0.5), body: (velocity: ({speed}, 0, 0), friction: 0))"#
+        );
+        place_of(&at(time, &entities), "cube").x
+    };
+    assert!((slide(0.03, 20.0) - 0.6).abs() < 0.01 && (slide(1000.0, 1.0) - 1000.0).abs() < 1.0);
+    let stack = r#"(collider: Plane), (model: "cube", position: (z: 0.5), body: ()), (name: "top", model: "cube", position: (z: 1.5), body: (mass: 1000))"#;
+    assert_near(place_of(&at(4.0, stack), "top"), (0.0, 0.0, 1.5), 0.05);
+}

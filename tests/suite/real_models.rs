@@ -66,7 +66,7 @@ fn sponza_finds_all_its_images_and_reloads_one_alone() {
     assert_eq!(scene.warnings(), []);
     let report = folder.json(&["inspect", "sponza.obj"]);
     assert_eq!([&report["models"][0]["triangles"], &report["models"][0]["parts"]], [66_450, 20]);
-    assert_eq!(report["textures"].as_array().unwrap().len(), 20);
+    assert_eq!(report["textures"].as_array().unwrap().len(), 17);
 
     let before = scene.work();
     folder.write("KAMEN.JPG", png(RED));

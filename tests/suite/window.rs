@@ -260,3 +260,15 @@ fn the_demo_opens_from_anywhere_and_closes_on_time() {
     wait_until("it closes", || timed.process.0.try_wait().unwrap().is_some());
     assert!(timed.process.0.wait().unwrap().success());
 }
+
+#[test]
+fn the_working_directory_may_be_deleted_and_made_again() {
+    let folder = Folder::new();
+    let mut command = folder.write("in/scene.ron", cube("red")).command(&["scene.ron", "--size", "200x150"]);
+    command.current_dir(folder.path("in"));
+    let window = Window::open_with(&folder, command);
+    window.wait_for(MIDDLE, RED);
+    fs::remove_dir_all(folder.path("in")).unwrap();
+    folder.write("in/scene.ron", cube("blue"));
+    window.wait_for(MIDDLE, BLUE);
+}

@@ -16,7 +16,7 @@ use crate::world::View;
 /// The camera as the file gives it, and what has become of it.
 struct Aim {
     written: Camera,
-    /// What it framed. Edits since then leave the view where it is.
+    /// What it framed. Edits leave the view where it is, unless they make it quite another scene.
     framed: Option<Bounds>,
     /// Where the user has taken it.
     moved: Option<View>,
@@ -58,7 +58,14 @@ impl Viewer {
         // There was nothing worth keeping in view if all that showed was placeholders.
         let had_nothing = self.scene.world.looks().values().all(|look| look.is_placeholder);
         let changed = self.scene.receive();
-        self.aim.take_if(|aim| changed && had_nothing && aim.moved.is_none());
+        let lost_sight = |framed: Bounds| {
+            let now = self.scene.world.extent().bounds;
+            let growth = now.size().max_element() / framed.size().max_element();
+            !now.is_empty()
+                && (framed.intersection(now).is_empty() && !(0.5..2.0).contains(&growth)
+                    || !(0.1..10.0).contains(&growth))
+        };
+        self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || aim.framed.is_some_and(lost_sight)));
         if !std::mem::replace(&mut self.has_begun, true) {
             self.clock.set(self.scene.time());
         }

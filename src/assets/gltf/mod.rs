@@ -146,9 +146,9 @@ fn validate(root: &json::Root) -> Result<(), Diagnostic> {
         let path = path().to_string();
         // Bounds are worked out here, and an accessor without data is all zeros.
         let harmless = path.ends_with(".min") || path.ends_with(".max") || path.ends_with(".mimeType");
-        if !harmless
-            && !(error == validation::Error::Missing && path.starts_with("accessors") && path.ends_with("].bufferView"))
-        {
+        let has_no_data =
+            error == validation::Error::Missing && path.starts_with("accessors") && path.ends_with("].bufferView");
+        if !harmless && !has_no_data {
             first.get_or_insert_with(|| format!("{path}: {}", error.to_string().to_lowercase()));
         }
     });

@@ -74,7 +74,7 @@ impl Written {
     fn take(&mut self, keyword: &str, rest: &str, statement: &Statement) -> Option<()> {
         let scalar = || words(rest).filter_map(number).find(|value| value.is_finite()).map(Some);
         let slot = match keyword {
-            "kd" => return color(rest).map(|color| self.diffuse = color),
+            "kd" => return color(rest).map(|color| self.diffuse = color.map(from_bytes)),
             "ks" => return color(rest).map(|color| self.specular = color),
             "ke" => return color(rest).map(|color| self.emission = color),
             "ns" => return scalar().map(|value| self.shininess = value),
@@ -139,6 +139,11 @@ impl Written {
         surface.opacity = opacity.unwrap_or(1.0).clamp(0.0, 1.0);
         surface
     }
+}
+
+/// No surface reflects several times the light that it gets, so such a colour runs to 255.
+fn from_bytes(color: Vec3) -> Vec3 {
+    if color.max_element() > 4.0 { color / 255.0 } else { color }
 }
 
 /// A colour, or `Some(None)` for a spectral curve, which is passed over.

@@ -77,6 +77,10 @@ pub fn normalise(text: &str, colored: bool, sink: impl Write, progress: &Progres
     normaliser.vertices(text, colored)?;
     statements(text).try_for_each(|statement| normaliser.element(&statement)).map_err(Stop::Bad)?;
     if normaliser.notes.runs.is_empty() {
+        if let Some(curved) = statements(text).find(|statement| matches!(statement.split().0, "surf" | "curv")) {
+            let error = Diagnostic::error("this model has only free-form curves and surfaces");
+            return Err(Stop::Bad(error.help("export it again as polygons").at(curved.place(curved.split().0))));
+        }
         // Vertices alone are a point cloud.
         (1..=normaliser.totals[0]).for_each(|position| normaliser.face(&[[position, 0, 0]]));
     }

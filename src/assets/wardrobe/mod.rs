@@ -25,7 +25,7 @@ pub enum Blame {
     Entity(Vec<Step>),
     Settings(Vec<Step>),
     /// At a place in a model or material file.
-    Elsewhere(Place),
+    Elsewhere(Box<Place>),
 }
 
 impl Blame {
@@ -159,7 +159,7 @@ pub fn dress(
         };
         let coats = coats.iter().map(|(surface, keeps_color)| {
             let mut surface = surface.with_images(|map| image(map.slot, &map.image));
-            surface.drop_repeated_alpha();
+            surface.settle_alpha();
             Coat { surface, keeps_color: *keeps_color }
         });
         let coats = coats.collect();

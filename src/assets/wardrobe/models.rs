@@ -88,6 +88,7 @@ pub fn load<'a>(
                 hints::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
             let as_made = Shape::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
             let posture = hints::lying_down(text, &as_made).filter(|_| model.up.is_none());
+            faults.extend(hints::far_from_origin(text, &as_made).map(|hint| Fault::new(hint, blame, Effect::Shows)));
             faults.extend(posture.map(|hint| Fault::new(hint, blame, Effect::UnlessTilted)));
             faults.extend(unit.map(|hint| Fault::new(hint, blame, Effect::UnlessScaled)));
         }
@@ -123,7 +124,7 @@ fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Fault>
 fn blame_in(file: &Path, mention: &Mention) -> Blame {
     let mut place = mention.place.clone();
     file.clone_into(&mut place.file);
-    Blame::Elsewhere(place)
+    Blame::Elsewhere(place.into())
 }
 
 fn warning_in(file: &Path, mention: &Mention, diagnostic: Diagnostic) -> Fault {
@@ -134,7 +135,7 @@ fn find_images(files: &Files, holder: &Path, surface: &Surface<Mentioned>) -> Su
     surface.with_images(|map| {
         Some(match &map.image {
             Mentioned::Embedded(image) => {
-                let blame = Blame::Elsewhere(crate::diagnostic::Place::whole(holder));
+                let blame = Blame::Elsewhere(crate::diagnostic::Place::whole(holder).into());
                 Wanted::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), blame)
             }
             Mentioned::File(mention) => match find::referenced(files, holder, &mention.text) {
