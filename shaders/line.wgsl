@@ -4,6 +4,9 @@
 override OVER_FACES: bool = false;
 // Each point comes as a square, whose UVs are its corners.
 override POINTS: bool = false;
+// A line is one pixel wide. For a large picture it is drawn again, a pixel to the right and a pixel up.
+override SHIFT_X: bool = false;
+override SHIFT_Y: bool = false;
 
 struct Stroke {
     @builtin(position) clip: vec4f,
@@ -16,6 +19,7 @@ fn stroke(vertex: Vertex, instance: Instance, color: vec4f) -> Stroke {
     let pixel = -frame.window.w / frame.size.y * spread(dot(position, frame.forward));
     position -= ray_to(position) * (2.0 * pixel);
     var clip = view.clip_from_relative * vec4f(position, 1.0);
+    clip += vec4f(vec2f(f32(SHIFT_X), f32(SHIFT_Y)) * 2.0 / frame.size * clip.w, 0.0, 0.0);
     if POINTS {
         clip += vec4f(vertex.uv * max(3.0, frame.full_height / 200.0) / frame.size * clip.w, 0.0, 0.0);
     }

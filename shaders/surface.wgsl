@@ -92,7 +92,12 @@ fn floor_shade(point: Point, pixel: vec2f, uv: vec2f) -> vec4f {
         light *= openness(pixel, point.position);
     }
     let edge = min(uv, 1.0 - uv);
-    return vec4f(0.0, 0.0, 0.0, (1.0 - light) * smoothstep(0.0, 0.05, min(edge.x, edge.y)));
+    let darkness = (1.0 - light) * smoothstep(0.0, 0.05, min(edge.x, edge.y));
+    // Blending in nothing can still round the background by a step, which would show the floor's outline.
+    if darkness < 0.002 {
+        discard;
+    }
+    return vec4f(0.0, 0.0, 0.0, darkness);
 }
 
 fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {

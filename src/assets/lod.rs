@@ -1,5 +1,6 @@
 //! Simpler versions of a mesh, for where it is too small on screen to tell.
 
+use glam::Vec2;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
 use super::primitive::{Draft, Vertex};
@@ -22,15 +23,34 @@ impl Lod {
     }
 }
 
+/// On average. It is 0 for a mesh without UVs.
+fn metres_per_uv(mesh: &Draft) -> f32 {
+    let areas = mesh.triangles().iter().map(|triangle| {
+        let [a, b, c] = triangle.map(|index| mesh.vertices[index as usize]);
+        Vec2::new(
+            (b.position - a.position).cross(c.position - a.position).length(),
+            (b.uv - a.uv).perp_dot(c.uv - a.uv).abs(),
+        )
+    });
+    let total: Vec2 = areas.sum();
+    if total.y > 0.0 { (total.x / total.y).sqrt() } else { 0.0 }
+}
+
 pub fn build(mesh: &Draft) -> Vec<Lod> {
     const STRIDE: usize = size_of::<Vertex>();
     // The simplifier knows nothing of vertex colours, and would smear them.
     let simple = mesh.triangles().len() < 4 * FEWEST_TRIANGLES || !mesh.extras.is_empty();
     let positions = VertexDataAdapter::new(bytemuck::cast_slice(&mesh.vertices), STRIDE, 0);
     let Some(positions) = positions.ok().filter(|_| !simple) else { return Vec::new() };
-    let attributes: Vec<f32> = mesh.vertices.iter().flat_map(|vertex| vertex.normal.to_array()).collect();
+    let attributes: Vec<f32> = mesh
+        .vertices
+        .iter()
+        .flat_map(|vertex| bytemuck::cast::<Vertex, [f32; 8]>(*vertex).into_iter().skip(3))
+        .collect();
     let locks = vec![false; mesh.vertices.len()];
     let scale = meshopt::simplify_scale(&positions);
+    // An image that slides over the surface is plainer to see than a surface that moves as far.
+    let uv_weight = (2.0 * metres_per_uv(mesh) / scale).min(8.0);
 
     let mut lods: Vec<Lod> = Vec::new();
     loop {
@@ -41,8 +61,8 @@ pub fn build(mesh: &Draft) -> Vec<Lod> {
             finer,
             &positions,
             &attributes,
-            &[0.5; 3],
-            3 * size_of::<f32>(),
+            &[0.5, 0.5, 0.5, uv_weight, uv_weight],
+            5 * size_of::<f32>(),
             &locks,
             finer.len() / 6 * 3,
             0.2,

@@ -82,6 +82,8 @@ pub struct Primitive {
     pub bounds: Bounds,
     pub chunks: Vec<Chunk>,
     pub has_flat_faces: bool,
+    /// Its triangles are just the six sides of its bounds, facing outward.
+    pub is_box: bool,
     edges: OnceLock<Vec<u32>>,
     lods: OnceLock<Vec<Lod>>,
 }
@@ -104,6 +106,27 @@ impl Draft {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
     }
 
+    /// Whether each side of its bounds is two outward triangles between the corners.
+    fn is_box(&self, bounds: &Bounds) -> bool {
+        let is_corner =
+            |&index: &u32| (self.position(index).cmpeq(bounds.min) | self.position(index).cmpeq(bounds.max)).all();
+        if self.triangles().len() != 12 || !self.indices.iter().all(is_corner) || bounds.size().min_element() <= 0.0 {
+            return false;
+        }
+        // Two triangles fill a side, rather than overlap, if their centres lie opposite each other on it.
+        let unit = |index: u32| ((self.position(index) - bounds.min) / bounds.size()).round() * 2.0 - 1.0;
+        let mut sums = [(Vec3::ZERO, 0); 6];
+        for [a, b, c] in self.triangles().iter().map(|triangle| triangle.map(unit)) {
+            let normal = (b - a).cross(c - a) / 4.0;
+            if normal.length_squared() != 1.0 || normal.dot(a) != 1.0 {
+                return false;
+            }
+            let side = &mut sums[normal.abs().max_position() * 2 + usize::from(normal.element_sum() < 0.0)];
+            *side = (side.0 + (a + b + c - normal * 3.0), side.1 + 1);
+        }
+        sums == [(Vec3::ZERO, 2); 6]
+    }
+
     pub fn finish(mut self) -> Primitive {
         self.vertices.shrink_to_fit();
         self.indices.shrink_to_fit();
@@ -114,8 +137,10 @@ impl Draft {
             bounds: Bounds::of(indices.iter().map(|&index| self.position(index))),
         };
         let chunks: Vec<Chunk> = self.indices.chunks(length).enumerate().map(chunk).collect();
+        let bounds = chunks.iter().map(|chunk| chunk.bounds).collect();
         Primitive {
-            bounds: chunks.iter().map(|chunk| chunk.bounds).collect(),
+            is_box: self.is_box(&bounds),
+            bounds,
             chunks,
             has_flat_faces: self.vertices.iter().any(|vertex| vertex.normal == Vec3::ZERO),
             data: self,

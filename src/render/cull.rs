@@ -5,13 +5,14 @@ use std::ops::Range;
 use super::batch::{Batch, CLUSTER};
 use super::copies::Indices;
 use super::eye::{Eye, Frustum, Overlap};
+use super::occluders::Occluders;
 use super::pipelines::Features;
 use crate::assets::{Lod, Topology};
 use crate::bounds::Bounds;
 use crate::world::EntityId;
 
 /// A simpler mesh is used where it strays by less than this many pixels.
-const LOD_TOLERANCE: f32 = 1.0;
+const LOD_TOLERANCE: f32 = 0.5;
 
 /// An instance at least this many pixels across is culled and ordered in chunks.
 const LARGE: f32 = 600.0;
@@ -39,8 +40,12 @@ impl Run<'_> {
 /// Opaque runs from near to far, so that hidden pixels are not shaded, and then see-through ones
 /// from far to near. The instances of `except` are left out.
 pub fn visible<'a>(batches: impl Iterator<Item = &'a Batch>, eye: &Eye, except: Option<EntityId>) -> Vec<Run<'a>> {
-    let mut culler = Culler { eye, frustum: eye.frustum(), except, runs: Vec::new() };
-    batches.for_each(|batch| culler.batch(batch));
+    let frustum = eye.frustum();
+    let batches: Vec<&Batch> = batches.filter(|batch| frustum.sees(&batch.extent)).collect();
+    // A lamp's own model must not hide anything from it.
+    let occluders = except.is_none().then(|| Occluders::of(&batches, eye)).flatten();
+    let mut culler = Culler { eye, frustum, occluders, except, runs: Vec::new() };
+    batches.into_iter().for_each(|batch| culler.batch(batch));
     let mut runs = culler.runs;
     runs.sort_by_key(|run| match run.is_blended() {
         true => (true, !run.distance.to_bits(), Features::empty(), 0, 0),
@@ -54,15 +59,13 @@ pub fn visible<'a>(batches: impl Iterator<Item = &'a Batch>, eye: &Eye, except: 
 struct Culler<'a, 'e> {
     eye: &'e Eye,
     frustum: Frustum,
+    occluders: Option<Occluders<'e>>,
     except: Option<EntityId>,
     runs: Vec<Run<'a>>,
 }
 
 impl<'a> Culler<'a, '_> {
     fn batch(&mut self, batch: &'a Batch) {
-        if !self.frustum.sees(&batch.extent) {
-            return;
-        }
         let primitive = &batch.mesh.primitive;
         let lods = if Lod::pays(batch.instances.len()) { primitive.lods() } else { &[] };
         let blended = batch.manner.features.contains(Features::BLEND);
@@ -71,7 +74,7 @@ impl<'a> Culler<'a, '_> {
 
         for (number, cluster) in batch.clusters.iter().enumerate() {
             let overlap = self.frustum.test(&cluster.bounds);
-            if overlap == Overlap::Outside {
+            if overlap == Overlap::Outside || self.is_hidden(&cluster.bounds) {
                 continue;
             }
             let members = number * CLUSTER..batch.instances.len().min((number + 1) * CLUSTER);
@@ -81,7 +84,8 @@ impl<'a> Culler<'a, '_> {
             let all_alike = self.detail(lods, cluster.scale, distance) == coarsest && !may_be_large;
             // Close by, instances hide one another, so their order matters.
             let is_far = distance > cluster.bounds.size().max_element() || !self.eye.has_perspective();
-            if overlap == Overlap::Inside && all_alike && is_far && !blended && self.except.is_none() {
+            let is_crowd = distance > 4.0 * cluster.bounds.size().max_element() || self.occluders.is_none();
+            if overlap == Overlap::Inside && is_crowd && all_alike && is_far && !blended && self.except.is_none() {
                 self.add(batch, members, coarsest, None, distance);
                 continue;
             }
@@ -89,6 +93,7 @@ impl<'a> Culler<'a, '_> {
                 let bounds = &batch.bounds[index];
                 if overlap == Overlap::Partly && !self.frustum.sees(bounds)
                     || Some(batch.owners[index].0) == self.except
+                    || self.is_hidden(bounds)
                 {
                     continue;
                 }
@@ -122,12 +127,16 @@ impl<'a> Culler<'a, '_> {
         let matrix = batch.instances[index].matrix();
         for chunk in &batch.mesh.primitive.chunks {
             let bounds = chunk.bounds.transformed(&matrix);
-            if self.frustum.sees(&bounds) {
+            if self.frustum.sees(&bounds) && !self.is_hidden(&bounds) {
                 // An outer wall's box is near, since it is all around, yet the wall hides nothing.
                 let distance = self.distance(&bounds) + bounds.size().length();
                 self.add(batch, index..index + 1, Indices::Own, Some(chunk.indices.clone()), distance);
             }
         }
+    }
+
+    fn is_hidden(&self, bounds: &Bounds) -> bool {
+        self.occluders.as_ref().is_some_and(|occluders| occluders.hide(bounds))
     }
 
     /// To the nearest point of a box.

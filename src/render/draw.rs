@@ -88,11 +88,16 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         }
     }
 
-    /// Lines, points and edges. `all_edges` adds the edges of solid things.
-    pub fn strokes(&mut self, runs: &[Run], all_edges: bool) {
+    /// Lines, points and edges. `all_edges` adds the edges of solid things, and `thick` doubles their width.
+    pub fn strokes(&mut self, runs: &[Run], all_edges: bool, thick: bool) {
+        let shifts = [Features::empty(), Features::SHIFT_X, Features::SHIFT_Y];
+        shifts[..if thick { 3 } else { 1 }].iter().for_each(|&shift| self.thin_strokes(runs, all_edges, shift));
+    }
+
+    fn thin_strokes(&mut self, runs: &[Run], all_edges: bool, shift: Features) {
         let mut outlined = foldhash::HashSet::default();
         for run in runs {
-            let (batch, mut features) = (run.batch, run.batch.manner.features & Features::EXTENDED);
+            let (batch, mut features) = (run.batch, run.batch.manner.features & Features::EXTENDED | shift);
             match batch.mesh.primitive.topology {
                 Topology::Lines => self.run(run, Program::Line, features),
                 Topology::Points => self.run(run, Program::Line, features | Features::POINTS),

@@ -45,6 +45,11 @@ impl Tile {
     pub fn whole(size: [u32; 2]) -> Self {
         Self { corner: [0, 0], size, full_size: size }
     }
+
+    /// Whether the picture has so many pixels that it is seen at two to the usual one, as on a HiDPI screen.
+    pub fn is_dense(&self) -> bool {
+        self.full_size[1] >= 1200
+    }
 }
 
 impl Eye {
@@ -75,6 +80,11 @@ impl Eye {
 
     pub fn has_perspective(&self) -> bool {
         matches!(self.projection, Projection::Perspective { .. })
+    }
+
+    /// The depth at which the picture begins.
+    pub fn near(&self) -> f32 {
+        if let Projection::Perspective { near } = self.projection { near } else { 0.0 }
     }
 
     /// The size of a pixel in metres, at some distance.

@@ -39,7 +39,7 @@ pub struct Viewing<'a> {
     pub eye: &'a Eye,
     /// Sees the whole picture, so that all its tiles get the same shadows.
     pub whole: &'a Eye,
-    pub full_height: u32,
+    pub is_dense: bool,
 }
 
 pub struct Lights {
@@ -91,7 +91,7 @@ impl Lights {
             Setup { suns: lighting.suns.len() as u8, lamps: !lighting.lamps.is_empty(), ..Setup::default() };
         let mut suns = SunsUniform::zeroed();
         let mut wanted = Vec::new();
-        let size = if viewing.full_height > 1400 { 4096 } else { 2048 }.min(tools.gpu.largest_side());
+        let size = if viewing.is_dense { 4096 } else { 2048 }.min(tools.gpu.largest_side());
         let nearest = std::cell::LazyCell::new(|| cascades::nearest(stage.batches(), origin));
         for (sun, uniform) in lighting.suns.iter().zip(&mut suns.suns) {
             let mut cascades = Cascades::default();

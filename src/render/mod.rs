@@ -12,6 +12,7 @@ mod gpu;
 mod lamps;
 mod lighting;
 mod lights;
+mod occluders;
 mod occlusion;
 mod overlay;
 mod pipelines;
@@ -160,7 +161,7 @@ impl Renderer {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut tools = Tools { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Tally::default() };
         let lighting = Lighting::of(world, &whole);
-        let viewing = Viewing { eye: &eye, whole: &whole, full_height: tile.full_size[1] };
+        let viewing = Viewing { eye: &eye, whole: &whole, is_dense: tile.is_dense() };
         let lit = self.lights.prepare(&mut tools, &mut encoder, (&self.stage, &disturbances), &lighting, &viewing);
         self.shadow_maps_drawn += lit.maps_drawn;
         self.eye.fill(&self.gpu, &[eye.uniform()]);
@@ -215,7 +216,7 @@ impl Renderer {
             recorder.bare(Program::Sky, 3);
         }
         floor.iter().for_each(|run| recorder.faces(run));
-        recorder.strokes(&runs, modes.wireframe);
+        recorder.strokes(&runs, modes.wireframe, tile.is_dense());
         cull::back_to_front(see_through, &eye).iter().for_each(|run| recorder.faces(run));
         if !marks.is_empty() {
             recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
@@ -230,7 +231,7 @@ impl Renderer {
 
     /// The last frame's textures if they fit, or else new ones.
     fn targets(&mut self, tile: &Tile, format: wgpu::TextureFormat, samples: u32) -> Targets {
-        let step = occlusion::step(tile.full_size[1]);
+        let step = occlusion::step(tile);
         let made_for = (tile.size, format, samples, step);
         self.targets.take().filter(|targets| targets.made_for == made_for).unwrap_or_else(|| {
             let attachment = |format| self.gpu.attachment(tile.size, format, samples, wgpu::TextureUsages::empty());
@@ -268,7 +269,7 @@ fn frame_uniform(
         size: UVec2::from(tile.size).as_vec2(),
         slices: lit.slices,
         lamp_words: lit.lamp_words,
-        occlusion_step: occlusion::step(tile.full_size[1]) as f32,
+        occlusion_step: occlusion::step(tile) as f32,
         irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0)),
         suns: lit.suns,
     }

@@ -4,6 +4,7 @@ use wgpu::BindingResource;
 
 use super::cull::Run;
 use super::draw::{Recorder, Tools};
+use super::eye::Tile;
 use super::gpu::{Gpu, begin_pass};
 use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, Program, Setup};
 
@@ -20,8 +21,8 @@ pub struct Occlusion {
 }
 
 /// How many pixels on a side share one measure. It changes too slowly for a large picture to need more.
-pub fn step(full_height: u32) -> u32 {
-    if full_height > 1200 { 2 } else { 1 }
+pub fn step(tile: &Tile) -> u32 {
+    if tile.is_dense() { 2 } else { 1 }
 }
 
 impl Occlusion {

@@ -37,8 +37,10 @@ bitflags::bitflags! {
         const MOVED_UVS = 1 << 18;
         const EMISSIVE = 1 << 19;
         const STENCIL = 1 << 20;
+        const SHIFT_X = 1 << 21;
+        const SHIFT_Y = 1 << 22;
         /// Highest, so that cut-outs are drawn after what can write its depth early.
-        const CUTOUT = 1 << 21;
+        const CUTOUT = 1 << 31;
     }
 }
 

@@ -42,8 +42,15 @@ impl Scene {
 
     /// Changes any of an entity's fields, and so adds and removes its components. On an error it stays as it was.
     pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) -> Result<(), Error> {
-        let entity = self.entity(id).ok_or_else(gone)?.clone().with(change);
-        self.put(Some(id), entity, self.parent(id)).map(drop)
+        let before = self.entity(id).ok_or_else(gone)?;
+        let entity = before.clone().with(change);
+        let pose = (entity.position, entity.orientation);
+        let is_moved = pose != (before.position, before.orientation);
+        self.put(Some(id), entity, self.parent(id))?;
+        if is_moved {
+            self.world.set_pose(id, pose.0, pose.1);
+        }
+        Ok(())
     }
 
     fn put(&mut self, id: Option<EntityId>, mut entity: Entity, parent: Option<EntityId>) -> Result<EntityId, Error> {

@@ -118,6 +118,7 @@ impl Scene {
     /// placeholders for them. Both are errors.
     pub fn reload(&mut self) -> Result<(), Error> {
         let diagnostics = self.with_loader(|loader| loader.reload(|_| ()));
+        self.world.catch_up();
         self.warnings = diagnostics.iter().filter(|diagnostic| !diagnostic.is_error()).cloned().collect();
         if self.warnings.len() == diagnostics.len() { Ok(()) } else { Err(Error { diagnostics }) }
     }
@@ -207,6 +208,7 @@ impl Scene {
     }
 
     pub(crate) fn picture(&mut self, view: &View, modes: &Modes, size: [u32; 2]) -> Result<RgbaImage, Diagnostic> {
+        self.world.catch_up();
         let offscreen = match self.offscreen.take().filter(|offscreen| !offscreen.renderer.gpu.is_lost()) {
             Some(offscreen) => offscreen,
             None => Offscreen::new(Gpu::headless()?, Quality::Fine),

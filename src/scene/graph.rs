@@ -145,16 +145,15 @@ fn resolve_parents(nodes: &mut [Node], labels: &[Name], locator: &Locator) -> Ve
 fn cycles(nodes: &[Node], labels: &[Name], locator: &Locator) -> Vec<Diagnostic> {
     let parent = |node: &usize| nodes[*node].parent.map(|parent| parent as usize);
     let mut errors = Vec::new();
-    let mut reached_from = vec![None; nodes.len()];
+    // Each node is walked over once. A walk that meets its own trail has found a cycle.
+    let mut walked_by = vec![None; nodes.len()];
     for start in 0..nodes.len() {
-        let mut upward = std::iter::successors(Some(start), parent);
-        let met = upward.find(|&node| {
-            *reached_from[node].get_or_insert((start, 0)) != (start, 0) || {
-                reached_from[node] = Some((start, 1));
-                false
-            }
-        });
-        let Some(first) = met.filter(|&node| reached_from[node] == Some((start, 1))) else { continue };
+        let mut at = Some(start);
+        while let Some(node) = at.filter(|&node| walked_by[node].is_none()) {
+            walked_by[node] = Some(start);
+            at = parent(&node);
+        }
+        let Some(first) = at.filter(|&node| walked_by[node] == Some(start)) else { continue };
         let others = std::iter::successors(parent(&first), parent).take_while(|&node| node != first);
         let ring: Vec<usize> = std::iter::once(first).chain(others).collect();
         let chain: Vec<&str> = ring.iter().take(12).chain([&first]).map(|&node| labels[node].as_str()).collect();

@@ -89,7 +89,8 @@ pub struct World {
 }
 
 impl World {
-    /// Returns the entities that went because an ancestor of theirs was removed.
+    /// Returns the entities that went, with those under them. Bodies that it changed restart at the
+    /// next [`Self::set_time`] or [`Self::catch_up`], so that many small updates cost physics only once.
     pub fn apply(&mut self, update: Update) -> Vec<EntityId> {
         if update.is_empty() {
             return Vec::new();
@@ -124,7 +125,7 @@ impl World {
         }
         self.physics.invalidate();
         (self.paths, self.extent) = Default::default();
-        self.set_time(self.time);
+        self.rows.settle(self.time);
         gone
     }
 
@@ -143,6 +144,11 @@ impl World {
         }
         self.time = time;
         self.rows.settle(time);
+    }
+
+    /// Lets physics take in what has changed, without time passing.
+    pub fn catch_up(&mut self) {
+        self.set_time(self.time);
     }
 
     /// Whether a later time would look different.
@@ -250,11 +256,13 @@ impl World {
     pub fn set_pose(&mut self, id: EntityId, position: Vec3, orientation: Orientation) {
         self.rows.edit(id, |entity| (entity.position, entity.orientation) = (position, orientation));
         self.physics.restart(id);
+        self.rows.hold(id, None);
         self.rows.settle(self.time);
     }
 
     /// The pairs of colliders that touch.
     pub fn contacts(&mut self) -> Vec<Contact> {
+        self.catch_up();
         contacts::find(&self.physics.solids(&mut self.rows, &self.looks))
     }
 

@@ -63,6 +63,12 @@ fn step_at(time: f64) -> u64 {
     (time * STEPS_A_SECOND - 1e-6).ceil() as u64
 }
 
+/// The solver's result depends on the order of its input. Ids depend on the edits that led to a
+/// scene, so things are ordered by where they start.
+fn rank(start: &Affine3A) -> [u32; 12] {
+    start.to_cols_array().map(f32::to_bits)
+}
+
 impl Recipe {
     fn never_turns(&self) -> bool {
         self.members.first().is_some_and(|member| matches!(member.collider, scene::Collider::Aabb { .. }))
@@ -239,9 +245,7 @@ impl Physics {
                 Recipe { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
             });
             let own = entity.collider.or_else(|| model(id).map(colliders::fitted)).map(|collider| member(id, collider));
-            // The owner's own comes first, since it says whether the whole may turn.
-            let at = if owner == id { 0 } else { recipe.members.len() };
-            recipe.members.splice(at..at, own);
+            recipe.members.extend(own);
         }
         // A body that is only a group is as solid as the models under it.
         for (&id, recipe) in recipes.iter_mut().filter(|(_, recipe)| recipe.members.is_empty()) {
@@ -252,7 +256,10 @@ impl Physics {
                     open.extend(rows.children(below));
                 }
             }
-            recipe.members.sort_by_key(|member| member.entity);
+        }
+        // The owner's own comes first, since it says whether the whole may turn.
+        for (&id, recipe) in &mut recipes {
+            recipe.members.sort_by_key(|member| (member.entity != id, rank(&member.start)));
         }
         recipes
     }
@@ -260,7 +267,9 @@ impl Physics {
     /// Gives the engine the objects that it does not have yet.
     fn admit(&mut self, engine: &mut PhysicsWorld, rows: &Rows, gravity: Vec3) {
         let mut changed = std::mem::replace(&mut engine.gravity, gravity) != gravity;
-        for (&id, object) in self.objects.iter_mut().filter(|(_, object)| object.handle.is_none()) {
+        let mut new: Vec<_> = self.objects.iter_mut().filter(|(_, object)| object.handle.is_none()).collect();
+        new.sort_by_key(|(_, object)| rank(&object.recipe.start));
+        for (&id, object) in new {
             let time = if object.recipe.driven { self.steps as f64 / STEPS_A_SECOND } else { 0.0 };
             object.previous = object.recipe.pose(&rows.matrix_at(id, time));
             object.handle = Some(object.insert(engine));

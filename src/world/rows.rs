@@ -64,6 +64,8 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
 }
 
 fn local(entity: &Entity, time: f64) -> Affine3A {
+    // A body's spin is only the one that it starts with.
+    let time = if entity.body.is_some() { 0.0 } else { time };
     Affine3A::from_scale_rotation_translation(entity.scale, entity.rotation(time), entity.position)
 }
 
@@ -122,7 +124,6 @@ impl Rows {
     pub fn put(&mut self, puts: Vec<Put>) {
         let mut moves = Vec::new();
         for Put { id, entity, parent, look } in puts {
-            // A body's spin is only the one that it starts with.
             keep_if(&mut self.spinning, id, entity.spin.is_some() && entity.body.is_none());
             if self.entities.insert(id, entity).is_none() {
                 self.links.insert(id, Link::default());

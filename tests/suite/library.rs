@@ -126,3 +126,16 @@ fn meshes_that_code_has_replaced_are_freed() {
     // The GPU also holds the default floor.
     assert_eq!((scene.work().assets_held, scene.work().gpu_copies), (1, 2));
 }
+
+#[test]
+fn a_body_that_code_moves_is_there_at_once_and_starts_afresh() {
+    let mut scene = Scene::from_ron(r#"(entities: [(model: "cube", body: ())])"#).unwrap();
+    let id = scene.entities()[0];
+    scene.set_time(1.0).unwrap();
+    scene.nudge(id, Vec3::X).unwrap();
+    assert_near(scene.position(id).unwrap(), (1.0, 0.0, -4.905), 0.02);
+    scene.edit(id, |body| body.position = Vec3::Y).unwrap();
+    assert_eq!(scene.position(id), Some(Vec3::Y));
+    scene.set_time(2.0).unwrap();
+    assert_near(scene.position(id).unwrap(), (0.0, 1.0, -4.905), 0.02);
+}

@@ -81,8 +81,9 @@ fn under_sun(folder: &Folder, direction: &str, intensity: f32) -> f32 {
 #[test]
 fn a_bump_image_is_a_normal_map_or_a_height_map_by_its_look() {
     // Both lean toward the top of the image, which is +Y: the heights fall that way.
-    let images = [png([128, 218, 218, 255]), png_of(256, 256, |_, y| [y as u8, y as u8, y as u8, 255])];
-    for (statement, image) in ["norm b.png", "map_Bump -bm 256 b.png"].into_iter().zip(images) {
+    let ramp = |y: u32| (y * 8 + 128) as u8;
+    let images = [png([128, 218, 218, 255]), png_of(256, 256, |_, y| [ramp(y), ramp(y), ramp(y), 255])];
+    for (statement, image) in ["norm b.png", "map_Bump -bm 32 b.png"].into_iter().zip(images) {
         let folder = square(statement);
         folder.write("b.png", image);
         let [facing, away] = ["(0, -1, -1)", "(0, 1, -1)"].map(|direction| under_sun(&folder, direction, 0.8));

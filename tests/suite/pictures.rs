@@ -60,3 +60,32 @@ fn simpler_meshes_for_many_copies_look_the_same() {
         image_compare::gray_similarity_structure(&image_compare::Algorithm::MSSIMSimple, &full, &simple).unwrap().score;
     assert!(full != simple && similarity > 0.99, "{similarity}");
 }
+
+#[test]
+fn leaving_out_what_boxes_hide_changes_no_pixel() {
+    let folder = Folder::new();
+    // The same shape as a cube, but with one face too many to be known for a box.
+    let corners =
+        (0..8).map(|i| format!("v {} {} {}\n", (i & 1) as f32 - 0.5, (i >> 1 & 1) as f32 - 0.5, (i >> 2) as f32 - 0.5));
+    let cube = corners.collect::<String>() + "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n";
+    folder.write("box.obj", &cube).write("unknown.obj", cube + "f 1 1 1");
+    let draw = |model: &str, yaw: u32| {
+        let block = |i: u32| {
+            let (x, y, size) = (i % 20 * 5, i / 20 * 5, [3.5, 0.6, 1.0][i as usize % 3]);
+            let place =
+                format!("position: ({}, {}, 0), orientation: (yaw: {})", x as f32 - 47.5, y as f32 - 47.5, i * 7);
+            format!("(model: \"{model}\", {place}, scale: ({size}, -{size}, {})),", size * 3.0)
+        };
+        let camera = "camera: (position: (0, 0, 1), look_at: (9, 0, 1), fov: 60)";
+        let blocks = format!("(orientation: (yaw: {yaw}), children: [{}])", (0..400).map(block).collect::<String>());
+        let picture = folder
+            .scene(&format!(r#"(background: "black", window: (size: (160, 100)), {camera}, entities: [{blocks}])"#))
+            .render(160, 100);
+        (picture.unwrap(), folder.json(&["bench", "scene.ron", "--frames", "4"])["triangles"].as_u64().unwrap())
+    };
+    for yaw in [0, 25, 130] {
+        let (culled, whole) = (draw("box.obj", yaw), draw("unknown.obj", yaw));
+        assert!(culled.0 == whole.0, "at {yaw}°");
+        assert!(culled.1 * 2 < whole.1, "{} of {}", culled.1, whole.1);
+    }
+}

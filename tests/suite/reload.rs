@@ -21,6 +21,8 @@ const FIELDS: &[(&str, &[&str])] = &[
     ("visible", &["false", "true"]),
     ("parent", &[r#""a""#, r#""b""#]),
     ("light", &["Point(range: 5)", "Sun(direction: (0, 1, -1))"]),
+    ("parts", &[r#"{"default": (color: "pink")}"#, r#"{"default": (texture: "skin")}"#]),
+    ("body", &["()", "(velocity: (1, 0, 2), restitution: 0.5)"]),
     ("collider", &["Sphere(radius: 0.7)", "Box(half_extents: 0.5)"]),
 ];
 
@@ -129,9 +131,11 @@ impl Project {
 
     fn save(&self, folder: &Folder, text: &str) {
         folder.write("skin.png", png([RED, BLUE][self.variants[3]]));
-        folder.write("m.mtl", ["newmtl m\nKd 1 1 0", "newmtl m\nmap_Kd skin.png"][self.variants[4]]);
-        folder
-            .write("m.obj", format!("mtllib m.mtl\nusemtl m\n{SQUARE}{}", ["", "v 0 1 0\nf 1 2 5"][self.variants[5]]));
+        folder.write("m.mtl", ["newmtl default\nKd 1 1 0", "newmtl default\nmap_Kd skin.png"][self.variants[4]]);
+        folder.write(
+            "m.obj",
+            format!("mtllib m.mtl\nusemtl default\n{SQUARE}{}", ["", "v 0 1 0\nf 1 2 5"][self.variants[5]]),
+        );
         folder.write("scene.ron", text);
     }
 }
@@ -180,11 +184,18 @@ fn replay(edits: &[Edit], pictures: bool) -> Result<(), TestCaseError> {
         for scene in [&mut live, &mut fresh] {
             scene.set_time(project.time).unwrap();
         }
-        prop_assert_eq!(facts(&mut live), facts(&mut fresh), "{}", text);
+        // Bodies in flight carry on through a save, so they are compared only after the restart below.
+        if fresh.entities().iter().all(|&id| fresh.entity(id).unwrap().body.is_none()) {
+            prop_assert_eq!(facts(&mut live), facts(&mut fresh), "{}", text);
+        }
         if pictures {
             live.render(64, 48).unwrap();
         }
     }
+    for scene in [&mut live, &mut fresh] {
+        [project.time + 0.1, 0.0, 1.0].into_iter().for_each(|time| scene.set_time(time).unwrap());
+    }
+    prop_assert_eq!(facts(&mut live), facts(&mut fresh));
     if pictures {
         let [a, b] = [live, fresh].map(|mut scene| scene.render(64, 48).unwrap());
         // Lines that cross may be drawn in either order.

@@ -184,18 +184,16 @@ fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
 fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dressed) {
     let Some(text) = &context.settings.environment else { return };
     let blame = Blame::Settings(vec!["environment".into()]);
-    let loaded = find::typed(context.files, context.holder, text)
-        .map_err(|error| Fault::new(error, &blame, Effect::Shows))
-        .and_then(|path| match registry.environment(context.files, &path) {
-            Ok(environment) => Ok((shown(&path), environment)),
-            Err(error) => Err(Fault::unloadable(error, &path, &blame)),
-        });
-    match loaded {
-        Ok((path, environment)) => {
-            dressed.images.push((path, environment.levels[0].size));
+    let path = match find::typed(context.files, context.holder, text) {
+        Ok(path) => path,
+        Err(error) => return dressed.faults.push(Fault::new(error, &blame, Effect::Shows)),
+    };
+    match registry.environment(context.files, &path) {
+        Ok(environment) => {
+            dressed.images.push((shown(&path), environment.levels[0].size));
             dressed.environment = Some(environment);
         }
-        Err(fault) => dressed.faults.push(fault),
+        Err(error) => dressed.faults.push(Fault::unloadable(error, &path, &blame)),
     }
 }
 

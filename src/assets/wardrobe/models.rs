@@ -52,17 +52,26 @@ pub fn load<'a>(
                 }
                 ModelSource::Path(text) => match Builtin::named(text) {
                     Some(builtin) => upright(builtin.geometry(), text),
-                    None => locate(context, text, &blame).map_or_else(Loaded::failed, |path| {
-                        in_files.push((name, path, model.clone(), blame));
-                        Loaded::default()
-                    }),
+                    None => locate(context, text, &blame).map_or_else(
+                        |fault| Loaded::failed(*fault),
+                        |path| {
+                            in_files.push((name, path, model.clone(), blame));
+                            Loaded::default()
+                        },
+                    ),
                 },
             }
         });
     }
     for name in context.settings.models.keys().filter(|name| !loaded.contains_key(name.as_str())) {
         if let (Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name) {
-            faults.extend(Builtin::named(&text).is_none().then(|| locate(context, &text, &blame).err()).flatten());
+            faults.extend(
+                Builtin::named(&text)
+                    .is_none()
+                    .then(|| locate(context, &text, &blame).err())
+                    .flatten()
+                    .map(|fault| *fault),
+            );
         }
     }
 
@@ -104,10 +113,10 @@ fn definition(context: Context, name: &str) -> (Model, Blame) {
     }
 }
 
-fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Fault> {
+fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Box<Fault>> {
     find::typed(context.files, context.holder, text).map_err(|error| {
         if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, Blame::Settings(_)) {
-            return Fault::new(error, blame, Effect::Shows);
+            return Fault::new(error, blame, Effect::Shows).into();
         }
         let known = context.settings.models.keys().map(|name| name.as_str());
         let as_file = sniff::MODELS.iter().map(|extension| format!("{text}.{extension}"));
@@ -117,7 +126,7 @@ fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Fault>
             ("box", _) => Some("did you mean `cube`?".to_owned()),
             _ => suggest(text, known.chain(Builtin::ALL.map(|(name, _)| name))),
         };
-        Fault::new(Diagnostic::error(format!("no model named `{text}`")).maybe_help(help), blame, Effect::Blocks)
+        Fault::new(Diagnostic::error(format!("no model named `{text}`")).maybe_help(help), blame, Effect::Blocks).into()
     })
 }
 
