@@ -18,6 +18,9 @@ use crate::scene::Window;
 
 const POLL: Duration = Duration::from_secs(1);
 
+/// With more files than this the poll slows down, so that a still scene stays idle.
+const FILES_A_SECOND: usize = 1000;
+
 /// How long a file that has been touched must lie still if nothing says that its save is complete.
 /// Linux does say so, and this then only covers a file that is removed for good or held open.
 const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 400 } else { 50 });
@@ -115,7 +118,10 @@ impl Folders {
         self.files = paths.iter().cloned().chain(targets).filter_map(|path| locate(&path)).collect();
         let wanted: HashSet<PathBuf> = self.files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
         let Some(watcher) = &mut self.watcher else { return false };
-        self.folders.retain(|folder| wanted.contains(folder) || (watcher.unwatch(folder), false).1);
+        for folder in self.folders.extract_if(|folder| !wanted.contains(folder)) {
+            // It fails for a folder that has gone, whose watch went with it.
+            let _ = watcher.unwatch(&folder);
+        }
         let new: Vec<PathBuf> = wanted.difference(&self.folders).cloned().collect();
         let before = self.folders.len();
         self.folders
@@ -127,7 +133,7 @@ impl Folders {
     fn wait(&mut self, signals: &Receiver<Signal>) -> bool {
         // The files of ours whose save has begun but not ended. Reading one now would find half of it.
         let mut unfinished: HashSet<PathBuf> = HashSet::default();
-        let mut deadline = Instant::now() + POLL;
+        let mut deadline = Instant::now() + POLL * (1 + self.files.len() / FILES_A_SECOND) as u32;
         loop {
             let event = match signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Signal::Event(event)) => event,

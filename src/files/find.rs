@@ -1,9 +1,13 @@
 //! Finding the file that a path means, though it was written on another computer.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use super::{Files, Kind, shown};
 use crate::diagnostic::{Diagnostic, nearest, quoted_list};
+
+/// Each one compares a name with a whole folder, and a load with more has lost more than a letter.
+const MAX_SUGGESTIONS: usize = 50;
 
 /// Where exporters and asset packs keep images, relative to the model.
 const IMAGE_FOLDERS: [&str; 8] = [
@@ -27,7 +31,8 @@ pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagno
     }
     let folder = holder.parent().unwrap_or(holder);
     let error = Diagnostic::error(format!("cannot find the file `{text}`"));
-    Err(match nearest_file(files, folder, &relative) {
+    let is_worth_it = files.misses.fetch_add(1, Ordering::Relaxed) < MAX_SUGGESTIONS;
+    Err(match is_worth_it.then(|| nearest_file(files, folder, &relative)).flatten() {
         Some(near) => error.help(format!("did you mean `{}`?", near.to_string_lossy())),
         None => error.help(format!("looked for `{}`", shown(&folder.join(relative)))),
     })
@@ -97,7 +102,7 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
             Component::Normal(name) if files.kind(&folder.join(name)) == Kind::Missing => {
                 let name = name.to_string_lossy();
                 let listing = files.list(folder);
-                let alike = listing.iter().filter(|other| same_name(&name, other));
+                let alike = candidates(&listing, &name).filter(|other| same_name(&name, other));
                 alike.map(|other| folder.join(other)).collect()
             }
             _ => vec![folder.join(component)],
@@ -106,6 +111,13 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     }
     found.retain(|path| files.kind(path) == Kind::File);
     found
+}
+
+/// The names of a listing that start as `name` does, up to any letter that was not UTF-8.
+fn candidates<'a>(listing: &'a [String], name: &str) -> impl Iterator<Item = &'a String> {
+    let start = name.split(char::REPLACEMENT_CHARACTER).next().unwrap_or(name).to_lowercase();
+    let from = listing.partition_point(|other| other.to_lowercase() < start);
+    listing[from..].iter().take_while(move |other| other.to_lowercase().starts_with(&start))
 }
 
 /// A letter that was not UTF-8 in the model file stands for any letter outside ASCII.

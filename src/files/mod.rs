@@ -60,6 +60,8 @@ pub struct Files {
     bundle: Bundle,
     seen: Mutex<HashMap<PathBuf, Seen>>,
     reads: AtomicUsize,
+    /// How many paths this load has failed to find.
+    misses: AtomicUsize,
 }
 
 impl Files {
@@ -101,7 +103,7 @@ impl Files {
         file.bytes.map_or_else(|| self.read(&file.path), Ok)
     }
 
-    /// The sorted names in a folder or archive; none if it is neither.
+    /// The names in a folder or archive, sorted by their lower case; none if it is neither.
     pub fn list(&self, folder: &Path) -> Arc<[String]> {
         if let Some(listing) = self.visit(folder, |seen| seen.listing.clone()) {
             return listing;
@@ -116,7 +118,7 @@ impl Files {
                 .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
                 .collect(),
         };
-        names.sort();
+        names.sort_by_cached_key(|name| (name.to_lowercase(), name.clone()));
         names.dedup();
         let listing: Arc<[String]> = names.into();
         self.note(folder, |seen| {
@@ -133,6 +135,7 @@ impl Files {
 
     /// Starts a load: from here on, only what is looked at again counts as in use.
     pub fn begin(&self) {
+        self.misses.store(0, Ordering::Relaxed);
         self.seen().retain(|_, seen| !seen.unsure);
         self.seen().values_mut().for_each(|seen| seen.in_use = false);
     }

@@ -13,6 +13,9 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::files::Source;
 use crate::syntax::{self, Kind, Node, Span, Step};
 
+/// A script repeats one slip on every line, and finding the column of each would take long.
+const MAX_PROBLEMS: usize = 1000;
+
 #[derive(Clone)]
 pub struct Slice {
     pub span: Span,
@@ -104,9 +107,9 @@ impl Document {
                 ),
                 _ => match results.next() {
                     Some((Ok(entity), _)) => slices.push(Slice { span: item.span.clone(), entity }),
-                    Some((Err(problems), _)) => diagnostics
+                    Some((Err(problems), _)) if diagnostics.len() < MAX_PROBLEMS => diagnostics
                         .extend(problems.into_iter().map(|problem| problem.placed(&source, |at| item.span.start + at))),
-                    None => {}
+                    _ => {}
                 },
             }
         }

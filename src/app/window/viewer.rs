@@ -61,9 +61,9 @@ impl Viewer {
         let lost_sight = |framed: Bounds| {
             let now = self.scene.world.extent().bounds;
             let growth = now.size().max_element() / framed.size().max_element();
-            !now.is_empty()
-                && (framed.intersection(now).is_empty() && !(0.5..2.0).contains(&growth)
-                    || !(0.1..10.0).contains(&growth))
+            // Something that has only been moved stays where the user can see that it went.
+            let most = if framed.intersection(now).is_empty() { 2.0 } else { 10.0 };
+            !now.is_empty() && growth.max(1.0 / growth) > most
         };
         self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || aim.framed.is_some_and(lost_sight)));
         if !std::mem::replace(&mut self.has_begun, true) {

@@ -133,7 +133,10 @@ pub fn dress(
     let mut sources = Vec::new();
     for map in wanted {
         if let Wanted::Found(source, _) = &map.image {
-            numbers.entry(label(source)).or_insert_with(|| (sources.push(source), sources.len() - 1).1);
+            numbers.entry(label(source)).or_insert_with(|| {
+                sources.push(source);
+                sources.len() - 1
+            });
         }
     }
     let images = registry.images(files, &sources);
