@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +67,12 @@ impl Bounds {
     /// The distance to the nearest point of the box: zero from inside.
     pub(crate) fn distance(&self, point: Vec3) -> f32 {
         (self.min - point).max(point - self.max).max(Vec3::ZERO).length()
+    }
+
+    /// Where a line enters and leaves the box, in lengths of `direction`. It misses if the first is the greater.
+    pub(crate) fn crossing(&self, origin: Vec3, direction: Vec3) -> (f32, f32) {
+        let [a, b] = [self.min, self.max].map(|side| Vec3A::from(side - origin) / Vec3A::from(direction));
+        (a.min(b).max_element(), a.max(b).min_element())
     }
 
     /// The distance to the farthest corner.

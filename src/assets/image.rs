@@ -31,6 +31,8 @@ pub struct Image {
     /// For HDR and EXR, whose values are linear: `pixels` before the sRGB curve.
     linear: Option<Arc<RgbaImage>>,
     pub has_alpha: bool,
+    /// A cut-out would leave nothing of it.
+    pub is_all_faint: bool,
     levels: [OnceLock<Vec<Arc<RgbaImage>>>; 4],
 }
 
@@ -102,7 +104,8 @@ impl Image {
             pixels.pixels_mut().for_each(|pixel| pixel[3] = u8::MAX);
         }
         let has_alpha = pixels.pixels().any(|pixel| pixel[3] < 250);
-        Self { pixels: Arc::new(pixels), linear: None, has_alpha, levels: Default::default() }
+        let is_all_faint = pixels.pixels().all(|pixel| pixel[3] < 128);
+        Self { pixels: Arc::new(pixels), linear: None, has_alpha, is_all_faint, levels: Default::default() }
     }
 
     /// Magenta and black squares, for what could not be loaded.
@@ -122,11 +125,6 @@ impl Image {
     pub fn is_stencil(&self) -> bool {
         let (channel, pixels) = (if self.has_alpha { 3 } else { 1 }, sample(&self.pixels));
         pixels.len() > 5 * pixels.filter(|pixel| (32..224).contains(&pixel[channel])).count()
-    }
-
-    /// Whether a cut-out would leave nothing of it.
-    pub fn is_all_faint(&self) -> bool {
-        self.has_alpha && self.pixels.pixels().all(|pixel| pixel[3] < 128)
     }
 
     /// Its mipmaps for one use, largest first. They are made when first asked for.

@@ -206,7 +206,7 @@ impl Surface {
         let color = self.map(Slot::Color).map(|map| map.image.clone());
         self.maps.retain(|map| map.slot != Slot::Alpha || Some(&map.image) != color.as_ref());
         // What is see-through anyway can have soft edges, and what would be cut away whole must.
-        let is_soft = self.opacity * self.color.w < 1.0 || color.is_some_and(|image| image.is_all_faint());
+        let is_soft = self.opacity * self.color.w < 1.0 || color.is_some_and(|image| image.is_all_faint);
         if is_soft && self.cutoff() == Some(0.5) {
             self.image_alpha = ImageAlpha::Blended;
         }

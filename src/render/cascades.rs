@@ -100,8 +100,8 @@ impl Cascades {
                 scene.center(),
                 scene.size() / 2.0 + radius(to) + Vec3::new(2.0, 2.0, 0.0) * scene.size().z,
             );
-            let [a, b] = [room.min, room.max].map(|side| (side - camera.origin) / camera.forward());
-            let (from, to) = (a.min(b).max_element().max(from), a.max(b).min_element().min(to));
+            let (enters, leaves) = room.crossing(camera.origin, camera.forward());
+            let (from, to) = (enters.max(from), leaves.min(to));
             let ball = |distance: f32| {
                 Bounds::around(
                     sun_from_world * (camera.origin + camera.forward() * distance),

@@ -84,8 +84,11 @@ impl<'a> Culler<'a, '_> {
             let all_alike = self.detail(lods, cluster.scale, distance) == coarsest && !may_be_large;
             // Close by, instances hide one another, so their order matters.
             let is_far = distance > cluster.bounds.size().max_element() || !self.eye.has_perspective();
-            let is_crowd = distance > 4.0 * cluster.bounds.size().max_element() || self.occluders.is_none();
-            if overlap == Overlap::Inside && is_crowd && all_alike && is_far && !blended && self.except.is_none() {
+            // Part of a cluster that is large on screen may be hidden, though the whole is not.
+            let may_be_partly_hidden =
+                self.occluders.is_some() && distance <= 4.0 * cluster.bounds.size().max_element();
+            let needs_a_closer_look = may_be_partly_hidden || blended || self.except.is_some();
+            if overlap == Overlap::Inside && all_alike && is_far && !needs_a_closer_look {
                 self.add(batch, members, coarsest, None, distance);
                 continue;
             }

@@ -2,7 +2,7 @@
 //!
 //! A coarse grid over the picture holds, for each cell, a depth beyond which nothing in it can be seen.
 
-use glam::{Mat4, UVec2, Vec2, Vec3, Vec3A};
+use glam::{Mat4, UVec2, Vec2, Vec3};
 
 use super::batch::{Batch, CLUSTER};
 use super::eye::Eye;
@@ -51,15 +51,18 @@ impl<'a> Occluders<'a> {
                 boxes.extend(large.map(|(bounds, instance)| (bounds.distance(eye.origin), bounds, own, instance)));
             }
         }
+        if boxes.is_empty() {
+            return None;
+        }
         boxes.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let depths = vec![f32::INFINITY; CELLS.element_product() as usize * usize::from(!boxes.is_empty())];
+        let depths = vec![f32::INFINITY; CELLS.element_product() as usize];
         let mut occluders = Self { eye, clip_from_relative: eye.clip_from_relative(), depths };
         for (_, bounds, own, instance) in boxes.iter().take(MAX_BOXES) {
             if !occluders.hide(bounds) {
                 occluders.add(bounds, own, &instance.matrix());
             }
         }
-        (!boxes.is_empty()).then_some(occluders)
+        Some(occluders)
     }
 
     /// The first and last cell that a box touches, and the depth of its nearest corner.
@@ -95,10 +98,8 @@ impl<'a> Occluders<'a> {
         let own_from_view = own_from_world.matrix3 * glam::Mat3A::from(self.eye.world_from_view);
         let [low, high] = self.eye.window;
         let depth = |corner: UVec2| {
-            let ray =
-                own_from_view * Vec3A::from((low + (high - low) * corner.as_vec2() / CELLS.as_vec2()).extend(-1.0));
-            let [a, b] = [own.min, own.max].map(|side| Vec3A::from(side - origin) / ray);
-            let (enters, leaves) = (a.min(b).max_element(), a.max(b).min_element());
+            let ray = own_from_view * (low + (high - low) * corner.as_vec2() / CELLS.as_vec2()).extend(-1.0);
+            let (enters, leaves) = own.crossing(origin, ray);
             if enters > 2.0 * self.eye.near() && enters <= leaves { enters } else { f32::INFINITY }
         };
         let (first, last, _) = self.cells(bounds);

@@ -64,14 +64,11 @@ pub fn load<'a>(
         });
     }
     for name in context.settings.models.keys().filter(|name| !loaded.contains_key(name.as_str())) {
-        if let (Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name) {
-            faults.extend(
-                Builtin::named(&text)
-                    .is_none()
-                    .then(|| locate(context, &text, &blame).err())
-                    .flatten()
-                    .map(|fault| *fault),
-            );
+        if let (Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name)
+            && Builtin::named(&text).is_none()
+            && let Err(fault) = locate(context, &text, &blame)
+        {
+            faults.push(*fault);
         }
     }
 
