@@ -40,6 +40,16 @@ fn every_format_shows_upright_whatever_its_name() {
 }
 
 #[test]
+fn a_png_with_a_palette_shows_its_colours() {
+    // One red pixel and one blue. `image` cannot write a palette.
+    let coded = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAMAAADD/I+4AAAABlBMVEX/AAAAAP9sof2OAAAAC0lEQVQI12NgYAQAAAQAAicCke4AAAAASUVORK5CYII=";
+    let bytes = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, coded).unwrap();
+    let picture = shown(Folder::new().write("t.png", bytes), "t.png");
+    let [left, right] = [-0.5, 0.5].map(|x| picture.at(x, 0.0));
+    assert!(left[0] > 200 && left[2] < left[0] && right[2] > 200 && right[0] < right[2], "{left:?}, {right:?}");
+}
+
+#[test]
 fn mipmaps_average_in_linear_light() {
     for side in [1024, 999] {
         let folder = Folder::new();
