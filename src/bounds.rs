@@ -1,6 +1,8 @@
 //! Axis-aligned boxes.
 
 use glam::{Affine3A, Vec3, Vec3A};
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,5 +86,43 @@ impl Bounds {
 impl FromIterator<Bounds> for Bounds {
     fn from_iter<I: IntoIterator<Item = Bounds>>(boxes: I) -> Self {
         boxes.into_iter().fold(Self::EMPTY, Self::union)
+    }
+}
+
+/// Finds which of many boxes are near something.
+#[derive(Debug)]
+pub struct BoxTree(Bvh);
+
+impl BoxTree {
+    pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+        // A line along a box's very side must still count as crossing it.
+        let padded = |bounds: Bounds| {
+            let pad = 1e-5 * bounds.min.abs().max(bounds.max.abs()).max_element() + 1e-30;
+            if bounds.size().is_finite() {
+                Aabb::new(bounds.min - pad, bounds.max + pad)
+            } else {
+                Aabb::new(Vec3::ZERO, Vec3::ZERO)
+            }
+        };
+        Self(Bvh::from_iter(BvhBuildStrategy::Binned, boxes.map(padded).enumerate()))
+    }
+
+    fn those(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = usize> {
+        let passes = move |node: &BvhNode| test(Bounds { min: node.mins(), max: node.maxs() });
+        self.0.leaves(passes).map(|leaf| leaf as usize)
+    }
+
+    /// The numbers of those that an endless line crosses.
+    pub fn along(&self, origin: Vec3, direction: Vec3) -> impl Iterator<Item = usize> {
+        // Dividing by an exact zero could give NaN.
+        let direction = direction.map(|part| if part == 0.0 { 1e-30 } else { part });
+        self.those(move |bounds| {
+            let (enters, leaves) = bounds.crossing(origin, direction);
+            enters <= leaves
+        })
+    }
+
+    pub fn touching(&self, other: Bounds) -> impl Iterator<Item = usize> {
+        self.those(move |bounds| !bounds.intersection(other).is_empty())
     }
 }

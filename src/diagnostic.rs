@@ -236,7 +236,7 @@ pub fn suggest<S: AsRef<str>>(word: &str, choices: impl IntoIterator<Item = S>) 
     let choices: Vec<S> = choices.into_iter().collect();
     match nearest(word, &choices) {
         Some(near) => Some(format!("did you mean `{}`?", near.as_ref())),
-        None if (1..=24).contains(&choices.len()) => Some(format!("the choices are {}", quoted_list(&choices))),
+        None if (1..=30).contains(&choices.len()) => Some(format!("the choices are {}", quoted_list(&choices))),
         None => None,
     }
 }

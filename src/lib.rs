@@ -21,7 +21,7 @@ pub use runner::{Scene, Work};
 pub use scene::{
     Ambient, Body, Camera, Collider, Color, Control, Draw, Entity, Filter, Front, Light, Material, MaterialUse, Mesh,
     Model, ModelSource, Name, Orientation, Origin, Part, Physics, Point, Render, Settings, Spin, Spot, Sun, Table,
-    Texture, Tonemap, Up, Window, Wrap,
+    Terrain, Texture, Tonemap, Up, Window, Wrap,
 };
 pub use world::{Contact, EntityId};
 pub use {glam, image};

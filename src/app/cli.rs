@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::diagnostic::printable;
 use crate::files::has_extension;
-use crate::scene::Window;
+use crate::scene::{Hole, Name, Window};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,9 +51,18 @@ pub struct Framing {
 }
 
 #[derive(Args, Default)]
+pub struct Vars {
+    /// Give one of the scene's `vars` another value: a number or an expression
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    pub set: Vec<(Name, Hole)>,
+}
+
+#[derive(Args, Default)]
 pub struct Run {
     /// A scene, a model or a zip; left out, a demo
     pub scene: Option<PathBuf>,
+    #[command(flatten)]
+    pub vars: Vars,
     #[command(flatten)]
     pub framing: Framing,
     /// Close the window after this long
@@ -67,6 +77,8 @@ pub struct Run {
 pub struct Render {
     /// A scene, a model or a zip
     pub scene: PathBuf,
+    #[command(flatten)]
+    pub vars: Vars,
     /// A .png or .gif file. Several frames to OUT.png become OUT-0000.png and so on
     #[arg(short, long, value_name = "OUT", value_parser = picture)]
     pub output: PathBuf,
@@ -94,6 +106,8 @@ pub struct Check {
     /// Scenes, models or zips
     #[arg(required = true, value_name = "SCENE")]
     pub scenes: Vec<PathBuf>,
+    #[command(flatten)]
+    pub vars: Vars,
     /// Print the problems as JSON
     #[arg(long)]
     pub json: bool,
@@ -106,6 +120,8 @@ pub struct Check {
 pub struct Inspect {
     /// A scene, a model or a zip
     pub scene: PathBuf,
+    #[command(flatten)]
+    pub vars: Vars,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -118,6 +134,8 @@ pub struct Inspect {
 pub struct Bench {
     /// A scene, a model or a zip
     pub scene: PathBuf,
+    #[command(flatten)]
+    pub vars: Vars,
     #[command(flatten)]
     pub framing: Framing,
     /// How many equal steps the turn takes
@@ -132,6 +150,11 @@ fn size(text: &str) -> Result<[u32; 2], String> {
     let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=Window::MAX_SIDE).contains(side));
     let both = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     both.ok_or_else(|| format!("expected a size like 1280x720, each side from 1 to {}", Window::MAX_SIDE))
+}
+
+fn setting(text: &str) -> Result<(Name, Hole), String> {
+    let (name, value) = text.split_once('=').ok_or("expected a var's name, `=` and a value, as in gap=1.5")?;
+    Hole::of_var(name.trim(), value).map(|value| (name.trim().into(), value)).map_err(|error| printable(&error.message))
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {

@@ -10,16 +10,18 @@ use super::{cli, demo, terminal, window};
 use crate::diagnostic::{Diagnostic, Error, printable, suggest};
 use crate::files::Files;
 use crate::render::{Gpu, Offscreen, Quality};
-use crate::runner::{Origin, Scene};
+use crate::runner::{Loader, Origin, Scene};
 use crate::scene::{Camera, Settings};
 
-fn unloaded(path: &Path) -> Scene {
-    Scene::unloaded(Origin::File(path.into()), Files::default())
+fn unloaded(path: Option<&Path>, vars: &cli::Vars) -> Scene {
+    let scene = path.map_or_else(demo::scene, |path| Scene::unloaded(Origin::File(path.into()), Files::default()));
+    scene.loader.lock().reader.sets = vars.set.as_slice().into();
+    scene
 }
 
 /// Loads a scene that must have no errors, and shows its warnings.
-pub fn load(path: &Path) -> Result<Scene, Error> {
-    let mut scene = unloaded(path);
+pub fn load(path: &Path, vars: &cli::Vars) -> Result<Scene, Error> {
+    let mut scene = unloaded(Some(path), vars);
     let progress = scene.loader.lock().looks.registry.progress.clone();
     terminal::while_loading(&progress, || scene.reload())?;
     terminal::report(scene.warnings());
@@ -27,18 +29,18 @@ pub fn load(path: &Path) -> Result<Scene, Error> {
 }
 
 /// The same, starting the device meanwhile.
-pub fn load_with_gpu(path: &Path) -> Result<(Scene, Gpu), Error> {
+pub fn load_with_gpu(path: &Path, vars: &cli::Vars) -> Result<(Scene, Gpu), Error> {
     std::thread::scope(|scope| {
         let gpu = scope.spawn(Gpu::headless);
-        let scene = load(path)?;
+        let scene = load(path, vars)?;
         Ok((scene, gpu.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
     })
 }
 
-/// The camera of this name, or without one, the scene's own.
-pub fn camera(settings: &Settings, name: Option<&str>) -> Result<Camera, Diagnostic> {
-    let Some(name) = name else { return Ok(settings.camera) };
-    settings.cameras.get(name).copied().ok_or_else(|| {
+/// The camera of this name, or without one the scene's own, at a scene time.
+pub fn camera(settings: &Settings, name: Option<&str>, time: f64) -> Result<Camera, Diagnostic> {
+    settings.camera_at(name, time).ok_or_else(|| {
+        let name = name.unwrap_or_default();
         let help =
             suggest(name, settings.cameras.keys()).unwrap_or_else(|| "further views are named in `cameras`".to_owned());
         Diagnostic::error(format!("no camera named `{name}`")).help(help)
@@ -46,15 +48,15 @@ pub fn camera(settings: &Settings, name: Option<&str>) -> Result<Camera, Diagnos
 }
 
 pub fn run(arguments: cli::Run) -> Result<(), Error> {
-    let scene = arguments.scene.as_deref().map_or_else(demo::scene, unloaded);
+    let scene = unloaded(arguments.scene.as_deref(), &arguments.vars);
     window::open(scene, arguments, None)
 }
 
 pub fn check(arguments: &cli::Check) -> Result<(), Error> {
     let mut all = Vec::new();
     for path in &arguments.scenes {
-        let scene = unloaded(path);
-        let mut loader = scene.loader.lock();
+        let mut loader = Loader::new(Origin::File(path.clone()), Files::default(), None);
+        loader.reader.sets = arguments.vars.set.as_slice().into();
         let progress = loader.looks.registry.progress.clone();
         let diagnostics = terminal::while_loading(&progress, || loader.reload(|_| ()));
         if !arguments.json {
@@ -80,10 +82,10 @@ pub fn check(arguments: &cli::Check) -> Result<(), Error> {
 }
 
 pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
-    let (mut scene, gpu) = load_with_gpu(&arguments.scene)?;
+    let (mut scene, gpu) = load_with_gpu(&arguments.scene, &arguments.vars)?;
     let (adapter, largest) = (gpu.name(), gpu.largest_side());
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size).map(|side| side.min(largest));
-    let mut view = scene.world.view(&camera(scene.settings(), arguments.framing.camera.as_deref())?, size);
+    let mut view = scene.world.view(&camera(scene.settings(), arguments.framing.camera.as_deref(), 0.0)?, size);
     let mut offscreen = Offscreen::new(gpu.clone(), Quality::for_window(&gpu));
     // The first frame uploads the scene and builds its pipelines, which is start-up and not a frame's work.
     offscreen.draw(&mut scene.world, &view, size)?;

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{Mat4, Vec3};
 use serde::Serialize;
+use slotmap::SecondaryMap;
 
 use super::{cli, commands, terminal};
 use crate::diagnostic::{Error, counted, printable};
-use crate::runner::Scene;
+use crate::runner::{Scene, Shown};
 use crate::scene::{Body, Collider, Draw, Light, Name, Spin};
+use crate::world::EntityId;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -25,7 +27,7 @@ struct Report<'a> {
 #[derive(Serialize)]
 struct EntityRow<'a> {
     path: String,
-    file: &'a str,
+    file: Arc<str>,
     line: usize,
     position: [f32; 3],
     matrix: [f32; 16],
@@ -66,20 +68,19 @@ struct TextureRow {
 }
 
 pub fn inspect(arguments: &cli::Inspect) -> Result<(), Error> {
-    let mut scene = commands::load(&arguments.scene)?;
+    let mut scene = commands::load(&arguments.scene, &arguments.vars)?;
     scene.set_time(arguments.time)?;
     let contacts = scene.contacts();
-    let file = scene.loader.lock().holder().to_string_lossy().into_owned();
-    let mut report = Report::of(&scene, &file);
+    let mut report = Report::of(&scene);
     report.contacts =
         contacts.iter().map(|contact| contact.entities.map(|id| scene.path(id).unwrap_or_default())).collect();
     if arguments.json { terminal::print_json(&report) } else { terminal::print(|out| report.write_tree(out)) }
 }
 
 impl<'a> Report<'a> {
-    fn of(scene: &'a Scene, file: &'a str) -> Self {
+    fn of(scene: &'a Scene) -> Self {
         let (world, loader) = (&scene.world, scene.loader.lock());
-        let lines = loader.lines();
+        let places = places(&loader.shown);
         let (mut entities, mut models, mut model_rows) = (Vec::new(), Vec::new(), HashMap::default());
         for id in depth_first(scene) {
             let (Some(entity), Some(matrix)) = (world.entity(id), world.matrix(id)) else { continue };
@@ -92,22 +93,23 @@ impl<'a> Report<'a> {
                 });
                 models[row].users += 1;
             }
+            let ((file, line), makeup) = (places[id].clone(), &entity.makeup);
             entities.push(EntityRow {
                 path: world.path(id).unwrap_or_default(),
                 file,
-                line: lines.get(&id).copied().unwrap_or(1),
+                line,
                 position: matrix.translation.to_array(),
                 matrix: Mat4::from(*matrix).to_cols_array(),
                 bounds: world
                     .bounds(id)
                     .map(|bounds| BoundsRow { min: bounds.min.to_array(), max: bounds.max.to_array() }),
-                model: entity.model.as_ref(),
+                model: makeup.model.as_ref(),
                 visible: world.is_shown(id),
-                draw: entity.draw,
-                spin: entity.spin,
-                light: entity.light,
-                collider: entity.collider,
-                body: entity.body,
+                draw: makeup.draw,
+                spin: makeup.spin,
+                light: entity.light_at(scene.time()),
+                collider: makeup.collider,
+                body: makeup.body,
             });
         }
         let textures = loader.looks.images.iter().cloned().map(|(source, size)| TextureRow { source, size }).collect();
@@ -130,7 +132,7 @@ impl<'a> Report<'a> {
                 writeln!(out, "  {}", printable(&row))
             })
         };
-        section("entities", &mut self.entities.iter().map(EntityRow::describe))?;
+        section("entities", &mut self.entities.iter().map(|row| row.describe(&self.entities[0].file)))?;
         section(
             "models",
             &mut self.models.iter().map(|model| {
@@ -150,8 +152,21 @@ impl<'a> Report<'a> {
     }
 }
 
+/// The file and line at which each entity begins.
+fn places(shown: &Shown) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
+    let Some(locator) = shown.locator() else { return SecondaryMap::new() };
+    let (files, nodes) = (&locator.project.files, &shown.expansion.nodes);
+    let names: Vec<Arc<str>> = files.iter().map(|file| file.path.to_string_lossy().into()).collect();
+    let mut known = HashMap::default();
+    let mut place = |node: usize| {
+        let (file, span) = known.entry(nodes[node].origin()).or_insert_with(|| locator.span(nodes, node, &[]));
+        (names[*file].clone(), files[*file].document.source.line(span.start))
+    };
+    shown.ids.iter().enumerate().map(|(node, &id)| (id, place(node))).collect()
+}
+
 /// Each entity before its children, and siblings in the order of the text.
-fn depth_first(scene: &Scene) -> Vec<crate::EntityId> {
+fn depth_first(scene: &Scene) -> Vec<EntityId> {
     let mut children: HashMap<_, Vec<_>> = HashMap::default();
     scene.entities().iter().rev().for_each(|&id| children.entry(scene.parent(id)).or_default().push(id));
     let (mut open, mut order) = (children.remove(&None).unwrap_or_default(), Vec::new());
@@ -163,7 +178,7 @@ fn depth_first(scene: &Scene) -> Vec<crate::EntityId> {
 }
 
 impl EntityRow<'_> {
-    fn describe(&self) -> String {
+    fn describe(&self, scene: &str) -> String {
         let short =
             |vector: Vec3| vector.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string());
         // A variant's name, without its fields.
@@ -183,7 +198,11 @@ impl EntityRow<'_> {
             self.collider.map(|collider| format!("collider {}", kind(&collider))),
             self.body.map(|body| format!("body of {} kg", body.mass)),
             (!self.visible).then(|| "hidden".to_owned()),
-            Some(format!("line {}", self.line)),
+            Some(if *self.file == *scene {
+                format!("line {}", self.line)
+            } else {
+                format!("{}:{}", self.file, self.line)
+            }),
         ];
         let (indent, name) =
             ("  ".repeat(self.path.matches('/').count()), self.path.rsplit('/').next().unwrap_or_default());

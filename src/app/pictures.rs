@@ -13,26 +13,26 @@ use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::{self, has_extension};
 use crate::render::Modes;
+use crate::runner::Scene;
 use crate::world::View;
 
 pub fn render(arguments: &cli::Render) -> Result<(), Error> {
-    let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene)?;
+    let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars)?;
     scene.draw_with(gpu);
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
-    let camera = commands::camera(scene.settings(), arguments.framing.camera.as_deref())?;
+    let camera = |scene: &Scene| commands::camera(scene.settings(), arguments.framing.camera.as_deref(), scene.time());
+    camera(&scene)?;
     let count = arguments.frames.unwrap_or(if arguments.turntable { 60 } else { 1 });
-    let first_view = match arguments.turntable {
-        true => View::of(&camera, size, || from_every_side(scene.world.extent().bounds)),
-        false => scene.world.view(&camera, size),
-    };
+    let framed = scene.world.extent().bounds;
+    let framed = if arguments.turntable { from_every_side(framed) } else { framed };
     let modes = Modes { transparent: arguments.transparent, ..Modes::default() };
     let bar = terminal::bar("rendering", count.into());
     let mut draw = |number: u32| -> Result<RgbaImage, Error> {
-        let mut view = first_view;
+        scene.set_time(arguments.time + f64::from(number) / arguments.fps)?;
+        let mut view = View::of(&camera(&scene)?, size, || framed);
         if arguments.turntable {
             view.orbit(Vec2::X * TAU * number as f32 / count as f32);
         }
-        scene.set_time(arguments.time + f64::from(number) / arguments.fps)?;
         let picture = scene.picture(&view, &modes, size)?;
         bar.inc((count > 1).into());
         Ok(picture)

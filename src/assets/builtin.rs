@@ -35,6 +35,9 @@ impl Builtin {
         ("torus", Self::Torus),
     ];
 
+    /// Those that are a circle from above.
+    pub const ROUND: [Self; 5] = [Self::Sphere, Self::Cylinder, Self::Cone, Self::Capsule, Self::Torus];
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().find(|(known, _)| *known == name).map(|(_, shape)| *shape)
     }

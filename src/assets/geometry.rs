@@ -77,6 +77,13 @@ impl Geometry {
         self.pieces.iter().map(|piece| piece.primitive.bounds_under(&(*matrix * piece.file_from_piece))).collect()
     }
 
+    /// Every vertex, after `matrix` has moved it.
+    pub fn points(&self, matrix: &Affine3A) -> impl Iterator<Item = Vec3> {
+        let pieces = self.pieces.iter().map(|piece| (&piece.primitive.vertices, *matrix * piece.file_from_piece));
+        pieces
+            .flat_map(|(vertices, matrix)| vertices.iter().map(move |vertex| matrix.transform_point3(vertex.position)))
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.pieces.iter().map(|piece| piece.primitive.triangles().len()).sum()
     }

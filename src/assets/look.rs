@@ -9,7 +9,8 @@ use glam::{Affine3A, Mat3, Vec3, Vec4};
 use super::surface::Map;
 use super::{Builtin, Geometry, Image, Slot, Surface};
 use crate::bounds::Bounds;
-use crate::scene::{Color, Entity, Front, MaterialUse, Model, Name, Origin, Part, Table, Up};
+use crate::scene::schema::Noun;
+use crate::scene::{Color, Front, Homes, Makeup, MaterialUse, Model, Name, Origin, Part, Table, Timed, Up};
 
 /// The fields of an entity that name assets. Entities that agree in them share one [`Look`].
 #[derive(Clone, Debug, PartialEq)]
@@ -18,17 +19,30 @@ pub struct Outfit {
     pub material: Option<MaterialUse>,
     pub texture: Option<Name>,
     pub parts: Table<Part>,
+    pub homes: Homes,
 }
 
 impl Outfit {
-    pub fn of(entity: &Entity) -> Option<Self> {
-        let Entity { model, material, texture, parts, .. } = entity;
-        Some(Self { model: model.clone()?, material: material.clone(), texture: texture.clone(), parts: parts.clone() })
+    pub fn of(makeup: &Makeup) -> Option<Self> {
+        let (material, texture, parts) = (makeup.material.clone(), makeup.texture.clone(), makeup.parts.clone());
+        Some(Self { model: makeup.model.clone()?, material, texture, parts, homes: makeup.homes.clone() })
     }
 
-    /// Whether two entities have the same outfit, or both have none.
-    pub fn is_shared(a: &Entity, b: &Entity) -> bool {
-        (&a.model, &a.material, &a.texture, &a.parts) == (&b.model, &b.material, &b.texture, &b.parts)
+    /// The names that it uses.
+    pub fn names(&self) -> Vec<(Noun, &str)> {
+        let mut names = vec![(Noun::Model, self.model.as_str())];
+        for (material, texture) in
+            self.parts.values().map(|part| (&part.material, &part.texture)).chain([(&self.material, &self.texture)])
+        {
+            let mut images = [texture, &None, &None];
+            match material {
+                Some(MaterialUse::Named(name)) => names.push((Noun::Material, name)),
+                Some(MaterialUse::Own(own)) => images = [texture, &own.texture, &own.normal_map],
+                None => {}
+            }
+            names.extend(images.into_iter().flatten().map(|name| (Noun::Texture, name.as_str())));
+        }
+        names
     }
 }
 
@@ -39,7 +53,7 @@ impl Hash for Outfit {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits = |number: f32| (number + 0.0).to_bits();
         let color = |color: Option<Color>| color.map(|color| color.0.map(bits));
-        (&self.model, &self.texture).hash(state);
+        (&self.model, &self.texture, &self.homes).hash(state);
         for (name, part) in &self.parts {
             (name, &part.texture, color(part.color)).hash(state);
         }
@@ -62,12 +76,15 @@ pub struct Shape {
     pub model_from_file: Affine3A,
     /// The path or name that it was loaded by.
     pub source: Arc<str>,
+    /// How its vertices move, if they do. `geometry` is then that of time 0.
+    pub motion: Option<Arc<Timed>>,
 }
 
 impl PartialEq for Shape {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.geometry, &other.geometry)
-            && (self.model_from_file, &self.source) == (other.model_from_file, &other.source)
+            && (self.model_from_file, &self.source, &self.motion)
+                == (other.model_from_file, &other.source, &other.motion)
     }
 }
 
@@ -93,7 +110,8 @@ impl Shape {
             (Some(Origin::Center), Some(bounds)) => bounds.center(),
             _ => Vec3::ZERO,
         };
-        Self { geometry, model_from_file: Affine3A::from_translation(-origin) * sized, source: source.into() }
+        let model_from_file = Affine3A::from_translation(-origin) * sized;
+        Self { geometry, model_from_file, source: source.into(), motion: options.motion.clone() }
     }
 
     /// In the frame of an entity that draws it.

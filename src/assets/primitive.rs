@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2, Vec3};
 
 use super::lod::{self, Lod};
-use crate::bounds::Bounds;
+use crate::bounds::{Bounds, BoxTree};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -86,6 +86,7 @@ pub struct Primitive {
     pub is_box: bool,
     edges: OnceLock<Vec<u32>>,
     lods: OnceLock<Vec<Lod>>,
+    tree: OnceLock<BoxTree>,
 }
 
 impl std::ops::Deref for Primitive {
@@ -146,6 +147,7 @@ impl Draft {
             data: self,
             edges: OnceLock::new(),
             lods: OnceLock::new(),
+            tree: OnceLock::new(),
         }
     }
 }
@@ -163,6 +165,10 @@ impl Primitive {
     /// Simpler versions, finest first. They are made when first asked for.
     pub fn lods(&self) -> &[Lod] {
         self.lods.get_or_init(|| lod::build(self))
+    }
+
+    pub(super) fn tree(&self) -> &BoxTree {
+        self.tree.get_or_init(|| self.build_tree())
     }
 
     /// The edges of its polygons as pairs of indices, each edge once.

@@ -12,7 +12,7 @@ use super::surface::{ImageSource, Mentioned};
 use super::{Environment, Geometry, Image, Surface, gltf};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, Digest, Files, digest, find, sniff};
-use crate::scene::Mesh;
+use crate::scene::{Mesh, Terrain};
 
 /// How far decoding has come, in bytes, for another thread to show.
 #[derive(Debug, Default)]
@@ -208,6 +208,11 @@ impl Registry {
         }
         let job = Ok((hasher.digest128(), 0, mesh));
         self.meshes.load(vec![job], &self.progress, |mesh| Ok(Geometry::of_mesh(mesh))).remove(0)
+    }
+
+    pub fn terrain(&mut self, terrain: &Terrain) -> Loaded<Geometry> {
+        let job = Ok((digest(format!("{terrain:?}").as_bytes()), 0, terrain));
+        self.meshes.load(vec![job], &self.progress, super::terrain::build).remove(0)
     }
 
     pub fn library(&mut self, files: &Files, path: &Path) -> Loaded<mtl::Library> {

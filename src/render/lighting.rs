@@ -48,7 +48,7 @@ impl Lighting {
             let lamp = |color, range: Option<f32>, shadows, cone| {
                 Lamp::new(entity, matrix.translation.into(), color, range, shadows, cone)
             };
-            match *light {
+            match light {
                 Light::Ambient(ambient) => lighting.ambient += strength(ambient.color, ambient.intensity),
                 Light::Sun(sun) => lighting.suns.push(Sun {
                     entity: Some(entity),

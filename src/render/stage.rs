@@ -100,7 +100,7 @@ impl Stage {
         }
         let before = self.looks.len() + self.seating.batches.len();
         self.seating.send(gpu);
-        self.looks.retain(|id, (known, _)| world.looks().get(id).is_some_and(|look| Arc::ptr_eq(known, look)));
+        self.looks.retain(|id, (known, _)| world.look_now(id).is_some_and(|look| Arc::ptr_eq(known, look)));
         if made || self.looks.len() + self.seating.batches.len() < before {
             self.held = self.copies.prune();
         }
@@ -129,24 +129,25 @@ fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
 impl Seating {
     fn seat(&mut self, id: EntityId, world: &World, look: &Look, pieces: &[Piece]) {
         let (Some(entity), Some(world_from_model)) = (world.entity(id), world.matrix(id)) else { return };
+        let own_color = world.color(id);
         if !world_from_model.is_finite() || self.seats.get(id).is_some_and(|seats| seats.len() != pieces.len()) {
             self.unseat(id);
         }
         for (number, piece) in pieces.iter().enumerate().filter(|_| world_from_model.is_finite()) {
             let (coat, matrix) = (&look.coats[piece.part], *world_from_model * piece.model_from_piece);
-            let color = coat.color(entity.color);
-            let unpainted = color.with_w(1.0) == Vec4::ONE && entity.color.is_none() && !coat.keeps_color;
+            let color = coat.color(own_color);
+            let unpainted = color.with_w(1.0) == Vec4::ONE && own_color.is_none() && !coat.keeps_color;
             let instance = Instance::new(
                 &matrix,
                 color,
                 piece.part,
-                unpainted || coat.surface.map(Slot::Color).is_some() && entity.color.is_none(),
+                unpainted || coat.surface.map(Slot::Color).is_some() && own_color.is_none(),
             );
             let bounds = piece.mesh.primitive.bounds.transformed(&matrix);
             let mut features = piece.features;
             features.set(Features::MIRRORED, matrix.matrix3.determinant() < 0.0);
             features.set(Features::BLEND, color.w < 1.0 || features.contains(Features::SEE_THROUGH));
-            let manner = Manner { features, draw: entity.draw };
+            let manner = Manner { features, draw: entity.makeup.draw };
             let wanted = key(&piece.mesh, &piece.material, manner);
 
             let old = self.seats.get(id).and_then(|seats| seats.get(number)).copied();

@@ -4,53 +4,72 @@ use foldhash::HashSet;
 use glam::Vec3;
 use slotmap::SecondaryMap;
 
-use crate::assets::{Blame, Dressed, Effect, Fault};
+use crate::assets::{self, Blame, Dressed, Effect, Fault};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::files::Files;
 use crate::render::{MAX_LAMP_MAPS, MAX_SUNS};
-use crate::scene::graph::{Locator, Node};
-use crate::scene::{Document, Entity, Light};
+use crate::scene::expand::{Expansion, Project};
+use crate::scene::graph::{Links, Node};
+use crate::scene::schema::Noun;
+use crate::scene::{Light, Locator, Settings, Stance};
 use crate::world::LookId;
 
 /// A script repeats one slip on every line, and a few of them say enough.
 const MAX_USES: usize = 20;
 
+/// A name whose definition could not be read has been complained of already.
+fn is_excused(project: &Project, fault: &Fault) -> bool {
+    let lacks_a_file = project.files.iter().any(|file| file.includes().count() < file.head.settings.include.len());
+    let mut lost = project.files.iter().flat_map(|file| &file.head.lost);
+    fault.effect == Effect::Blocks
+        && (lacks_a_file || lost.any(|name| fault.diagnostic.message.ends_with(&format!("`{name}`"))))
+}
+
 /// The diagnostics, and whether any of them keeps the scene from being shown.
 pub fn place(
-    document: &Document,
+    locator: &Locator,
     nodes: &[Node],
     worn: &[Option<LookId>],
     used: &[LookId],
     dressed: &Dressed,
 ) -> (Vec<Diagnostic>, bool) {
-    let (locator, in_settings) = (Locator::new(document), document.settings_places());
+    let project = locator.project;
     let (mut diagnostics, mut blocks) = (Vec::new(), false);
     let mut report = |fault: &Fault, node: Option<usize>| {
         let place = match (&fault.blame, node) {
             (Blame::Entity(path), Some(node)) => locator.place(nodes, node, path),
-            (Blame::Entity(_), None) => Place::whole(&document.source.path),
-            (Blame::Settings(path), _) => in_settings(path),
+            (Blame::Entity(_), None) => Place::whole(&project.files[0].path),
+            (Blame::Settings(path, steps), _) => {
+                let file = project.files.iter().find(|file| Some(&file.path) == path.as_ref());
+                file.unwrap_or(&project.files[0]).document.head_place(steps)
+            }
             (Blame::Elsewhere(place), _) => Place::clone(place),
         };
         blocks |= fault.effect == Effect::Blocks;
-        diagnostics.push(match &fault.diagnostic.place {
-            Some(own) if own.file != place.file && place != Place::whole(&place.file) => {
-                fault.diagnostic.clone().also("used here", place)
+        diagnostics.extend((!is_excused(project, fault)).then(|| {
+            match (&fault.diagnostic.place, &fault.blame, node) {
+                (Some(own), ..) if own.file != place.file && place != Place::whole(&place.file) => {
+                    fault.diagnostic.clone().also("used here", place)
+                }
+                (Some(_), ..) => fault.diagnostic.clone(),
+                (None, Blame::Entity(path), Some(node)) => locator.blame(fault.diagnostic.clone(), nodes, node, path),
+                (None, ..) => fault.diagnostic.clone().at(place),
             }
-            Some(_) => fault.diagnostic.clone(),
-            None => fault.diagnostic.clone().at(place),
-        });
+        }));
     };
     dressed.faults.iter().for_each(|fault| report(fault, None));
 
     let faulty = used.iter().zip(&dressed.looks).filter(|(_, (_, faults))| !faults.is_empty());
     let mut open: SecondaryMap<LookId, Vec<(&Fault, usize)>> =
         faulty.map(|(&id, (_, faults))| (id, faults.iter().map(|fault| (fault, 0)).collect())).collect();
+    let mut seen = HashSet::default();
     for (node, look) in worn.iter().enumerate().take(if open.is_empty() { 0 } else { usize::MAX }) {
-        for (fault, uses) in look.and_then(|look| open.get_mut(look)).into_iter().flatten() {
+        let faults = look.and_then(|look| open.get_mut(look));
+        for (fault, uses) in faults.filter(|_| seen.insert((nodes[node].origin(), *look))).into_iter().flatten() {
             let each_use = matches!(fault.blame, Blame::Entity(_))
                 && fault.diagnostic.is_error()
                 && fault.diagnostic.place.is_none();
-            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].entity) {
+            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].stance) {
                 *uses += 1;
                 report(fault, Some(node));
             }
@@ -67,17 +86,58 @@ pub fn place(
     (diagnostics, blocks)
 }
 
-fn applies(fault: &Fault, entity: &Entity) -> bool {
+fn applies(fault: &Fault, stance: &Stance) -> bool {
     match fault.effect {
-        Effect::UnlessScaled => entity.scale == Vec3::ONE,
-        Effect::UnlessTilted => (entity.orientation.rotation() * Vec3::Z).z > 0.7,
+        Effect::UnlessScaled => stance.scale == Vec3::ONE,
+        Effect::UnlessTilted => (stance.orientation.rotation() * Vec3::Z).z > 0.7,
         Effect::Blocks | Effect::Shows => true,
     }
 }
 
+/// Faults in names that no entity need be using now: those in prefabs, picks and tiles.
+pub fn latent(files: &Files, project: &Project, settings: &Settings) -> (Vec<Diagnostic>, bool) {
+    let (mut diagnostics, mut blocks) = (Vec::new(), false);
+    for member in project.members(0) {
+        let (file, mut sound) = (&project.files[member], HashSet::default());
+        for (offset, mention) in
+            file.mentions(member == 0).filter(|(offset, mention)| offset.is_none() || mention.is_optional)
+        {
+            let key = (mention.noun, &mention.name);
+            if matches!(mention.noun, Noun::Model | Noun::Material | Noun::Texture)
+                && !sound.contains(&key)
+                && diagnostics.len() < 100
+            {
+                match assets::verify(files, (&project.files[0].path, &file.path), settings, mention.noun, &mention.name)
+                {
+                    Some(fault) if !is_excused(project, &fault) => {
+                        blocks |= fault.effect == Effect::Blocks;
+                        diagnostics.push(fault.diagnostic.at(file.place(offset, mention)));
+                    }
+                    _ => drop(sound.insert(key)),
+                }
+            }
+        }
+    }
+    (diagnostics, blocks)
+}
+
+/// Warnings for entities that draw nothing, do nothing, hold nothing and are not referred to.
+pub fn idle(expansion: &Expansion, links: &Links, locator: &Locator) -> Vec<Diagnostic> {
+    let Expansion { nodes, idle, .. } = expansion;
+    let parents =
+        nodes.iter().take(if idle.is_empty() { 0 } else { usize::MAX }).filter_map(|node| Some(node.parent? as usize));
+    let targets = links.targets.iter().flatten().copied().filter(|_| !idle.is_empty());
+    let mut settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].origin()).collect();
+    let warning = |&node: &u32| {
+        let help = "give it a `model`, `light` or `children`; or if it only marks a place, `visible: false`";
+        locator.blame(Diagnostic::warning("this entity does nothing").help(help), nodes, node as usize, &[])
+    };
+    idle.iter().filter(|&&node| settled.insert(nodes[node as usize].origin())).take(MAX_USES).map(warning).collect()
+}
+
 /// Warnings for the first light past each of the renderer's limits.
 pub fn too_many_lights(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
-    let lights = nodes.iter().enumerate().filter_map(|(node, Node { entity, .. })| Some((node, entity.light?)));
+    let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.makeup.light?)));
     let extra_sun = lights.clone().filter(|(_, light)| matches!(light, Light::Sun(_))).nth(MAX_SUNS);
     let mut maps = 0;
     let extra_shadow = lights.clone().find(|(_, light)| {
@@ -104,7 +164,7 @@ pub fn too_many_lights(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
 /// Each diagnostic once: errors first, and the scene's own in the order of its lines.
 pub fn tidy(diagnostics: &mut Vec<Diagnostic>, scene: &std::path::Path) {
     let mut seen = HashSet::default();
-    diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.message.clone(), diagnostic.place.clone())));
     diagnostics.sort_by_cached_key(|diagnostic| {
         let place =
             diagnostic.place.as_ref().map(|place| (place.file != scene, place.file.clone(), place.line, place.column));

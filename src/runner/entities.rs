@@ -1,27 +1,35 @@
 //! What a program can do with a scene's entities.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3};
 
 use super::Scene;
 use super::loader::check;
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
-use crate::scene::{Entity, Orientation};
+use crate::scene::graph::Figure;
+use crate::scene::{Entity, Fields, Orientation, Stance};
 use crate::world::{EntityId, Update};
 
 fn gone() -> Error {
     Diagnostic::error("that entity has been removed").into()
 }
 
+fn figure(entity: Entity) -> Figure {
+    let (makeup, stance) = entity.split();
+    Figure { makeup: Arc::new(makeup), stance, motion: None, copy: None }
+}
+
 impl Scene {
     /// Adds an entity at the top of the hierarchy, loading whatever it needs.
     pub fn spawn(&mut self, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, entity, None)
+        self.put(None, figure(entity), None)
     }
 
     /// Adds an entity under another.
     pub fn spawn_child(&mut self, parent: EntityId, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, entity, Some(parent))
+        self.put(None, figure(entity), Some(parent))
     }
 
     /// Removes an entity and all under it. Returns whether it was there.
@@ -37,33 +45,41 @@ impl Scene {
         if std::iter::successors(parent, |&above| self.parent(above)).any(|above| above == id) {
             return Err(Diagnostic::error("an entity cannot be put under itself or its own descendant").into());
         }
-        self.put(Some(id), self.entity(id).ok_or_else(gone)?.clone(), parent).map(drop)
+        self.put(Some(id), self.world.entity(id).ok_or_else(gone)?.clone(), parent).map(drop)
     }
 
     /// Changes any of an entity's fields, and so adds and removes its components. On an error it stays as it was.
     pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) -> Result<(), Error> {
         let before = self.entity(id).ok_or_else(gone)?;
-        let entity = before.clone().with(change);
-        let pose = (entity.position, entity.orientation);
-        let is_moved = pose != (before.position, before.orientation);
-        self.put(Some(id), entity, self.parent(id))?;
-        if is_moved {
-            self.world.set_pose(id, pose.0, pose.1);
+        let after = before.clone().with(change);
+        let (changed, new) = (before.differences(&after), figure(after));
+        let mut edited = self.world.entity(id).ok_or_else(gone)?.clone();
+        edited.set(&new.stance, changed);
+        let makeup = Arc::make_mut(&mut edited.makeup);
+        makeup.take(&new.makeup, Fields::all() - Fields::PARENT - Fields::ON - Fields::BESIDE - Fields::LOOK_AT);
+        let rare = makeup.rare_mut();
+        // What code names is looked up in the scene's own file, wherever the entity was written.
+        rare.homes
+            .iter_mut()
+            .zip(Fields::OUTFIT)
+            .for_each(|(home, field)| drop(home.take_if(|_| changed.contains(field))));
+        rare.relations.look_at.take_if(|_| changed.contains(Fields::LIGHT));
+        self.put(Some(id), edited, self.parent(id))?;
+        if changed.intersects(Fields::POSITION | Fields::ORIENTATION) {
+            self.world.set_pose(id, &new.stance, changed);
         }
         Ok(())
     }
 
-    fn put(&mut self, id: Option<EntityId>, mut entity: Entity, parent: Option<EntityId>) -> Result<EntityId, Error> {
-        if parent.is_some_and(|parent| self.entity(parent).is_none()) {
+    fn put(&mut self, id: Option<EntityId>, entity: Figure, parent: Option<EntityId>) -> Result<EntityId, Error> {
+        if parent.is_some_and(|parent| self.world.entity(parent).is_none()) {
             return Err(gone());
         }
-        if let Some(name) = &entity.name
+        if let Some(name) = entity.makeup.name.as_ref().filter(|_| entity.copy.is_none())
             && self.world.named(parent, name).is_some_and(|other| Some(other) != id)
         {
             return Err(Diagnostic::error(format!("two siblings are named `{name}`")).into());
         }
-        // An entity from the file still holds the text of its children, which are entities of their own.
-        entity.children.clear();
         self.with_loader(|loader| loader.put(id, entity, parent))
     }
 
@@ -82,9 +98,10 @@ impl Scene {
         self.world.path(id)
     }
 
-    /// An entity's fields and components.
-    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        self.world.entity(id).map(|entity| &**entity)
+    /// An entity's fields and components, with its expressions as they are at the scene's time.
+    pub fn entity(&self, id: EntityId) -> Option<Entity> {
+        let (figure, time) = (self.world.entity(id)?, self.time());
+        Some(Entity { light: figure.light_at(time), ..Entity::join(&figure.makeup, &figure.stance_at(time)) })
     }
 
     /// The entity that it hangs under.
@@ -124,33 +141,39 @@ impl Scene {
 
     /// Moves it. A body starts afresh from there.
     pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, |_, orientation| (position.into(), orientation))
+        self.repose(id, Fields::POSITION, |_, orientation| (position.into(), orientation))
     }
 
     /// Adds to its position.
     pub fn nudge(&mut self, id: EntityId, by: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, |position, orientation| (position + by.into(), orientation))
+        self.repose(id, Fields::POSITION, |position, orientation| (position + by.into(), orientation))
     }
 
     /// Turns it to an orientation. A body starts afresh from there.
     pub fn set_orientation(&mut self, id: EntityId, orientation: impl Into<Orientation>) -> Result<(), Error> {
-        self.repose(id, |position, _| (position, orientation.into()))
+        self.repose(id, Fields::ORIENTATION, |position, _| (position, orientation.into()))
     }
 
     /// Turns it further, about the axes of its parent's frame.
     pub fn turn(&mut self, id: EntityId, by: impl Into<Orientation>) -> Result<(), Error> {
-        self.repose(id, |position, orientation| (position, (by.into().rotation() * orientation.rotation()).into()))
+        self.repose(id, Fields::ORIENTATION, |position, orientation| {
+            (position, (by.into().rotation() * orientation.rotation()).into())
+        })
     }
 
     fn repose(
         &mut self,
         id: EntityId,
+        fields: Fields,
         change: impl FnOnce(Vec3, Orientation) -> (Vec3, Orientation),
     ) -> Result<(), Error> {
         let (position, orientation) = self.world.pose(id).ok_or_else(gone)?;
         let (position, orientation) = change(position, orientation);
         check(&position).and(check(&orientation))?;
-        self.world.set_pose(id, position, orientation);
+        // A body keeps whichever of the two physics has given it.
+        let is_body = self.world.entity(id).is_some_and(|entity| entity.makeup.body.is_some());
+        let fields = if is_body { Fields::POSITION | Fields::ORIENTATION } else { fields };
+        self.world.set_pose(id, &Stance { position, orientation, ..Stance::default() }, fields);
         Ok(())
     }
 

@@ -5,44 +5,51 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use foldhash::{HashMap, HashSet};
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 
 use super::blame;
 use super::looks::LookTable;
-use super::reading::{Origin, Reading, SceneReader};
-use crate::assets::{Dressed, Outfit};
+use super::reading::{Origin, SceneReader};
+use crate::assets::Dressed;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
-use crate::scene::graph::{self, Locator, Node};
-use crate::scene::{Check, Document, Entity, Settings, Window, diff};
-use crate::world::{EntityId, LookId, Put, Update};
+use crate::scene::expand::{self, Expansion, Project, audit};
+use crate::scene::graph::{self, Figure, Node};
+use crate::scene::{Check, Locator, Settings, Window, diff};
+use crate::world::{EntityId, LookId, Put, Update, place};
 
-/// The version of the file that the world shows. The vectors run side by side.
+/// The version of the files that the world shows. The vectors run beside the expansion's nodes.
 #[derive(Default)]
-struct Shown {
-    document: Option<Arc<Document>>,
-    settings: Arc<Settings>,
-    nodes: Vec<Node>,
-    ids: Vec<EntityId>,
-    worn: Vec<Option<LookId>>,
+pub struct Shown {
+    pub project: Option<Project>,
+    pub expansion: Expansion,
+    pub ids: Vec<EntityId>,
+    pub worn: Vec<Option<LookId>>,
+}
+
+impl Shown {
+    pub fn locator(&self) -> Option<Locator<'_>> {
+        Some(Locator::new(self.project.as_ref()?, &self.expansion.runs))
+    }
 }
 
 pub struct Loader {
     pub files: Files,
     pub reader: SceneReader,
     pub looks: LookTable,
-    shown: Shown,
+    pub shown: Shown,
     /// The file's settings, with what code has changed in them.
     settings: Arc<Settings>,
     ids: SlotMap<EntityId, ()>,
     spawned: HashSet<EntityId>,
     /// The looks that code has given to entities.
     dressed_by_code: HashMap<EntityId, LookId>,
-    outbox: Sender<Update>,
+    /// Absent if there is no world, and the files are only checked.
+    outbox: Option<Sender<Update>>,
 }
 
 impl Loader {
-    pub fn new(origin: Origin, files: Files, outbox: Sender<Update>) -> Self {
+    pub fn new(origin: Origin, files: Files, outbox: Option<Sender<Update>>) -> Self {
         Self {
             files,
             reader: SceneReader::new(origin),
@@ -61,64 +68,89 @@ impl Loader {
     pub fn reload(&mut self, on_window: impl FnOnce(&Window)) -> Vec<Diagnostic> {
         self.files.begin();
         self.looks.registry.begin();
-        let Reading { document, mut diagnostics } = match self.reader.read(&self.files) {
-            Ok(reading) => reading,
-            Err(unreadable) => return vec![unreadable],
-        };
-        if let Some(written) = &document.settings {
+        let (project, mut diagnostics) = self.reader.read(&self.files);
+        let Some(project) = project else { return diagnostics };
+        let scene = project.files[0].path.clone();
+        let (expansion, problems) =
+            expand::expand(&project, self.shown.project.as_ref().map(|old| (old, &self.shown.expansion)));
+        diagnostics.extend(problems);
+        if let Some(expansion) = expansion {
             let mut settings = self.settings.clone();
-            if !Arc::ptr_eq(written, &self.shown.settings) {
-                Arc::make_mut(&mut settings).follow(&self.shown.settings, written);
+            if expansion.settings != self.shown.expansion.settings {
+                Arc::make_mut(&mut settings).follow(&self.shown.expansion.settings, &expansion.settings);
             }
             on_window(&settings.window);
-            self.resolve(&document, settings, &mut diagnostics);
+            self.resolve(project, expansion, settings, &mut diagnostics);
         }
-        blame::tidy(&mut diagnostics, &document.source.path);
+        blame::tidy(&mut diagnostics, &scene);
         diagnostics
     }
 
     /// Goes on even after errors in the text, so as to find those in its names too.
-    fn resolve(&mut self, document: &Arc<Document>, settings: Arc<Settings>, diagnostics: &mut Vec<Diagnostic>) {
-        let mut nodes = graph::flatten(document);
-        let locator = Locator::new(document);
-        // An entity that could not be read might be the parent that another names.
-        if diagnostics.is_empty() {
-            diagnostics.extend(graph::link(&mut nodes, &locator));
-        }
-        let is_broken = !diagnostics.is_empty();
-        diagnostics.extend(blame::too_many_lights(&nodes, &locator));
+    fn resolve(
+        &mut self,
+        project: Project,
+        mut expansion: Expansion,
+        settings: Arc<Settings>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let locator = Locator::new(&project, &expansion.runs);
+        let (links, errors) = graph::link(&mut expansion, &locator);
+        diagnostics.extend(errors);
+        let is_broken = expansion.is_flawed || diagnostics.iter().any(Diagnostic::is_error);
+        diagnostics.extend(blame::too_many_lights(&expansion.nodes, &locator));
 
-        let paired = diff::pair(&self.shown.nodes, &nodes);
-        let wear = |(node, old): (&Node, &Option<u32>)| {
-            let same = |&old: &usize| {
-                let earlier = &self.shown.nodes[old].entity;
-                Arc::ptr_eq(earlier, &node.entity) || Outfit::is_shared(earlier, &node.entity)
-            };
-            old.map(|old| old as usize)
-                .filter(same)
-                .map_or_else(|| self.looks.id(&node.entity), |old| self.shown.worn[old])
-        };
-        let worn: Vec<Option<LookId>> = nodes.iter().zip(&paired).map(wear).collect();
+        let worn = self.wear(&expansion.nodes);
         let used = LookTable::distinct(worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
-        let dressed = self.looks.dress(&self.files, &document.source.path, &settings, &used);
-        let (faults, blocks) = blame::place(document, &nodes, &worn, &used, &dressed);
-        diagnostics.extend(faults);
-        if is_broken || blocks {
+        let dressed = self.looks.dress(&self.files, &project.files[0].path, &settings, &used);
+        let (faults, blocks) = blame::place(&locator, &expansion.nodes, &worn, &used, &dressed);
+        let (latent, latent_blocks) = blame::latent(&self.files, &project, &settings);
+        diagnostics.extend(faults.into_iter().chain(latent));
+        if is_broken || blocks || latent_blocks {
             return;
         }
+        let by_id: SecondaryMap<LookId, _> =
+            used.iter().copied().zip(dressed.looks.iter().map(|(look, _)| look)).collect();
+        let misplaced = place::solve(&mut expansion, &links, &|node| Some(by_id[worn[node]?]), &locator);
+        if !misplaced.is_empty() {
+            return diagnostics.extend(misplaced);
+        }
+        diagnostics.extend(blame::idle(&expansion, &links, &locator));
+        diagnostics.extend(audit::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
 
         let mut update = Update::default();
         self.looks.accept_only(&used, dressed, &mut update);
-        self.looks.prepare_lods(worn.iter().flatten().copied());
         self.files.forget_unused();
-        let ids = self.compare(&nodes, &paired, &worn, &mut update);
-        if self.shown.document.is_none() || settings != self.settings {
+        let mut ids = Vec::new();
+        if self.outbox.is_some() {
+            self.looks.prepare_lods(worn.iter().flatten().copied());
+            ids = self.compare(
+                &expansion.nodes,
+                &diff::pair(&self.shown.expansion.nodes, &expansion.nodes),
+                &worn,
+                &mut update,
+            );
+        }
+        if self.shown.project.is_none() || settings != self.settings {
             update.settings = Some(settings.clone());
         }
-        let written = document.settings.clone().unwrap_or_default();
-        (self.shown, self.settings) =
-            (Shown { document: Some(document.clone()), settings: written, nodes, ids, worn }, settings);
         self.send(update);
+        (self.shown, self.settings) = (Shown { project: Some(project), expansion, ids, worn }, settings);
+    }
+
+    /// The look of each node. Most are where they were, counting from one end or the other, or are copies.
+    fn wear(&mut self, nodes: &[Node]) -> Vec<Option<LookId>> {
+        let (old, mut shared) = (&self.shown.expansion.nodes, HashMap::default());
+        let wear = |(index, node): (usize, &Node)| {
+            let is_same =
+                |&earlier: &usize| old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.makeup, &node.makeup));
+            match [index, (index + old.len()).wrapping_sub(nodes.len())].into_iter().find(is_same) {
+                Some(earlier) => self.shown.worn[earlier],
+                None if node.copy.is_none() && node.container.is_none() => self.looks.id(&node.makeup),
+                None => *shared.entry(Arc::as_ptr(&node.makeup)).or_insert_with(|| self.looks.id(&node.makeup)),
+            }
+        };
+        nodes.iter().enumerate().map(wear).collect()
     }
 
     /// Gives each node its id, and adds to `update` the entities that came, went or changed.
@@ -139,13 +171,12 @@ impl Loader {
             let parent = node.parent.map(|parent| ids[parent as usize]);
             let unchanged = paired[index].is_some_and(|earlier| {
                 stays[earlier as usize] = true;
-                let earlier = &old.nodes[earlier as usize];
-                let same = Arc::ptr_eq(&earlier.entity, &node.entity) || earlier.entity.same_alone(&node.entity);
-                same && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
+                let earlier = &old.expansion.nodes[earlier as usize];
+                earlier.figure == node.figure && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
             });
             if !unchanged {
                 self.dressed_by_code.remove(&ids[index]);
-                update.puts.push(Put { id: ids[index], entity: node.entity.clone(), parent, look: worn[index] });
+                update.puts.push(Put { id: ids[index], entity: node.figure.clone(), parent, look: worn[index] });
             }
         }
         update.removed.extend(old.ids.iter().zip(stays).filter(|(_, stays)| !stays).map(|(id, _)| id));
@@ -159,27 +190,20 @@ impl Loader {
 
     fn send(&self, update: Update) {
         // The world has gone only if the program is ending.
-        let _ = self.outbox.send(update);
+        let _ = self.outbox.as_ref().map(|outbox| outbox.send(update));
     }
 
     /// The file that paths are relative to.
     pub fn holder(&self) -> &Path {
-        self.shown.document.as_ref().map_or(self.reader.path(), |document| &document.source.path)
-    }
-
-    /// The line at which each of the file's entities begins.
-    pub fn lines(&self) -> HashMap<EntityId, usize> {
-        let Some(document) = &self.shown.document else { return HashMap::default() };
-        let locator = Locator::new(document);
-        let line = |node: usize| document.source.line(locator.span(&self.shown.nodes, node, &[]).start);
-        self.shown.ids.iter().enumerate().map(|(node, &id)| (id, line(node))).collect()
+        self.shown.project.as_ref().map_or(self.reader.path(), |project| &project.files[0].path)
     }
 
     /// Adds an entity from code, or with an `id`, replaces one.
-    pub fn put(&mut self, id: Option<EntityId>, entity: Entity, parent: Option<EntityId>) -> Result<EntityId, Error> {
-        check(&entity)?;
+    pub fn put(&mut self, id: Option<EntityId>, entity: Figure, parent: Option<EntityId>) -> Result<EntityId, Error> {
+        check(&*entity.makeup).and(check(&entity.stance))?;
+        Error::unless_empty(Vec::from_iter(entity.makeup.misfit().map(|mistake| mistake.into_placeless())))?;
         let mut update = Update::default();
-        let look = self.looks.id(&entity);
+        let look = self.looks.id(&entity.makeup);
         if let Some(look) = look.filter(|&look| !self.looks.is_loaded(look)) {
             let holder = self.holder().to_owned();
             let mut dressed = self.looks.dress(&self.files, &holder, &self.settings, &[look]);
@@ -196,7 +220,7 @@ impl Loader {
             Some(look) => self.dressed_by_code.insert(id, look),
             None => self.dressed_by_code.remove(&id),
         };
-        update.puts.push(Put { id, entity: Arc::new(entity), parent, look });
+        update.puts.push(Put { id, entity, parent, look });
         self.send(update);
         if self.looks.is_cluttered() {
             let (used, dressed) = self.dress_all(&self.settings.clone());

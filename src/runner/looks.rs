@@ -8,7 +8,7 @@ use slotmap::{SecondaryMap, SlotMap};
 
 use crate::assets::{self, Dressed, Environment, Look, Outfit, Registry};
 use crate::files::Files;
-use crate::scene::{Entity, Settings};
+use crate::scene::{Makeup, Settings};
 use crate::world::{LookId, Update};
 
 #[derive(Default)]
@@ -25,14 +25,22 @@ pub struct LookTable {
 
 impl LookTable {
     /// The id of an entity's outfit, which may be new and not loaded yet.
-    pub fn id(&mut self, entity: &Entity) -> Option<LookId> {
-        let outfit = Outfit::of(entity)?;
+    pub fn id(&mut self, makeup: &Makeup) -> Option<LookId> {
+        let outfit = Outfit::of(makeup)?;
         Some(self.by_outfit.get(&outfit).copied().unwrap_or_else(|| {
             let outfit = Arc::new(outfit);
             let id = self.rows.insert((outfit.clone(), None));
             self.by_outfit.insert(outfit, id);
             id
         }))
+    }
+
+    pub fn outfit(&self, id: LookId) -> &Outfit {
+        &self.rows[id].0
+    }
+
+    pub fn look(&self, id: LookId) -> Option<&Arc<Look>> {
+        self.rows.get(id)?.1.as_ref()
     }
 
     pub fn is_loaded(&self, id: LookId) -> bool {

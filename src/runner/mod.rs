@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use image::RgbaImage;
 
-pub use loader::Loader;
+pub use loader::{Loader, Shown};
 pub use reading::Origin;
 
 use crate::diagnostic::{Diagnostic, Error};
@@ -100,7 +100,7 @@ impl Scene {
     /// The first load is a reload from an empty scene.
     pub(crate) fn unloaded(origin: Origin, files: Files) -> Self {
         let (outbox, inbox) = mpsc::channel();
-        let loader = SharedLoader(Arc::new(Mutex::new(Loader::new(origin, files, outbox))));
+        let loader = SharedLoader(Arc::new(Mutex::new(Loader::new(origin, files, Some(outbox)))));
         Self {
             loader,
             world: World::default(),
@@ -163,7 +163,7 @@ impl Scene {
     pub fn mesh(&self, name: &str) -> Option<&Mesh> {
         match &self.settings().models.get(name)?.source {
             ModelSource::Mesh(mesh) => Some(mesh),
-            ModelSource::Path(_) => None,
+            _ => None,
         }
     }
 
@@ -203,7 +203,8 @@ impl Scene {
 
     /// Draws the scene from its camera, at its time. It needs no window.
     pub fn render(&mut self, width: u32, height: u32) -> Result<RgbaImage, Error> {
-        let view = self.world.view(&self.world.settings.camera, [width, height]);
+        let camera = self.settings().camera_at(None, self.time()).unwrap_or_default();
+        let view = self.world.view(&camera, [width, height]);
         Ok(self.picture(&view, &Modes::default(), [width, height])?)
     }
 

@@ -1,11 +1,15 @@
-//! From what the user named, be it a scene, a model or a zip, to a document.
+//! From what the user named, be it a scene, a model or a zip, to the documents of a project.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::diagnostic::{Diagnostic, Place, quoted_list};
 use crate::files::{self, Digest, Files, Kind, Source, find, has_extension, shown, sniff};
-use crate::scene::Document;
+use crate::scene::expand::{Project, ProjectFile};
+use crate::scene::schema::Noun;
+use crate::scene::{Document, Hole, Name};
 
 /// Where a scene's text comes from.
 pub enum Origin {
@@ -15,24 +19,31 @@ pub enum Origin {
 }
 
 #[derive(Clone)]
-pub struct Reading {
-    pub document: Arc<Document>,
-    pub diagnostics: Vec<Diagnostic>,
+struct Reading {
+    document: Arc<Document>,
+    diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads the scene's text, doing no more than its last change calls for.
-pub struct SceneReader {
-    origin: Origin,
-    last: Option<(Digest, PathBuf, Reading)>,
+/// What is kept of one file, so as to do no more than its next change calls for.
+#[derive(Default)]
+struct Memory {
+    last: Option<(Digest, Reading)>,
     /// The last document without errors, whose slices a new one can reuse.
     sound: Option<Arc<Document>>,
+}
+
+pub struct SceneReader {
+    origin: Origin,
+    /// Values for the scene's vars, which win over its own.
+    pub sets: Arc<[(Name, Hole)]>,
+    memories: HashMap<PathBuf, Memory>,
     /// How many entities have been parsed so far.
     pub parsed: usize,
 }
 
 impl SceneReader {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, last: None, sound: None, parsed: 0 }
+        Self { origin, sets: Arc::default(), memories: HashMap::default(), parsed: 0 }
     }
 
     pub fn path(&self) -> &Path {
@@ -40,39 +51,101 @@ impl SceneReader {
         path
     }
 
-    pub fn read(&mut self, files: &Files) -> Result<Reading, Diagnostic> {
-        let about_file = |error: Diagnostic| error.at(Place::whole(self.path()));
-        let (path, file) = match &self.origin {
-            Origin::Text(path, _) => (path.clone(), None),
-            Origin::File(path) => {
-                let path = choose(files, path).map_err(about_file)?;
-                if sniff::is_model_name(&path) || has_extension(&path, &["mtl"]) {
-                    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                    let document = Arc::new(Document::of_model(Source::new(path, String::new()), &name));
-                    return Ok(Reading { document, diagnostics: Vec::new() });
+    /// Reads the scene and every scene file that it leads to. There is no project if the scene's own head is unreadable.
+    pub fn read(&mut self, files: &Files) -> (Option<Project>, Vec<Diagnostic>) {
+        let Reading { document, mut diagnostics } = match self.root(files) {
+            Ok(reading) => reading,
+            Err(error) => return (None, vec![error.at(Place::whole(self.path()))]),
+        };
+        let mut numbers: HashMap<PathBuf, Option<usize>> =
+            [(files::tidy(&document.source.path), Some(0))].into_iter().collect();
+        let mut all = Vec::from_iter(project_file(document));
+        let mut next = 0;
+        while let Some(file) = all.get(next) {
+            let (mut leads, mut found, mut tried) = (HashMap::default(), Vec::new(), foldhash::HashSet::default());
+            let naming_files =
+                file.mentions(true).filter(|(_, mention)| matches!(mention.noun, Noun::Include | Noun::Scene));
+            for (offset, mention) in naming_files.filter(|(_, mention)| tried.insert(&mention.name)) {
+                let opened = find::typed(files, &file.path, &mention.name).and_then(|path| {
+                    if let Some(&known) = numbers.get(&files::tidy(&path)) {
+                        return Ok(known);
+                    }
+                    if sniff::is_model_name(&path) {
+                        return Err(
+                            Diagnostic::error("this is a model, not a scene file").help("name it in a `model` field")
+                        );
+                    }
+                    let reading = self.file(files, &path)?;
+                    let used_here = |problem: Diagnostic| problem.also("used here", file.place(offset, mention));
+                    diagnostics.extend(reading.diagnostics.into_iter().map(used_here));
+                    let number = reading.document.head.as_ref().map(|_| all.len() + found.len());
+                    found.extend(project_file(reading.document));
+                    numbers.insert(files::tidy(&path), number);
+                    Ok(number)
+                });
+                match opened {
+                    Ok(number) => leads.extend(number.map(|number| (mention.name.clone(), number))),
+                    Err(error) => diagnostics.push(error.at(file.place(offset, mention))),
                 }
-                let file = files.open(&path).map_err(|error| about_file(unreadable(&path, &error)))?;
-                (path, Some(file))
+            }
+            all[next].leads = leads;
+            all.extend(found);
+            next += 1;
+        }
+        self.memories.retain(|path, _| numbers.contains_key(&files::tidy(path)));
+        ((!all.is_empty()).then(|| Project { files: all, sets: self.sets.clone() }), diagnostics)
+    }
+
+    fn root(&mut self, files: &Files) -> Result<Reading, Diagnostic> {
+        let path = match &self.origin {
+            Origin::File(path) => choose(files, path)?,
+            Origin::Text(path, text) => {
+                let memory = self.memories.entry(path.clone()).or_default();
+                return memory.read(path, 0, &mut self.parsed, || Ok(text.trim_start_matches('\u{feff}').to_owned()));
             }
         };
-        let digest = file.as_ref().map_or(0, |file| file.digest);
-        if let Some((.., reading)) = self.last.as_ref().filter(|last| (last.0, &last.1) == (digest, &path)) {
+        if sniff::is_model_name(&path) || has_extension(&path, &["mtl"]) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let document = Arc::new(Document::of_model(Source::new(path, String::new()), &name));
+            return Ok(Reading { document, diagnostics: Vec::new() });
+        }
+        self.file(files, &path)
+    }
+
+    fn file(&mut self, files: &Files, path: &Path) -> Result<Reading, Diagnostic> {
+        let file = files.open(path).map_err(|error| unreadable(path, &error))?;
+        self.memories
+            .entry(path.to_owned())
+            .or_default()
+            .read(path, file.digest, &mut self.parsed, || text_of(files, file))
+    }
+}
+
+impl Memory {
+    fn read(
+        &mut self,
+        path: &Path,
+        digest: Digest,
+        parsed: &mut usize,
+        text: impl FnOnce() -> Result<String, Diagnostic>,
+    ) -> Result<Reading, Diagnostic> {
+        if let Some((_, reading)) = self.last.as_ref().filter(|(known, _)| *known == digest) {
             return Ok(reading.clone());
         }
-        let text = match (&self.origin, file) {
-            (_, Some(file)) => text_of(files, file).map_err(about_file)?,
-            (Origin::Text(_, text), None) => text.trim_start_matches('\u{feff}').to_owned(),
-            (Origin::File(_), None) => String::new(),
-        };
-        let (document, diagnostics) = Document::read(Source::new(path.clone(), text), self.sound.as_deref());
-        self.parsed += document.parsed;
+        let (document, diagnostics) = Document::read(Source::new(path.to_owned(), text()?), self.sound.as_deref());
+        *parsed += document.parsed;
         let reading = Reading { document: Arc::new(document), diagnostics };
         if reading.diagnostics.is_empty() {
             self.sound = Some(reading.document.clone());
         }
-        self.last = Some((digest, path, reading.clone()));
+        self.last = Some((digest, reading.clone()));
         Ok(reading)
     }
+}
+
+fn project_file(document: Arc<Document>) -> Option<ProjectFile> {
+    let (head, path, digest) = (document.head.clone()?, document.source.path.as_path().into(), document.head_digest());
+    Some(ProjectFile { document, head, path, digest, leads: HashMap::default() })
 }
 
 fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {

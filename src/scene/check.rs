@@ -10,7 +10,10 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::syntax::Step;
 
 /// Squares and products of numbers up to this stay finite.
-const LARGEST: f32 = 1e12;
+pub const LARGEST: f32 = 1e12;
+
+/// Along each side of a terrain.
+const MAX_CELLS: f32 = 2048.0;
 
 /// A problem with the value at the end of a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +65,7 @@ impl<'a> Checker<'a> {
         self.path.pop();
     }
 
-    fn field(&mut self, key: &'a str, value: &'a impl Check) {
+    pub fn field(&mut self, key: &'a str, value: &'a impl Check) {
         self.within(At::Key(key), |checker| value.check(checker));
     }
 
@@ -170,7 +173,7 @@ impl Check for Name {
     }
 }
 
-impl Check for Entity {
+impl Check for Makeup {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         checker.field("name", &self.name);
         let plain = self.name.as_ref().is_none_or(|name| !name.contains(['/', '[', ']', '#']));
@@ -178,34 +181,104 @@ impl Check for Entity {
         checker.field("model", &self.model);
         checker.field("material", &self.material);
         checker.field("texture", &self.texture);
-        checker.field("color", &self.color);
-        checker.field("parts", &self.parts);
-        checker.field("position", &self.position);
-        checker.field("orientation", &self.orientation);
-        checker.field("scale", &self.scale);
         checker.field("spin", &self.spin);
-        checker.field("parent", &self.parent);
-        checker.field("light", &self.light);
-        checker.field("collider", &self.collider);
-        checker.field("body", &self.body);
-        self.check_physics(checker);
-        checker.within(At::Key("children"), |checker| {
-            each(checker, &self.children, |child, checker| child.check(checker));
-        });
+        let Some(rare) = &self.rare else { return };
+        checker.field("parts", &rare.parts);
+        checker.field("parent", &rare.parent);
+        checker.field("light", &rare.light);
+        checker.field("collider", &rare.collider);
+        checker.field("body", &rare.body);
+        let Relations { on, beside, look_at, .. } = &rare.relations;
+        let counts_from_1 = on.as_ref().is_none_or(|on| on.level != Some(0));
+        checker.within(At::Key("on"), |checker| checker.require("level", counts_from_1, "levels are counted from 1"));
+        checker.within(At::Key("beside"), |checker| beside.iter().for_each(|beside| checker.field("gap", &beside.gap)));
+        if let Some(Aim::Point(point)) = look_at {
+            checker.field("look_at", point);
+        }
     }
 }
 
-impl Entity {
-    fn check_physics<'a>(&'a self, checker: &mut Checker<'a>) {
+impl Makeup {
+    /// What is wrong with its collider. A template cannot be judged by this, since another may add to it.
+    pub fn misfit(&self) -> Option<Mistake> {
         use Collider::*;
-        let fitted = matches!(
-            self.collider,
-            Some(Sphere { radius: None } | Box { half_extents: None } | Aabb { half_extents: None } | Hull | Mesh)
-        );
-        let fits = self.model.is_some() || !fitted;
-        checker.require("collider", fits, "this collider takes its size from a model, and there is none");
-        let endless = self.body.is_some() && matches!(self.collider, Some(Plane { .. }));
-        checker.require("collider", !endless, "a plane is endless, so it cannot belong to a `body`");
+        let message = match self.collider? {
+            Sphere { radius: None } | Box { half_extents: None } | Aabb { half_extents: None } | Hull | Mesh
+                if self.model.is_none() =>
+            {
+                "this collider takes its size from a model, and there is none"
+            }
+            Plane { .. } if self.body.is_some() => "a plane is endless, so it cannot belong to a `body`",
+            _ => return None,
+        };
+        Some(Mistake { path: vec!["collider".into()], diagnostic: Diagnostic::error(message) })
+    }
+}
+
+impl Check for Stance {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        checker.field("color", &self.color);
+        checker.field("position", &self.position);
+        checker.field("orientation", &self.orientation);
+        checker.field("scale", &self.scale);
+    }
+}
+
+impl Check for Template {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        self.makeup.check(checker);
+        self.stance.check(checker);
+        checker.within(At::Key("children"), |checker| each(checker, &self.children, Self::check));
+        if self.needs_work {
+            checker.field("override", &self.overrides);
+            checker.field("scene", &self.scene);
+            checker.field("repeat", &self.repeat);
+            if let Some(tiles) = self.repeat.as_ref().and_then(Repeat::tiles) {
+                checker.within(At::Key("repeat"), |checker| check_map(tiles, checker));
+            }
+        }
+    }
+}
+
+impl Check for Repeat {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        let mut pair = |key, pair: &'a glam::Vec2| {
+            checker.within(At::Key(key), |checker| each(checker, pair.as_ref(), f32::check))
+        };
+        match self {
+            Self::Line { step, .. } | Self::Grid { step, .. } => checker.field("step", step),
+            Self::Ring { radius, .. } => checker.field("radius", radius),
+            Self::Tiles(tiles) => pair("step", &tiles.step),
+            Self::Scatter(scatter) => {
+                pair("area", &scatter.area);
+                checker.require("area", scatter.area.min_element() >= 0.0, "`area` cannot be negative");
+                checker.at_least_zero("spacing", &scatter.spacing);
+            }
+        }
+    }
+}
+
+fn check_map<'a>(tiles: &'a Tiles, checker: &mut Checker<'a>) {
+    checker.field("key", &tiles.key);
+    checker.within(At::Key("key"), |checker| {
+        for mark in tiles.key.keys() {
+            checker.require(
+                mark,
+                mark.chars().count() == 1 && mark != " ",
+                "a tile's key is one character, and not a space",
+            );
+        }
+    });
+    let mut unknown = Vec::new();
+    for (row, _, mark) in tiles.cells().filter(|cell| tiles.entity(cell.2).is_none()) {
+        if unknown.len() < 20 && !unknown.contains(&mark) {
+            unknown.push(mark);
+            let (message, help) =
+                (format!("`{mark}` is not in this map's `key`"), "add it there; only a space is empty");
+            checker.within(At::Key("rows"), |checker| {
+                checker.within(At::Index(row), |checker| checker.fail(message, Some(help.into())))
+            });
+        }
     }
 }
 
@@ -319,6 +392,10 @@ impl Check for Model {
         match &self.source {
             ModelSource::Path(path) => checker.field("path", path),
             ModelSource::Mesh(mesh) => mesh.check(checker),
+            ModelSource::Terrain(Terrain { size, cells, .. }) => {
+                size.iter().for_each(|side| checker.positive("size", Some(side)));
+                cells.iter().for_each(|&count| checker.between("cells", count as f32, 1.0..=MAX_CELLS));
+            }
         }
         checker.field("scale", &self.scale);
         checker.positive("height", self.height.as_ref());
@@ -383,5 +460,14 @@ impl Check for Settings {
         checker.field("models", &self.models);
         checker.field("textures", &self.textures);
         checker.field("materials", &self.materials);
+        checker.field("prefabs", &self.prefabs);
+        checker.within(At::Key("include"), |checker| each(checker, &self.include, Name::check));
+        checker.within(At::Key("vars"), |checker| {
+            for name in self.vars.keys() {
+                let is_word = matches!(expr::Expr::parse(name, 0), Ok(expr::Expr::Name(word, _)) if word == name);
+                checker.require(name, is_word, "a var's name is letters, digits and `_`, and starts with no digit");
+                checker.require(name, name != "t", "`t` is the scene's time, so a var needs another name");
+            }
+        });
     }
 }

@@ -1,20 +1,27 @@
 //! Which entities of a new version of a scene are which of the old.
 
-use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::Entity;
-use super::graph::Node;
+use smallvec::SmallVec;
+
+use super::graph::{Figure, Node};
 
 /// For each new node, the old one that it carries on.
 ///
 /// Named entities pair by name. Unnamed ones pair by content first, so that an inserted line is one
 /// new entity, and then in order with those of the same model, so that an edited line is the same one.
 pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
-    let untouched = |(a, b): &(&Node, &Node)| Arc::ptr_eq(&a.entity, &b.entity);
+    let untouched = |(a, b): &(&Node, &Node)| match (a.copy, b.copy) {
+        (None, None) => Arc::ptr_eq(&a.makeup, &b.makeup) || a.figure == b.figure,
+        _ => {
+            a.copy == b.copy
+                && a.makeup.base() == b.makeup.base()
+                && (a.makeup.name.is_some() || a.figure == b.figure || old.len() == new.len())
+        }
+    };
     let head = old.iter().zip(new).take_while(untouched).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(untouched).count();
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
@@ -27,34 +34,41 @@ pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
     }
 
     let hasher = foldhash::fast::FixedState::default();
-    let by_content = |entity: &Entity| match &entity.name {
-        Some(name) => hasher.hash_one((name, &entity.parent)),
+    let by_content = |node: &Node| match &node.makeup.name {
+        Some(name) => hasher.hash_one((name, &node.makeup.parent, node.copy)),
         None => {
+            let Node { figure: Figure { makeup, stance, .. }, .. } = node;
             let numbers =
-                (entity.position.to_array(), entity.orientation.rotation().to_array(), entity.scale.to_array());
+                (stance.position.to_array(), stance.orientation.rotation().to_array(), stance.scale.to_array());
             let bits = (numbers.0.map(f32::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
-            hasher.hash_one((&entity.model, &entity.texture, entity.color.map(|color| color.0.map(f32::to_bits)), bits))
+            hasher.hash_one((
+                makeup.base(),
+                &makeup.texture,
+                stance.color.map(|color| color.0.map(f32::to_bits)),
+                bits,
+                node.copy,
+            ))
         }
     };
-    let by_kind = |entity: &Entity| hasher.hash_one((&entity.name, &entity.model));
+    let by_kind = |node: &Node| hasher.hash_one((node.makeup.name.is_some(), node.makeup.base(), node.copy));
 
     // Containers pair before what they hold, since only siblings can be one another.
     let mut taken = vec![false; old.len()];
     let (old_levels, new_levels) = (levels(old, head, old_end), levels(new, head, new_end));
     for (olds, news) in old_levels.iter().zip(&new_levels) {
-        for key in [&by_content as &dyn Fn(&Entity) -> u64, &by_kind] {
-            let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
-            for &index in olds.iter().filter(|&&index| !taken[index]) {
-                waiting.entry((old[index].container, key(&old[index].entity))).or_default().push_back(index);
+        for key in [&by_content as &dyn Fn(&Node) -> u64, &by_kind] {
+            let mut waiting: HashMap<_, SmallVec<[u32; 2]>> = HashMap::new();
+            for &index in olds.iter().rev().filter(|&&index| !taken[index]) {
+                waiting.entry((old[index].container, key(&old[index]))).or_default().push(index as u32);
             }
             for &index in news {
                 let container = new[index].container.map(|container| paired[container as usize]);
                 if paired[index].is_some() || container == Some(None) {
                     continue;
                 }
-                let queue = waiting.get_mut(&(container.flatten(), key(&new[index].entity)));
-                if let Some(found) = queue.and_then(VecDeque::pop_front) {
-                    (paired[index], taken[found]) = (Some(found as u32), true);
+                let queue = waiting.get_mut(&(container.flatten(), key(&new[index])));
+                if let Some(found) = queue.and_then(SmallVec::pop) {
+                    (paired[index], taken[found as usize]) = (Some(found), true);
                 }
             }
         }

@@ -1,12 +1,10 @@
-//! An entity, and how it is placed and turned.
+//! An entity with all its fields, as text and code give it.
 
-use std::sync::Arc;
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
-use glam::{EulerRot, Quat, Vec3};
-use serde::{Deserialize, Deserializer, Serialize, de};
-
-use super::forms::{self, Form, spelled};
-use super::{Body, Collider, Color, Light, MaterialUse, Name, Part, Table};
+use super::forms::{self, Number, spelled};
+use super::*;
 
 /// One thing in a scene. Its fields are those of the scene format.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -38,11 +36,9 @@ pub struct Entity {
     /// Faces, edges or both.
     pub draw: Draw,
     /// `false` hides it and its children.
+    #[serde(deserialize_with = "forms::switch")]
     pub visible: bool,
-    /// Entities written inside this one. In a running scene each is an entity of its own.
-    #[serde(deserialize_with = "children")]
-    pub(crate) children: Vec<Arc<Entity>>,
-    /// A reference to a parent declared anywhere.
+    pub(crate) children: Vec<Template>,
     pub(crate) parent: Option<Name>,
     /// The light that it gives.
     pub light: Option<Light>,
@@ -50,29 +46,22 @@ pub struct Entity {
     pub collider: Option<Collider>,
     /// Hands it over to physics.
     pub body: Option<Body>,
+    // Only text has these. A running scene has been through them.
+    pub(crate) prefab: Option<Name>,
+    pub(crate) with: Table<Number>,
+    pub(crate) r#override: Table<Template>,
+    pub(crate) scene: Option<Name>,
+    pub(crate) repeat: Option<Box<Repeat>>,
+    #[serde(deserialize_with = "related")]
+    pub(crate) on: Option<On>,
+    #[serde(deserialize_with = "related")]
+    pub(crate) beside: Option<Beside>,
+    pub(crate) look_at: Option<Aim>,
 }
 
 impl Default for Entity {
     fn default() -> Self {
-        Self {
-            name: None,
-            model: None,
-            material: None,
-            texture: None,
-            color: None,
-            parts: Table::new(),
-            position: Vec3::ZERO,
-            orientation: Orientation::Angles(Vec3::ZERO),
-            scale: Vec3::ONE,
-            spin: None,
-            draw: Draw::Solid,
-            visible: true,
-            children: Vec::new(),
-            parent: None,
-            light: None,
-            collider: None,
-            body: None,
-        }
+        Self::join(&Makeup::default(), &Stance::default())
     }
 }
 
@@ -98,27 +87,65 @@ impl Entity {
         self
     }
 
-    /// How it is turned at a scene time.
-    pub(crate) fn rotation(&self, time: f64) -> Quat {
-        let rest = self.orientation.rotation();
-        // Whole turns are dropped in double precision, so a spin is as smooth after a day as at first.
-        let angle = |rate: f32| (f64::from(rate) * time % 360.0) as f32;
-        match self.spin {
-            None => rest,
-            Some(Spin::Rates(rates)) => rest * Orientation::Angles(rates.map(angle)).rotation(),
-            Some(Spin::Axis { axis, speed }) => Orientation::Axis { axis, angle: angle(speed) }.rotation() * rest,
+    pub(crate) fn split(self) -> (Makeup, Stance) {
+        let Self { name, model, material, texture, spin, draw, parts, light, collider, body, parent, .. } = self;
+        let Self { position, orientation, scale, color, visible, on, beside, look_at, .. } = self;
+        let relations = Relations { on, beside, look_at, follows_ring: false };
+        let rare = Rare { parts, light, collider, body, parent, relations, ..Rare::default() };
+        let rare = (rare != Rare::default()).then(|| Box::new(rare));
+        (
+            Makeup { name, model, material, texture, spin, draw, rare },
+            Stance { position, orientation, scale, color, visible },
+        )
+    }
+
+    pub(crate) fn join(makeup: &Makeup, stance: &Stance) -> Self {
+        Self {
+            name: makeup.name.clone(),
+            model: makeup.model.clone(),
+            material: makeup.material.clone(),
+            texture: makeup.texture.clone(),
+            color: stance.color,
+            parts: makeup.parts.clone(),
+            position: stance.position,
+            orientation: stance.orientation,
+            scale: stance.scale,
+            spin: makeup.spin,
+            draw: makeup.draw,
+            visible: stance.visible,
+            children: Vec::new(),
+            parent: None,
+            light: makeup.light,
+            collider: makeup.collider,
+            body: makeup.body,
+            prefab: None,
+            with: Table::new(),
+            r#override: Table::new(),
+            scene: None,
+            repeat: None,
+            on: None,
+            beside: None,
+            look_at: None,
         }
     }
 
-    /// Whether two entities are the same, leaving their children aside.
-    pub(crate) fn same_alone(&self, other: &Self) -> bool {
-        let alone = |entity: &Self| Self { children: Vec::new(), ..entity.clone() };
-        if self.children.is_empty() && other.children.is_empty() { self == other } else { alone(self) == alone(other) }
+    /// The fields in which code may have made two entities differ, of those that come from a file's
+    /// folder or change with time.
+    pub(crate) fn differences(&self, other: &Self) -> Fields {
+        let all = [
+            (Fields::MODEL, self.model != other.model),
+            (Fields::MATERIAL, self.material != other.material),
+            (Fields::TEXTURE, self.texture != other.texture),
+            (Fields::PARTS, self.parts != other.parts),
+            (Fields::POSITION, self.position != other.position),
+            (Fields::ORIENTATION, self.orientation != other.orientation),
+            (Fields::SCALE, self.scale != other.scale),
+            (Fields::COLOR, self.color != other.color),
+            (Fields::VISIBLE, self.visible != other.visible),
+            (Fields::LIGHT, self.light != other.light),
+        ];
+        all.into_iter().filter(|(_, differs)| *differs).map(|(field, _)| field).collect()
     }
-}
-
-fn children<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Arc<Entity>>, D::Error> {
-    Ok(Vec::<Entity>::deserialize(deserializer)?.into_iter().map(Arc::new).collect())
 }
 
 /// What of a model is drawn.
@@ -132,96 +159,3 @@ pub enum Draw {
     /// Its faces, with the edges over them.
     Both,
 }
-
-/// A turn, in degrees.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Orientation {
-    /// Roll, pitch and yaw: about X, then Y, then Z.
-    Angles(Vec3),
-    /// About an axis.
-    Axis {
-        /// Of any length but zero.
-        axis: Vec3,
-        /// Anticlockwise, seen from the axis's tip.
-        angle: f32,
-    },
-}
-
-impl Orientation {
-    /// The same turn as a quaternion.
-    pub fn rotation(self) -> Quat {
-        match self {
-            Self::Angles(angles) => {
-                let [roll, pitch, yaw] = angles.to_array().map(f32::to_radians);
-                Quat::from_euler(EulerRot::ZYX, yaw, pitch, roll)
-            }
-            Self::Axis { axis, angle } => Quat::from_axis_angle(axis.normalize(), angle.to_radians()),
-        }
-    }
-}
-
-/// Roll, pitch and yaw.
-impl From<(f32, f32, f32)> for Orientation {
-    fn from(angles: (f32, f32, f32)) -> Self {
-        Self::Angles(angles.into())
-    }
-}
-
-impl From<Quat> for Orientation {
-    fn from(rotation: Quat) -> Self {
-        let (yaw, pitch, roll) = rotation.normalize().to_euler(EulerRot::ZYX);
-        Self::Angles(Vec3::new(roll, pitch, yaw).map(f32::to_degrees))
-    }
-}
-
-/// A steady turn, in degrees a second.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Spin {
-    /// Roll, pitch and yaw, about the entity's own axes.
-    Rates(Vec3),
-    /// About an axis of the parent's frame.
-    Axis {
-        /// Of any length but zero.
-        axis: Vec3,
-        /// Anticlockwise, seen from the axis's tip.
-        speed: f32,
-    },
-}
-
-/// Reads a turn whose amount about an axis is the field `$amount`.
-macro_rules! read_turn {
-    ($turn:ident, $angles:ident, $amount:ident) => {
-        impl<'de> Deserialize<'de> for $turn {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                #[derive(Deserialize)]
-                #[serde(deny_unknown_fields)]
-                struct Fields {
-                    roll: Option<f32>,
-                    pitch: Option<f32>,
-                    yaw: Option<f32>,
-                    #[serde(default, deserialize_with = "spelled")]
-                    axis: Option<Vec3>,
-                    $amount: Option<f32>,
-                }
-                const EXPECTED: &str =
-                    concat!("`(roll, pitch, yaw)`, `(yaw: 90)` or `(axis: (x, y, z), ", stringify!($amount), ": 30)`");
-                let fields = match Form::<Fields>::deserialize(deserializer)? {
-                    Form::Fields(fields) => fields,
-                    form => {
-                        let angles = form.array().ok_or_else(|| form.unexpected(EXPECTED))?;
-                        return Ok(Self::$angles(angles.into()));
-                    }
-                };
-                match ([fields.roll, fields.pitch, fields.yaw], fields.axis, fields.$amount) {
-                    (angles, None, None) => Ok(Self::$angles(angles.map(Option::unwrap_or_default).into())),
-                    ([None, None, None], Some(axis), Some($amount)) => Ok(Self::Axis { axis, $amount }),
-                    _ => Err(de::Error::custom(format_args!("expected {EXPECTED}"))),
-                }
-            }
-        }
-    };
-}
-
-read_turn!(Orientation, Angles, angle);
-read_turn!(Spin, Rates, speed);

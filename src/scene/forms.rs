@@ -16,6 +16,7 @@ use super::Name;
 /// points at the whole of it.
 pub enum Form<F = NoFields> {
     Number(f64),
+    Flag(bool),
     Text(Name),
     Numbers(SmallVec<[f64; 4]>),
     Fields(F),
@@ -57,8 +58,8 @@ impl<'de, F: Deserialize<'de>> Visitor<'de> for FormVisitor<F> {
         Ok(Form::Text(text.into()))
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<Form<F>, E> {
-        Ok(Form::Other)
+    fn visit_bool<E>(self, flag: bool) -> Result<Form<F>, E> {
+        Ok(Form::Flag(flag))
     }
 
     // A bare word arrives here too.
@@ -146,7 +147,7 @@ impl<T: Spelled> Spelled for Vec<T> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Axes {
+pub struct Axes {
     x: Option<f32>,
     y: Option<f32>,
     z: Option<f32>,
@@ -158,13 +159,38 @@ impl Axes {
     }
 }
 
-impl Spelled for Vec3 {
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Form::<Axes>::deserialize(deserializer)? {
-            Form::Fields(axes) => Ok(axes.or(0.0)),
-            form => form.array().map(Vec3::from).ok_or_else(|| form.unexpected("`(x, y, z)`")),
+impl Form<Axes> {
+    pub fn vector<E: de::Error>(&self, expected: &str) -> Result<Vec3, E> {
+        match self {
+            Self::Fields(axes) => Ok(axes.or(0.0)),
+            form => form.array().map(Vec3::from).ok_or_else(|| form.unexpected(expected)),
         }
     }
+}
+
+impl Spelled for Vec3 {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Form::deserialize(deserializer)?.vector("`(x, y, z)`")
+    }
+}
+
+/// A var's value. `true` is 1, and `false` 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Number(pub f64);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match <Form>::deserialize(deserializer)? {
+            Form::Number(number) => Ok(Self(number)),
+            Form::Flag(flag) => Ok(Self(flag.into())),
+            form => Err(form.unexpected("one number, or an expression in quotes")),
+        }
+    }
+}
+
+pub fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let number = Number::deserialize(deserializer).map_err(|_| de::Error::custom("expected `true` or `false`"))?;
+    Ok(number.0 != 0.0)
 }
 
 /// A vector for which one number stands for all three.
@@ -181,7 +207,7 @@ impl Spelled for [f32; 2] {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match <Form>::deserialize(deserializer)? {
             Form::Number(both) => Ok([both as f32; 2]),
-            form => form.array().ok_or_else(|| form.unexpected("one number or `(u, v)`")),
+            form => form.array().ok_or_else(|| form.unexpected("one number, or two in parentheses")),
         }
     }
 }
@@ -198,6 +224,12 @@ impl Spelled for [u32; 2] {
         let pair = <Form>::deserialize(deserializer)?.wholes().and_then(|pair| pair.try_into().ok());
         pair.ok_or_else(|| de::Error::custom("expected two whole numbers"))
     }
+}
+
+/// Two whole numbers, for which one will do.
+pub fn cells<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<[u32; 2]>, D::Error> {
+    let both = <[f32; 2]>::read(deserializer)?.map(|count| whole(count.into()));
+    both[0].zip(both[1]).map(|both| Some(both.into())).ok_or_else(|| de::Error::custom("expected whole numbers"))
 }
 
 /// A face: a list of vertex numbers.

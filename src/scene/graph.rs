@@ -1,184 +1,311 @@
-//! A document's entities as one list in the order of the text, each with its parent.
+//! A scene's entities as one list in the order of the text, and what their references mean.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashSet};
+use glam::Vec3;
 
-use super::names::{self, Directory};
-use super::{Document, Entity, Name};
-use crate::diagnostic::{Diagnostic, Place, suggest};
-use crate::syntax::{self, Step};
+use super::expand::Expansion;
+use super::names::{self, Directory, Matches, Naming, Start};
+use super::order::{cycle_error, sorted};
+use super::{Fields, Light, Locator, Makeup, Motion, Name, Relations, Spot, Stance, Sun};
+use crate::diagnostic::{Diagnostic, suggest};
+use crate::syntax::Step;
 
 /// Suggestions and places take time in the size of the scene, so there is an end to them.
 const MAX_ERRORS: usize = 100;
 
+/// An entity with nothing left to work out but the time.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    pub makeup: Arc<Makeup>,
+    /// At time 0.
+    pub stance: Stance,
+    pub motion: Option<Arc<Motion>>,
+    /// Its number in its repeat.
+    pub copy: Option<u32>,
+}
+
+impl PartialEq for Figure {
+    fn eq(&self, other: &Self) -> bool {
+        let alike = Arc::ptr_eq(&self.makeup, &other.makeup) || self.makeup == other.makeup;
+        alike && (&self.stance, &self.motion, self.copy) == (&other.stance, &other.motion, other.copy)
+    }
+}
+
+impl Figure {
+    /// Stands for its own text, which its fellow copies share.
+    pub fn origin(&self) -> usize {
+        Arc::as_ptr(self.makeup.source(Fields::empty())).addr()
+    }
+
+    pub fn stance_at(&self, time: f64) -> Stance {
+        self.motion.as_ref().map_or(self.stance, |motion| motion.stance(&self.stance, time))
+    }
+
+    pub fn light_at(&self, time: f64) -> Option<Light> {
+        let mut light = self.motion.as_ref().and_then(|motion| motion.light(time)).or(self.makeup.light)?;
+        if let Light::Sun(Sun { direction, .. }) | Light::Spot(Spot { direction, .. }) = &mut light
+            && self.makeup.aims_its_light()
+        {
+            *direction = Vec3::X;
+        }
+        Some(light)
+    }
+
+    /// Whether time carries it along, and its children with it.
+    pub fn is_driven(&self) -> bool {
+        self.makeup.spin.is_some() || self.motion.as_ref().is_some_and(|motion| motion.moves())
+    }
+
+    /// Sets some fields from code, after which their expressions no longer hold.
+    pub fn set(&mut self, stance: &Stance, fields: Fields) {
+        self.stance.take(stance, fields);
+        self.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).release(fields));
+        self.motion.take_if(|motion| motion.slots.is_empty() && motion.light.is_none());
+    }
+
+    pub fn naming<K>(&self, siblings: K) -> Naming<'_, K> {
+        let repeat = self.copy.map(|_| self.origin());
+        Naming { siblings, base: self.makeup.base(), is_named: self.makeup.name.is_some(), repeat }
+    }
+}
+
+#[derive(Clone)]
 pub struct Node {
-    pub entity: Arc<Entity>,
-    /// The node whose `children` hold it.
+    pub figure: Figure,
+    /// The node that it is written in.
     pub container: Option<u32>,
-    /// Its number among those, or in the scene's list.
-    index: u32,
     /// What its `parent` field means, else its container.
     pub parent: Option<u32>,
 }
 
-pub fn flatten(document: &Document) -> Vec<Node> {
-    fn add(nodes: &mut Vec<Node>, entity: &Arc<Entity>, container: Option<u32>, index: usize) {
-        let own = Some(nodes.len() as u32);
-        nodes.push(Node { entity: entity.clone(), container, index: index as u32, parent: container });
-        for (index, child) in entity.children.iter().enumerate() {
-            add(nodes, child, own, index);
-        }
-    }
-    let mut nodes = Vec::with_capacity(document.slices.len());
-    for (index, slice) in document.slices.iter().enumerate() {
-        add(&mut nodes, &slice.entity, None, index);
-    }
-    nodes
-}
+impl std::ops::Deref for Node {
+    type Target = Figure;
 
-/// Finds where nodes and their values are written.
-pub struct Locator<'a> {
-    document: &'a Document,
-    /// The last slice that was scanned. Nodes are asked for in order, so it serves many.
-    tree: RefCell<Option<(usize, syntax::Node, &'a str)>>,
-}
-
-impl<'a> Locator<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        Self { document, tree: RefCell::new(None) }
-    }
-
-    pub fn span(&self, nodes: &[Node], node: usize, field: &[Step]) -> syntax::Span {
-        let mut path: Vec<Step> = field.iter().rev().cloned().collect();
-        let mut node = &nodes[node];
-        while let Some(container) = node.container {
-            path.extend([Step::Index(node.index as usize), "children".into()]);
-            node = &nodes[container as usize];
-        }
-        path.reverse();
-        let slice = node.index as usize;
-        let whole = self.document.slices[slice].span.clone();
-        if path.is_empty() {
-            return whole;
-        }
-        let mut cached = self.tree.borrow_mut();
-        cached.take_if(|(scanned, ..)| *scanned != slice);
-        let (_, tree, text) = cached.get_or_insert_with(|| {
-            let (tree, text) = self.document.slice_tree(slice);
-            (slice, tree, text)
-        });
-        let span = &tree.find(text, &path).span;
-        whole.start + span.start..whole.start + span.end
-    }
-
-    pub fn place(&self, nodes: &[Node], node: usize, field: &[Step]) -> Place {
-        self.document.source.place(self.span(nodes, node, field))
+    fn deref(&self) -> &Figure {
+        &self.figure
     }
 }
 
-/// Resolves `parent` fields, and reports cycles and namesakes.
-pub fn link(nodes: &mut [Node], locator: &Locator) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    if nodes.iter().any(|node| node.entity.parent.is_some()) {
-        let written = nodes.iter().map(|node| ((node.container, node.entity.parent.as_deref()), &*node.entity));
-        let labels = names::labels(written);
-        errors = resolve_parents(nodes, &labels, locator);
-        errors.extend(cycles(nodes, &labels, locator));
-    }
-    if errors.is_empty() { namesakes(nodes, locator) } else { errors }
+/// What the relations of a scene refer to.
+#[derive(Default)]
+pub struct Links {
+    /// Each is one node, or the copies of one repeat.
+    pub targets: Vec<Matches>,
+    /// Each placed node, with its targets in the order of [`Relations::FIELDS`].
+    pub ties: Vec<(u32, [Option<u32>; 3])>,
+    /// For each scatter that avoids anything, the targets that it does.
+    pub avoided: Vec<Vec<u32>>,
 }
 
-fn resolve_parents(nodes: &mut [Node], labels: &[Name], locator: &Locator) -> Vec<Diagnostic> {
-    let container = |nodes: &[Node], node: usize| nodes[node].container.map(|container| container as usize);
-    let mut directory = Directory::default();
-    for (node, label) in labels.iter().enumerate() {
-        directory.add(node, label);
-        directory.file(node, label, container(nodes, node));
+/// Resolves references, and reports cycles of parents and namesakes.
+pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnostic>) {
+    let Expansion { nodes, scatters, .. } = expansion;
+    let refers =
+        |node: &Node| node.makeup.rare.as_ref().is_some_and(|rare| rare.parent.is_some() || rare.relations.any());
+    let askers: Vec<usize> = (0..nodes.len()).filter(|&node| refers(&nodes[node])).collect();
+    let mut references: HashSet<&Name> = scatters.iter().flat_map(|pending| &pending.scatter.avoid).collect();
+    for makeup in askers.iter().map(|&node| &nodes[node].makeup) {
+        references.extend(makeup.relations.references().into_iter().flatten().chain(&makeup.parent));
     }
-    let find = |directory: &Directory, nodes: &[Node], node: usize| {
-        let outward = std::iter::successors(Some(container(nodes, node)), |scope| Some(container(nodes, (*scope)?)));
-        directory.find(nodes[node].entity.parent.as_deref().unwrap_or_default(), outward, Some(node))
-    };
-
-    // A path may lead through entities whose own parents are still to be found, so go round until
-    // nothing more resolves. Each round sees the same directory, so the order of the text is no matter.
-    let mut open: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].entity.parent.is_some()).collect();
-    loop {
-        let mut resolved = Vec::new();
-        open.retain(|&node| match find(&directory, nodes, node)[..] {
-            [parent] => {
-                resolved.push((node, parent));
-                false
+    let mut linker = Linker::new(nodes, &references, locator);
+    linker.find_parents(nodes, &askers);
+    for &node in askers.iter().filter(|&&node| nodes[node].makeup.relations.any()) {
+        let references = nodes[node].makeup.relations.references();
+        let target = |which: usize| {
+            linker.target(nodes, node, references[which]?, &[Relations::FIELDS[which].into(), "of".into()])
+        };
+        let targets = [0, 1, 2].map(target);
+        linker.links.ties.push((node as u32, targets));
+    }
+    for pending in scatters.iter() {
+        let mut avoided = Vec::new();
+        for (index, reference) in pending.scatter.avoid.iter().enumerate() {
+            let (asker, path) = (pending.copies[0] as usize, ["repeat".into(), "avoid".into(), Step::Index(index)]);
+            let found = linker.search(nodes, asker, reference);
+            if found.is_none() {
+                linker.fail(nodes, asker, reference, &path, &[]);
             }
-            _ => true,
-        });
-        if resolved.is_empty() {
-            break;
+            for node in found.map_or_else(Matches::new, |found| linker.links.targets[found as usize].clone()) {
+                avoided.push(linker.intern([node].into()));
+            }
         }
-        for (node, parent) in resolved {
-            nodes[node].parent = Some(parent as u32);
-            directory.file(node, &labels[node], Some(parent));
+        linker.links.avoided.push(avoided);
+    }
+    let Linker { links, mut errors, .. } = linker;
+    errors.extend(namesakes(nodes, locator));
+    (links, errors)
+}
+
+struct Linker<'a> {
+    locator: &'a Locator<'a>,
+    directory: Directory,
+    /// Of the nodes that any reference could mean: a label, and the same with the number of the copy.
+    labels: HashMap<usize, Vec<Name>>,
+    found: HashMap<(Start, Name), u32>,
+    links: Links,
+    errors: Vec<Diagnostic>,
+    reported: HashSet<(usize, Name)>,
+}
+
+impl<'a> Linker<'a> {
+    fn new(nodes: &[Node], references: &HashSet<&Name>, locator: &'a Locator<'a>) -> Self {
+        let bases: HashSet<&str> =
+            references.iter().flat_map(|reference| reference.split('/')).map(names::base_of).collect();
+        let names_copies = references.iter().any(|reference| reference.contains('['));
+        let all = if bases.is_empty() { &[][..] } else { nodes };
+        let wanted: Vec<usize> = (0..all.len()).filter(|&node| bases.contains(nodes[node].makeup.base())).collect();
+        let naming = |&node: &usize| nodes[node].naming((nodes[node].container, nodes[node].makeup.parent.as_deref()));
+        let (mut directory, mut labels) = (Directory::default(), HashMap::default());
+        for (&node, label) in wanted.iter().zip(names::labels(wanted.iter().map(naming))) {
+            let numbered = nodes[node].copy.filter(|_| names_copies).map(|copy| names::with_copy(&label, Some(copy)));
+            for label in numbered.into_iter().chain([label]) {
+                directory.file(node, label.clone(), Start::Anywhere);
+                directory.file(node, label.clone(), nodes[node].container.map(|outer| outer as usize).into());
+                if nodes[node].makeup.parent.is_some() {
+                    labels.entry(node).or_insert_with(Vec::new).push(label);
+                }
+            }
+        }
+        let (found, links, errors, reported) = Default::default();
+        Self { locator, directory, labels, found, links, errors, reported }
+    }
+
+    fn intern(&mut self, nodes: Matches) -> u32 {
+        self.links.targets.push(nodes);
+        self.links.targets.len() as u32 - 1
+    }
+
+    /// What a reference means among the asker's siblings, else outward, else anywhere. It never means the asker.
+    fn search(&mut self, nodes: &[Node], asker: usize, reference: &Name) -> Option<u32> {
+        let outer = |node: usize| nodes[node].container.map(|outer| outer as usize);
+        let outward = std::iter::successors(Some(outer(asker)), |scope| Some(outer((*scope)?)));
+        let is_own =
+            |node: usize| node == asker || (outer(node), nodes[node].origin()) == (outer(asker), nodes[asker].origin());
+        for start in outward.map(Start::from).chain([Start::Anywhere]) {
+            let key = (start, reference.clone());
+            let known = self.found.get(&key).copied().or_else(|| {
+                let matches = Some(self.directory.find(start, reference)).filter(|matches| !matches.is_empty())?;
+                let target = self.intern(matches);
+                self.found.insert(key, target);
+                Some(target)
+            });
+            let Some(target) = known else { continue };
+            let matches = &self.links.targets[target as usize];
+            let ends = [matches[0], matches[matches.len() - 1]];
+            match ends.map(is_own) {
+                [true, true] => {}
+                _ if matches.len() < 64 && matches.iter().any(|&node| is_own(node)) => {
+                    return Some(self.intern(matches.iter().copied().filter(|&node| !is_own(node)).collect()));
+                }
+                _ => return Some(target),
+            }
+        }
+        None
+    }
+
+    /// The one entity, or the copies of the one repeat, that a relation names.
+    fn target(&mut self, nodes: &[Node], asker: usize, reference: &Name, path: &[Step]) -> Option<u32> {
+        let found = self.search(nodes, asker, reference);
+        let matches = found.map_or(&[][..], |found| &self.links.targets[found as usize]);
+        match *matches {
+            [_] => return found,
+            [first, .., last] if nodes[first].copy.is_some() && nodes[first].parent == nodes[last].parent => {
+                return found;
+            }
+            [first, .., last] => self.fail(nodes, asker, reference, path, &[first, last]),
+            _ => self.fail(nodes, asker, reference, path, &[]),
+        }
+        None
+    }
+
+    fn find_parents(&mut self, nodes: &mut [Node], askers: &[usize]) {
+        let with_parent: Vec<usize> =
+            askers.iter().copied().filter(|&node| nodes[node].makeup.parent.is_some()).collect();
+        let reference = |nodes: &[Node], node: usize| nodes[node].makeup.parent.clone().unwrap_or_default();
+        // A path may lead through entities whose own parents are still to be found, so go round until
+        // nothing more resolves. Each round sees the same directory, so the order of the text is no matter.
+        let mut open = with_parent.clone();
+        loop {
+            let mut resolved = Vec::new();
+            open.retain(|&node| {
+                let found =
+                    self.search(nodes, node, &reference(nodes, node)).map(|found| &self.links.targets[found as usize]);
+                let only = found.filter(|found| found.len() == 1).map(|found| found[0]);
+                resolved.extend(only.map(|parent| (node, parent)));
+                only.is_none()
+            });
+            if resolved.is_empty() {
+                break;
+            }
+            for (node, parent) in resolved {
+                nodes[node].parent = Some(parent as u32);
+                let labels = self.labels.remove(&node).filter(|_| nodes[node].parent != nodes[node].container);
+                labels.into_iter().flatten().for_each(|label| self.directory.file(node, label, Start::Under(parent)));
+            }
+            self.found.clear();
+        }
+        for node in open {
+            let found = self.search(nodes, node, &reference(nodes, node));
+            let two: Vec<usize> =
+                found.iter().flat_map(|&found| &self.links.targets[found as usize]).take(2).copied().collect();
+            self.fail(nodes, node, &reference(nodes, node), &["parent".into()], &two);
+        }
+        let (_, cycles) = sorted(with_parent, |node| nodes[node].parent.map(|parent| parent as usize));
+        for ring in cycles {
+            let link = |node: usize, _| {
+                (nodes[node].makeup.base().to_owned(), self.locator.place(nodes, node, &["parent".into()]))
+            };
+            self.errors.push(cycle_error("parents", &ring, link).help("remove one of the `parent` fields"));
+            nodes[ring[0]].parent = None;
         }
     }
 
-    let explain = |node: usize| {
-        let reference = nodes[node].entity.parent.as_deref().unwrap_or_default();
-        let error = match find(&directory, nodes, node)[..] {
-            [first, second, ..] => Diagnostic::error(format!("`{reference}` could mean more than one entity"))
-                .also("this one", locator.place(nodes, first, &["name".into()]))
-                .also("or this one", locator.place(nodes, second, &["name".into()]))
+    fn fail(&mut self, nodes: &[Node], asker: usize, reference: &Name, path: &[Step], matches: &[usize]) {
+        let last = names::base_of(reference.rsplit('/').next().unwrap_or(reference));
+        let is_new = self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].origin(), reference.clone()));
+        if !is_new || matches.is_empty() && self.locator.may_be_in_broken_text(last) {
+            return;
+        }
+        let own = nodes[asker].makeup.base();
+        let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
+        let error = match *matches {
+            [first, second] if nodes[first].origin() == nodes[second].origin() => ambiguous.help(
+                "name one copy, as in `table[0]`; or write this among its `children`, for every copy to have one",
+            ),
+            [first, second] => ambiguous
+                .also("this one", self.locator.place(nodes, first, &["name".into()]))
+                .also("or this one", self.locator.place(nodes, second, &["name".into()]))
                 .help("write more of its path, as in `table/top`"),
-            _ if labels[node] == reference => Diagnostic::error("an entity cannot be its own parent"),
+            _ if own == reference && path[0] == "parent".into() => {
+                Diagnostic::error("an entity cannot be its own parent")
+            }
+            _ if own == reference => Diagnostic::error("an entity cannot be placed by itself"),
             _ => {
-                let last = reference.rsplit('/').next().unwrap_or(reference);
-                let others = labels.iter().filter(|label| *label != last && *label != labels[node]);
-                Diagnostic::error(format!("no entity named `{reference}`")).maybe_help(suggest(last, others))
+                let others = nodes.iter().map(|node| node.makeup.base()).filter(|&base| base != own);
+                let others: std::collections::BTreeSet<&str> = others.collect();
+                let elsewhere = others.contains(last).then(|| format!("there is a `{last}`, but not at this path"));
+                Diagnostic::error(format!("no entity named `{reference}`"))
+                    .maybe_help(elsewhere.or_else(|| suggest(last, others)))
             }
         };
-        error.at(locator.place(nodes, node, &["parent".into()]))
-    };
-    open.into_iter().take(MAX_ERRORS).map(explain).collect()
-}
-
-fn cycles(nodes: &[Node], labels: &[Name], locator: &Locator) -> Vec<Diagnostic> {
-    let parent = |node: &usize| nodes[*node].parent.map(|parent| parent as usize);
-    let mut errors = Vec::new();
-    // Each node is walked over once. A walk that meets its own trail has found a cycle.
-    let mut walked_by = vec![None; nodes.len()];
-    for start in 0..nodes.len() {
-        let mut at = Some(start);
-        while let Some(node) = at.filter(|&node| walked_by[node].is_none()) {
-            walked_by[node] = Some(start);
-            at = parent(&node);
-        }
-        let Some(first) = at.filter(|&node| walked_by[node] == Some(start)) else { continue };
-        let others = std::iter::successors(parent(&first), parent).take_while(|&node| node != first);
-        let ring: Vec<usize> = std::iter::once(first).chain(others).collect();
-        let chain: Vec<&str> = ring.iter().take(12).chain([&first]).map(|&node| labels[node].as_str()).collect();
-        let place = |node: usize| locator.place(nodes, node, &["parent".into()]);
-        let error = Diagnostic::error(format!("parents form a cycle: {}", chain.join(" → "))).at(place(first));
-        let link = |error: Diagnostic, &node: &usize| {
-            let above = parent(&node).map_or("", |parent| &labels[parent]);
-            error.also(format!("`{}` is a child of `{above}`", labels[node]), place(node))
-        };
-        errors.push(ring[1..].iter().take(4).fold(error, link).help("remove one of the `parent` fields"));
+        self.errors.push(self.locator.blame(error, nodes, asker, path));
     }
-    errors
 }
 
 fn namesakes(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
-    let mut first_with = HashMap::new();
+    let mut first_with = HashMap::default();
     let named =
-        nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.entity.name.as_ref()?)));
+        nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.makeup.name.as_ref()?)));
     let repeated = named.filter_map(|(index, parent, name)| {
         let first = *first_with.entry((parent, name)).or_insert(index);
-        (first != index).then(|| {
-            Diagnostic::error(format!("two siblings are named `{name}`"))
-                .at(locator.place(nodes, index, &["name".into()]))
+        let identity = |node: usize| (nodes[node].container, nodes[node].origin());
+        (first != index && identity(first) != identity(index)).then(|| {
+            let error = Diagnostic::error(format!("two siblings are named `{name}`"))
                 .also("first used here", locator.place(nodes, first, &["name".into()]))
-                .help("rename one of them, or leave the name out")
+                .help("rename one of them, or leave the name out");
+            locator.blame(error, nodes, index, &["name".into()])
         })
     });
     repeated.take(MAX_ERRORS).collect()

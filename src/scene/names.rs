@@ -4,76 +4,83 @@ use compact_str::format_compact;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{Entity, Name};
-use crate::files::sniff::is_model_name;
+use super::Name;
 
-/// The last part of each entity's path, given the entities in the order of the text and a key that
-/// siblings share.
-pub fn labels<'a, K: Copy + Eq + std::hash::Hash>(
-    entities: impl Iterator<Item = (K, &'a Entity)> + Clone,
-) -> Vec<Name> {
-    let named = entities.clone().filter_map(|(siblings, entity)| Some(((siblings, entity.name.as_deref()?), 1)));
-    let mut taken: HashMap<(K, &str), u32> = named.collect();
-    let label = |(siblings, entity): (K, &'a Entity)| {
-        entity.name.clone().unwrap_or_else(|| {
-            let base = entity.model.as_deref().map_or("entity", short_name);
-            let count = taken.entry((siblings, base)).and_modify(|count| *count += 1).or_insert(1);
-            if *count == 1 { base.into() } else { format_compact!("{base}#{count}") }
-        })
+/// What an entity's label is made from. Siblings have the same `K`.
+#[derive(Clone, Copy)]
+pub struct Naming<'a, K> {
+    pub siblings: K,
+    pub base: &'a str,
+    /// `base` is its `name`, which no namesake can take from it.
+    pub is_named: bool,
+    /// Stands for the repeat that it is a copy in.
+    pub repeat: Option<usize>,
+}
+
+/// The last part of each entity's path, without any `[0]`, given the entities in the order of the text.
+pub fn labels<'a, K: Copy + Eq + std::hash::Hash>(entities: impl Iterator<Item = Naming<'a, K>> + Clone) -> Vec<Name> {
+    let named = entities.clone().filter(|naming| naming.is_named);
+    let mut taken: HashMap<(K, &str), (u32, Option<usize>)> = HashMap::default();
+    named.for_each(|naming| _ = taken.insert((naming.siblings, naming.base), (1, None)));
+    let label = |Naming { siblings, base, is_named, repeat }| {
+        if is_named {
+            return base.into();
+        }
+        let (count, last) = taken.entry((siblings, base)).or_default();
+        *count += u32::from(repeat.is_none() || std::mem::replace(last, repeat) != repeat);
+        if *count == 1 { base.into() } else { format_compact!("{base}#{count}") }
     };
     entities.map(label).collect()
 }
 
-/// A model given by its path lends an entity only its file's stem.
-fn short_name(model: &str) -> &str {
-    let file = model.rsplit(['/', '\\']).next().unwrap_or(model);
-    file.rsplit_once('.').filter(|_| is_model_name(file)).map_or(file, |(stem, _)| stem)
+pub fn with_copy(label: &Name, copy: Option<u32>) -> Name {
+    copy.map_or_else(|| label.clone(), |copy| format_compact!("{label}[{copy}]"))
 }
 
-/// The path of an entity, from the labels of all and the parent of each.
-pub fn path(labels: &[Name], entity: usize, parent: impl Fn(usize) -> Option<usize>) -> String {
-    let upward = std::iter::successors(Some(entity), |&entity| parent(entity));
-    let mut parts: Vec<&str> = upward.map(|entity| labels[entity].as_str()).collect();
+/// One part of a path, without any `#2` or `[0]`.
+pub fn base_of(label: &str) -> &str {
+    label.split(['#', '[']).next().unwrap_or(label)
+}
+
+/// The path of an entity, from the label and the parent of each.
+pub fn path(entity: usize, label: impl Fn(usize) -> Name, parent: impl Fn(usize) -> Option<usize>) -> String {
+    let mut parts: Vec<Name> = std::iter::successors(Some(entity), |&entity| parent(entity)).map(label).collect();
     parts.reverse();
     parts.join("/")
 }
 
 pub type Matches = SmallVec<[usize; 1]>;
 
-/// Finds entities, which are numbered, by reference.
-#[derive(Default)]
-pub struct Directory {
-    by_label: HashMap<Name, Matches>,
-    by_parent: HashMap<(Option<usize>, Name), Matches>,
+/// Where a reference starts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Start {
+    Top,
+    Under(usize),
+    Anywhere,
 }
 
+impl From<Option<usize>> for Start {
+    fn from(parent: Option<usize>) -> Self {
+        parent.map_or(Self::Top, Self::Under)
+    }
+}
+
+/// Finds entities, which are numbered, by reference.
+#[derive(Default)]
+pub struct Directory(HashMap<(Start, Name), Matches>);
+
 impl Directory {
-    pub fn add(&mut self, entity: usize, label: &Name) {
-        self.by_label.entry(label.clone()).or_default().push(entity);
+    /// Lets an entity be found from one more start.
+    pub fn file(&mut self, entity: usize, label: Name, start: Start) {
+        self.0.entry((start, label)).or_default().push(entity);
     }
 
-    /// Lets an entity be found under a parent, or at the top. It may be filed under several.
-    pub fn file(&mut self, entity: usize, label: &Name, parent: Option<usize>) {
-        let filed = self.by_parent.entry((parent, label.clone())).or_default();
-        if !filed.contains(&entity) {
-            filed.push(entity);
-        }
-    }
-
-    /// What a reference means under the first of `scopes` where it means anything, else anywhere.
-    /// `asker` itself never matches.
-    pub fn find(&self, reference: &str, scopes: impl Iterator<Item = Option<usize>>, asker: Option<usize>) -> Matches {
-        let (first, rest) = reference.split_once('/').map_or((reference, None), |(a, b)| (a, Some(b)));
-        let below = |heads: Option<&Matches>| {
-            let mut found = heads.cloned().unwrap_or_default();
-            for label in rest.into_iter().flat_map(|rest| rest.split('/')) {
-                let children = |&parent: &usize| self.by_parent.get(&(Some(parent), label.into()));
-                found = found.iter().filter_map(children).flatten().copied().collect();
-            }
-            found.retain(|entity| Some(*entity) != asker);
-            found
-        };
-        let mut scoped = scopes.map(|scope| below(self.by_parent.get(&(scope, first.into()))));
-        scoped.find(|found| !found.is_empty()).unwrap_or_else(|| below(self.by_label.get(first)))
+    pub fn find(&self, start: Start, reference: &str) -> Matches {
+        let filed = |start: Start, label: &str| self.0.get(&(start, label.into())).into_iter().flatten().copied();
+        let mut labels = reference.split('/');
+        let first = filed(start, labels.next().unwrap_or_default()).collect();
+        labels.fold(first, |found: Matches, label| {
+            found.iter().flat_map(|&parent| filed(Start::Under(parent), label)).collect()
+        })
     }
 }

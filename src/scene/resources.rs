@@ -1,12 +1,14 @@
 //! What entities refer to by name: models, textures and materials.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Deserializer, de};
 
+use super::expr::Expr;
 use super::forms::{self, Form, spelled};
-use super::{Color, Name};
+use super::{Color, Name, Timed};
 
 /// An entry of `models`. Its options apply in the order of the fields.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +26,13 @@ pub struct Model {
     pub height: Option<f32>,
     /// Moves its origin.
     pub origin: Option<Origin>,
+    pub(crate) file: DefinedIn,
+    /// It reads as a scene that holds only this model, if its vertices use `t`.
+    pub(crate) motion: Option<Arc<Timed>>,
 }
+
+/// The file that holds a definition, unless that is the scene's own.
+pub(crate) type DefinedIn = Option<Arc<Path>>;
 
 /// Where a model's shape comes from.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +42,17 @@ pub enum ModelSource {
     Path(Name),
     /// A mesh written in place.
     Mesh(Arc<Mesh>),
+    /// Ground whose height is an expression.
+    Terrain(Terrain),
+}
+
+/// Ground whose height is an expression. Only a scene's text makes one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Terrain {
+    pub(crate) size: [f32; 2],
+    pub(crate) cells: [u32; 2],
+    /// Its inputs are the time, which it never uses, and then `x` and `y`.
+    pub(crate) z: Expr,
 }
 
 /// A mesh given by its points, Z-up.
@@ -76,7 +95,7 @@ pub enum Origin {
 
 impl From<ModelSource> for Model {
     fn from(source: ModelSource) -> Self {
-        Self { source, up: None, front: None, scale: None, height: None, origin: None }
+        Self { source, up: None, front: None, scale: None, height: None, origin: None, file: None, motion: None }
     }
 }
 
@@ -104,6 +123,11 @@ impl<'de> Deserialize<'de> for Model {
             faces: Vec<Vec<u32>>,
             #[serde(deserialize_with = "spelled")]
             edges: Vec<[u32; 2]>,
+            #[serde(deserialize_with = "spelled")]
+            size: Option<[f32; 2]>,
+            #[serde(deserialize_with = "forms::cells")]
+            cells: Option<[u32; 2]>,
+            z: Option<f64>,
             up: Option<Up>,
             front: Option<Front>,
             #[serde(deserialize_with = "forms::scale")]
@@ -111,18 +135,27 @@ impl<'de> Deserialize<'de> for Model {
             height: Option<f32>,
             origin: Option<Origin>,
         }
-        let Fields { path, vertices, faces, edges, up, front, scale, height, origin } =
+        let Fields { path, vertices, faces, edges, size, cells, z, up, front, scale, height, origin } =
             match Form::deserialize(deserializer)? {
                 Form::Text(path) => return Ok(ModelSource::Path(path).into()),
                 Form::Fields(fields) => fields,
                 form => return Err(form.unexpected("a path in quotes, or `(path: …)`")),
             };
-        let source = match (path, vertices) {
-            (Some(path), None) if faces.is_empty() && edges.is_empty() => ModelSource::Path(path),
-            (None, Some(vertices)) => ModelSource::Mesh(Arc::new(Mesh { vertices, faces, edges })),
-            _ => return Err(de::Error::custom("a model needs either `path`, or `vertices` with `faces` or `edges`")),
+        let (is_mesh, is_terrain) = (faces.len() + edges.len() > 0, cells.is_some() || z.is_some());
+        let source = match (path, vertices, size) {
+            (Some(path), None, None) if !is_mesh && !is_terrain => ModelSource::Path(path),
+            (None, Some(vertices), None) if !is_terrain => ModelSource::Mesh(Arc::new(Mesh { vertices, faces, edges })),
+            (None, None, Some(size)) if !is_mesh => ModelSource::Terrain(Terrain {
+                size,
+                cells: cells.unwrap_or([128; 2]),
+                z: Expr::Number(z.unwrap_or(0.0)),
+            }),
+            (Some(_), None, Some(_)) => {
+                return Err(de::Error::custom("`size` is for terrain; size a model with `scale` or `height`"));
+            }
+            _ => return Err(de::Error::custom("a model needs one of `path`, `vertices`, or a terrain's `size`")),
         };
-        Ok(Self { source, up, front, scale, height, origin })
+        Ok(Self { up, front, scale, height, origin, ..source.into() })
     }
 }
 
@@ -138,6 +171,7 @@ pub struct Texture {
     pub wrap: Wrap,
     /// How often it repeats across the model's own mapping.
     pub tile: [f32; 2],
+    pub(crate) file: DefinedIn,
 }
 
 /// How an image looks from close up.
@@ -164,7 +198,7 @@ pub enum Wrap {
 
 impl From<&str> for Texture {
     fn from(path: &str) -> Self {
-        Self { path: path.into(), filter: Filter::Linear, wrap: Wrap::Repeat, tile: [1.0; 2] }
+        Self { path: path.into(), filter: Filter::Linear, wrap: Wrap::Repeat, tile: [1.0; 2], file: None }
     }
 }
 
@@ -184,7 +218,7 @@ impl<'de> Deserialize<'de> for Texture {
         match Form::deserialize(deserializer)? {
             Form::Text(path) => Ok(path.as_str().into()),
             Form::Fields(Fields { path, filter, wrap, tile }) => {
-                Ok(Self { path, filter, wrap, tile: tile.unwrap_or([1.0; 2]) })
+                Ok(Self { path, filter, wrap, tile: tile.unwrap_or([1.0; 2]), file: None })
             }
             form => Err(form.unexpected("a path in quotes, or `(path: …)`")),
         }
@@ -214,6 +248,8 @@ pub struct Material {
     pub unlit: bool,
     /// Whether the backs of faces show. By default they do unless the mesh is closed.
     pub two_sided: Option<bool>,
+    #[serde(skip)]
+    pub(crate) file: DefinedIn,
 }
 
 impl Default for Material {
@@ -228,6 +264,7 @@ impl Default for Material {
             opacity: 1.0,
             unlit: false,
             two_sided: None,
+            file: None,
         }
     }
 }

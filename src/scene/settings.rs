@@ -1,10 +1,13 @@
 //! Everything in a scene but its entities.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use glam::Vec3;
 use serde::Deserialize;
 
-use super::forms::spelled;
-use super::{Color, Material, Model, Name, Table, Texture};
+use super::forms::{Number, spelled};
+use super::{Color, Material, Model, Name, Table, Template, Texture, Timed};
 
 /// The fields of a scene, apart from its entities.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -31,8 +34,14 @@ pub struct Settings {
     pub materials: Table<Material>,
     /// What applies to all bodies.
     pub physics: Physics,
-    /// Always empty, since entities are read one by one. It makes the field known.
+    // These are taken out once they are read. Entities are read one by one, and are only made known here.
+    pub(crate) vars: Table<Number>,
+    pub(crate) prefabs: Table<Template>,
+    pub(crate) include: Vec<Name>,
     entities: Vec<()>,
+    /// The cameras that use `t`, each as it is at time 0, by name or for `camera` with none.
+    #[serde(skip)]
+    pub(crate) flights: Vec<(Option<Name>, Camera, Arc<Timed>)>,
 }
 
 impl Settings {
@@ -59,7 +68,8 @@ impl Settings {
             textures,
             materials,
             physics,
-            entities: _,
+            flights,
+            ..
         } = self;
         field(window, &old.window, &new.window);
         field(render, &old.render, &new.render);
@@ -67,10 +77,49 @@ impl Settings {
         field(environment, &old.environment, &new.environment);
         field(camera, &old.camera, &new.camera);
         field(physics, &old.physics, &new.physics);
+        field(flights, &old.flights, &new.flights);
         table(cameras, &old.cameras, &new.cameras);
         table(models, &old.models, &new.models);
         table(textures, &old.textures, &new.textures);
         table(materials, &old.materials, &new.materials);
+    }
+
+    /// Takes the models, textures and materials of another file, or with no path, of the scene's own.
+    pub(crate) fn define(&mut self, other: &Self, file: Option<&Arc<Path>>) {
+        let file = || file.cloned();
+        self.models
+            .extend(other.models.iter().map(|(name, own)| (name.clone(), Model { file: file(), ..own.clone() })));
+        self.textures
+            .extend(other.textures.iter().map(|(name, own)| (name.clone(), Texture { file: file(), ..own.clone() })));
+        self.materials
+            .extend(other.materials.iter().map(|(name, own)| (name.clone(), Material { file: file(), ..own.clone() })));
+    }
+
+    /// Takes one field, or the entries of one table, from a scene that holds only that.
+    pub(crate) fn take(&mut self, field: &str, part: Self, file: Option<&Arc<Path>>) {
+        self.define(&part, file);
+        self.cameras.extend(part.cameras);
+        self.flights.extend(part.flights);
+        match field {
+            "window" => self.window = part.window,
+            "render" => self.render = part.render,
+            "background" => self.background = part.background,
+            "camera" => self.camera = part.camera,
+            "physics" => self.physics = part.physics,
+            _ => {}
+        }
+    }
+
+    /// One of `cameras`, or with no name `camera`, at a scene time.
+    pub(crate) fn camera_at(&self, name: Option<&str>, time: f64) -> Option<Camera> {
+        let of = |settings: &Self| name.map_or(Some(settings.camera), |name| settings.cameras.get(name).copied());
+        self.flight(name).and_then(|flight| of(&flight.at(time)?)).or(of(self))
+    }
+
+    /// How a camera moves, unless code has set it.
+    pub(crate) fn flight(&self, name: Option<&str>) -> Option<&Timed> {
+        let (_, start, flight) = self.flights.iter().find(|(own, ..)| own.as_deref() == name)?;
+        (name.map_or(Some(&self.camera), |name| self.cameras.get(name)) == Some(start)).then_some(flight)
     }
 
     /// Whether every name means the same asset in both.

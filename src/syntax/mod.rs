@@ -10,13 +10,18 @@ mod tree;
 use std::ops::Range;
 
 pub use parse::{outline, parse};
-pub use tree::{Kind, Node, Step};
+pub use tree::{Kind, Node, Step, inside_quotes, unquote};
 
 use crate::diagnostic::Diagnostic;
 use crate::files::Source;
 
 /// A range of bytes in the scanned text.
 pub type Span = Range<usize>;
+
+/// The bytes of the first thing in a text that is not a space or a comment.
+pub fn first_token(text: &str) -> Span {
+    lex::Lexer::new(text).span
+}
 
 /// A diagnostic that knows its bytes but not yet its file.
 #[derive(Debug)]
@@ -29,6 +34,11 @@ pub struct Problem {
 impl Problem {
     pub fn new(span: Span, diagnostic: Diagnostic) -> Self {
         Self { span, diagnostic, other: None }
+    }
+
+    /// The same in a text that has `by` more bytes before it.
+    pub fn shifted(self, by: usize) -> Self {
+        Self { span: self.span.start + by..self.span.end + by, ..self }
     }
 
     /// Places the problem, given where each byte of its slice lies in the file.

@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
             _ => {
                 let at = self.lexer.taken;
                 self.report(at..at, "a value is missing here", "write one, or remove the field");
-                return Node { kind: Kind::Missing, span: at..at, key: None, children, sound: false };
+                return Node::missing(at);
             }
         };
         let span = start..self.lexer.taken;

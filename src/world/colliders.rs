@@ -64,7 +64,7 @@ pub fn build(collider: &Collider, model: Option<&Shape>, matrix: &Affine3A) -> (
                 None => (own.center(), Vec3::splat(own.size().max_element() / 2.0) * factors),
             };
             let is_round = radii.min_element() > radii.max_element() * 0.999;
-            let egg = || hull(&points(&Builtin::Sphere.geometry(), &Affine3A::from_scale(radii * 2.0)));
+            let egg = || hull(Builtin::Sphere.geometry().points(&Affine3A::from_scale(radii * 2.0)));
             let egg = (!is_round).then(egg).flatten();
             (at(center), egg.unwrap_or_else(|| SharedShape::ball(radii.max_element().max(THINNEST))))
         }
@@ -83,7 +83,7 @@ pub fn build(collider: &Collider, model: Option<&Shape>, matrix: &Affine3A) -> (
         (Collider::Hull | Collider::Mesh, Some(model)) => {
             let stretched = Affine3A::from_mat3(stretch) * model.model_from_file;
             let shape = match collider {
-                Collider::Hull => hull(&points(&model.geometry, &stretched)),
+                Collider::Hull => hull(model.geometry.points(&stretched)),
                 _ => triangles(model, &stretched),
             };
             shape.map_or_else(fitted_box, |shape| (pose, shape))
@@ -92,16 +92,9 @@ pub fn build(collider: &Collider, model: Option<&Shape>, matrix: &Affine3A) -> (
     }
 }
 
-fn points(geometry: &crate::assets::Geometry, matrix: &Affine3A) -> Vec<Vec3> {
-    let pieces = geometry.pieces.iter().map(|piece| (&piece.primitive.vertices, *matrix * piece.file_from_piece));
-    pieces
-        .flat_map(|(vertices, matrix)| vertices.iter().map(move |vertex| matrix.transform_point3(vertex.position)))
-        .collect()
-}
-
 /// None for points in one plane.
-fn hull(points: &[Vec3]) -> Option<SharedShape> {
-    let (corners, faces) = rapier3d::parry::transformation::try_convex_hull(points).ok()?;
+fn hull(points: impl Iterator<Item = Vec3>) -> Option<SharedShape> {
+    let (corners, faces) = rapier3d::parry::transformation::try_convex_hull(&Vec::from_iter(points)).ok()?;
     SharedShape::convex_mesh(corners, &faces).filter(|shape| shape.mass_properties(1.0).mass() > THINNEST.powi(3))
 }
 

@@ -19,8 +19,8 @@ impl Extent {
         // What is passed down is the outermost pivot, and whether every spin so far is about the vertical.
         rows.visit_at_start(|entity, state, matrix, above: Option<Option<(Vec3, bool)>>| {
             let mut pivot = above.flatten();
-            if entity.spin.is_some() && entity.body.is_none() {
-                let turn = entity.rotation(0.0).inverse() * entity.rotation(0.01);
+            if let Some(spin) = entity.makeup.spin.filter(|_| entity.makeup.body.is_none()) {
+                let turn = entity.stance.rotation(None, 0.0).inverse() * entity.stance.rotation(Some(spin), 0.01);
                 let axis = matrix.transform_vector3(turn.xyz()).normalize_or(Vec3::Z);
                 let (center, level) = pivot.unwrap_or((matrix.translation.into(), true));
                 pivot = Some((center, level && axis.z.abs() > 0.9999));

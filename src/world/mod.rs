@@ -4,7 +4,9 @@ mod colliders;
 mod contacts;
 mod extent;
 mod physics;
+pub mod place;
 mod rows;
+mod shaping;
 mod view;
 
 use std::cell::OnceCell;
@@ -22,8 +24,9 @@ pub use view::{Lens, View};
 
 use crate::assets::{Environment, Look};
 use crate::bounds::Bounds;
-use crate::scene::names::{self, Directory};
-use crate::scene::{Camera, Entity, Light, Name, Orientation, Settings};
+use crate::scene::graph::Figure;
+use crate::scene::names::{self, Directory, Start};
+use crate::scene::{Camera, Color, Fields, Light, Name, Orientation, Settings, Stance};
 use physics::Physics;
 use rows::Rows;
 
@@ -37,7 +40,7 @@ pub type Looks = SecondaryMap<LookId, Arc<Look>>;
 /// An entity that is new or has changed.
 pub struct Put {
     pub id: EntityId,
-    pub entity: Arc<Entity>,
+    pub entity: Figure,
     pub parent: Option<EntityId>,
     pub look: Option<LookId>,
 }
@@ -78,6 +81,8 @@ pub struct World {
     pub settings: Arc<Settings>,
     pub environment: Option<Arc<Environment>>,
     looks: Looks,
+    /// The looks whose vertices move, as they are now.
+    moving_looks: Looks,
     rows: Rows,
     lights: BTreeSet<EntityId>,
     physics: Physics,
@@ -100,6 +105,10 @@ impl World {
         self.file_order = update.order.unwrap_or_else(|| std::mem::take(&mut self.file_order));
         let mut replaced = SecondaryMap::new();
         for (id, look) in update.looks {
+            match look.clone().filter(|look| look.shape.motion.is_some()) {
+                Some(moving) => self.moving_looks.insert(id, moving),
+                None => self.moving_looks.remove(id),
+            };
             match look {
                 Some(look) => replaced.extend(self.looks.insert(id, look).map(|_| (id, ()))),
                 None => drop(self.looks.remove(id)),
@@ -108,9 +117,10 @@ impl World {
         if !replaced.is_empty() {
             self.rows.touch_where(|look| replaced.contains_key(look));
         }
+        self.reshape();
         for put in &update.puts {
-            rows::keep_if(&mut self.lights, put.id, put.entity.light.is_some());
-            self.physics.notice(put.id, Some(&put.entity));
+            rows::keep_if(&mut self.lights, put.id, put.entity.makeup.light.is_some());
+            self.physics.notice(put.id, Some(&put.entity.makeup));
         }
         let ids: Vec<EntityId> = update.puts.iter().map(|put| put.id).collect();
         self.rows.put(update.puts);
@@ -139,11 +149,18 @@ impl World {
             self.physics.rewind(&mut self.rows);
         }
         self.physics.advance(&mut self.rows, &self.looks, self.settings.physics.gravity, self.time.min(time), time);
-        if time != self.time {
-            self.rows.touch_spinning();
+        if time != std::mem::replace(&mut self.time, time) {
+            self.rows.touch_timed();
+            self.reshape();
         }
-        self.time = time;
         self.rows.settle(time);
+    }
+
+    fn reshape(&mut self) {
+        if !self.moving_looks.is_empty() {
+            shaping::advance(&self.looks, &mut self.moving_looks, self.time);
+            self.rows.touch_where(|look| self.moving_looks.contains_key(look));
+        }
     }
 
     /// Lets physics take in what has changed, without time passing.
@@ -153,7 +170,7 @@ impl World {
 
     /// Whether a later time would look different.
     pub fn is_moving(&self) -> bool {
-        self.rows.shows_spin() || self.physics.is_awake()
+        self.rows.shows_time() || self.physics.is_awake() || !self.moving_looks.is_empty()
     }
 
     pub fn has_bodies(&self) -> bool {
@@ -174,7 +191,7 @@ impl World {
         self.rows.len()
     }
 
-    pub fn entity(&self, id: EntityId) -> Option<&Arc<Entity>> {
+    pub fn entity(&self, id: EntityId) -> Option<&Figure> {
         self.rows.entity(id)
     }
 
@@ -200,7 +217,16 @@ impl World {
     }
 
     pub fn look(&self, id: EntityId) -> Option<&Arc<Look>> {
-        self.looks.get(self.look_id(id)?)
+        self.look_now(self.look_id(id)?)
+    }
+
+    pub fn look_now(&self, id: LookId) -> Option<&Arc<Look>> {
+        self.moving_looks.get(id).or(self.looks.get(id))
+    }
+
+    /// Its own `color` at the scene time.
+    pub fn color(&self, id: EntityId) -> Option<Color> {
+        self.entity(id)?.stance_at(self.time).color
     }
 
     pub fn looks(&self) -> &Looks {
@@ -231,30 +257,31 @@ impl World {
     }
 
     fn name_key(&self, id: EntityId) -> Option<NameKey> {
-        Some((self.parent(id), self.entity(id)?.name.clone()?))
+        Some((self.parent(id), self.entity(id)?.makeup.name.clone()?))
     }
 
     /// Each light with its entity, hidden ones too.
-    pub fn lights(&self) -> impl Iterator<Item = (EntityId, &Light, &Affine3A)> {
-        self.lights.iter().filter_map(|&id| Some((id, self.entity(id)?.light.as_ref()?, self.matrix(id)?)))
+    pub fn lights(&self) -> impl Iterator<Item = (EntityId, Light, &Affine3A)> {
+        self.lights.iter().filter_map(|&id| Some((id, self.entity(id)?.light_at(self.time)?, self.matrix(id)?)))
     }
 
     /// Its position and orientation in its parent's frame, without its spin. A body's are its present ones.
     pub fn pose(&self, id: EntityId) -> Option<(Vec3, Orientation)> {
         let entity = self.entity(id)?;
-        if entity.body.is_none() {
-            return Some((entity.position, entity.orientation));
+        if entity.makeup.body.is_none() {
+            let Stance { position, orientation, .. } = entity.stance_at(self.time);
+            return Some((position, orientation));
         }
         let above =
             self.parent(id).and_then(|parent| self.matrix(parent)).map_or(Affine3A::IDENTITY, Affine3A::inverse);
-        let local = above * *self.matrix(id)? * Affine3A::from_scale(entity.scale.signum());
+        let local = above * *self.matrix(id)? * Affine3A::from_scale(entity.stance.scale.signum());
         let (pose, _) = colliders::split(&local);
         Some((pose.translation, Quat::normalize(pose.rotation).into()))
     }
 
     /// Moves an entity without the work that a change to anything else takes. A body starts afresh there.
-    pub fn set_pose(&mut self, id: EntityId, position: Vec3, orientation: Orientation) {
-        self.rows.edit(id, |entity| (entity.position, entity.orientation) = (position, orientation));
+    pub fn set_pose(&mut self, id: EntityId, stance: &Stance, fields: Fields) {
+        self.rows.edit(id, |entity| entity.set(stance, fields));
         self.physics.restart(id);
         self.rows.hold(id, None);
         self.rows.settle(self.time);
@@ -280,7 +307,9 @@ impl World {
 
     pub fn path(&self, id: EntityId) -> Option<String> {
         let Paths { ids, numbers, labels, .. } = self.paths();
-        Some(names::path(labels, *numbers.get(id)?, |number| Some(numbers[self.parent(ids[number])?])))
+        let label =
+            |number: usize| names::with_copy(&labels[number], self.entity(ids[number]).and_then(|entity| entity.copy));
+        Some(names::path(*numbers.get(id)?, label, |number| Some(numbers[self.parent(ids[number])?])))
     }
 
     /// The entity with this path, or the only one whose path ends so.
@@ -289,12 +318,14 @@ impl World {
         let directory = directory.get_or_init(|| {
             let mut directory = Directory::default();
             for (number, (&id, label)) in ids.iter().zip(labels).enumerate() {
-                directory.add(number, label);
-                directory.file(number, label, self.parent(id).map(|parent| numbers[parent]));
+                let label = names::with_copy(label, self.entity(id).and_then(|entity| entity.copy));
+                directory.file(number, label.clone(), Start::Anywhere);
+                directory.file(number, label, self.parent(id).map(|parent| numbers[parent]).into());
             }
             directory
         });
-        match directory.find(reference, [None].into_iter(), None)[..] {
+        let found = [Start::Top, Start::Anywhere].into_iter().map(|start| directory.find(start, reference));
+        match found.into_iter().find(|found| !found.is_empty())?[..] {
             [only] => Some(ids[only]),
             _ => None,
         }
@@ -309,7 +340,7 @@ impl World {
                     ids.push(id);
                 }
             }
-            let labels = names::labels(ids.iter().filter_map(|&id| Some((self.parent(id), &**self.entity(id)?))));
+            let labels = names::labels(ids.iter().filter_map(|&id| Some(self.entity(id)?.naming(self.parent(id)))));
             Paths { ids, numbers, labels, directory: OnceCell::new() }
         })
     }

@@ -9,7 +9,8 @@ use super::colliders::{self, Solid, split};
 use super::rows::{Rows, keep_if};
 use super::{EntityId, Looks};
 use crate::assets::Shape;
-use crate::scene::{self, Body, Entity};
+use crate::scene::graph::Figure;
+use crate::scene::{self, Body, Makeup};
 
 const STEPS_A_SECOND: f64 = 120.0;
 
@@ -30,7 +31,7 @@ struct Member {
 struct Recipe {
     start: Affine3A,
     body: Option<(Body, Vec3)>,
-    /// It has no body, and it or an ancestor spins.
+    /// It has no body, and time moves it or an ancestor.
     driven: bool,
     members: Vec<Member>,
 }
@@ -90,7 +91,7 @@ impl Recipe {
 
 impl Physics {
     /// Takes note of an entity that has changed or gone.
-    pub fn notice(&mut self, id: EntityId, entity: Option<&Entity>) {
+    pub fn notice(&mut self, id: EntityId, entity: Option<&Makeup>) {
         keep_if(&mut self.bodies, id, entity.is_some_and(|entity| entity.body.is_some()));
         keep_if(&mut self.colliders, id, entity.is_some_and(|entity| entity.collider.is_some()));
     }
@@ -233,18 +234,23 @@ impl Physics {
             model: model(entity).cloned(),
             start: rows.matrix_at(entity, 0.0),
         };
-        let spins = |id: EntityId| rows.entity(id).is_some_and(|entity| entity.spin.is_some());
+        let is_driven = |id: EntityId| rows.entity(id).is_some_and(Figure::is_driven);
         let mut recipes: BTreeMap<EntityId, Recipe> = BTreeMap::new();
         for &id in self.bodies.union(&self.colliders) {
             let Some(entity) = rows.entity(id) else { continue };
             let owner = rows.upward(id).find(|above| self.bodies.contains(above)).unwrap_or(id);
             let recipe = recipes.entry(owner).or_insert_with(|| {
-                let body =
-                    rows.entity(owner).and_then(|entity| Some((entity.body?, turning_rate(rows, owner, entity))));
-                let driven = body.is_none() && rows.upward(owner).any(spins);
+                let body = rows
+                    .entity(owner)
+                    .and_then(|entity| Some((entity.makeup.body?, turning_rate(rows, owner, entity))));
+                let driven = body.is_none() && rows.upward(owner).any(is_driven);
                 Recipe { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
             });
-            let own = entity.collider.or_else(|| model(id).map(colliders::fitted)).map(|collider| member(id, collider));
+            let own = entity
+                .makeup
+                .collider
+                .or_else(|| model(id).map(colliders::fitted))
+                .map(|collider| member(id, collider));
             recipe.members.extend(own);
         }
         // A body that is only a group is as solid as the models under it.
@@ -301,10 +307,10 @@ impl Physics {
 }
 
 /// The angular velocity that an entity's `spin` gives it at the start.
-fn turning_rate(rows: &Rows, id: EntityId, entity: &Entity) -> Vec3 {
+fn turning_rate(rows: &Rows, id: EntityId, entity: &Figure) -> Vec3 {
     let above = rows.parent(id).map_or(Quat::IDENTITY, |parent| split(&rows.matrix_at(parent, 0.0)).0.rotation);
-    let degrees = match entity.spin {
-        Some(scene::Spin::Rates(rates)) => entity.orientation.rotation() * rates,
+    let degrees = match entity.makeup.spin {
+        Some(scene::Spin::Rates(rates)) => entity.stance.orientation.rotation() * rates,
         Some(scene::Spin::Axis { axis, speed }) => axis.normalize() * speed,
         None => Vec3::ZERO,
     };

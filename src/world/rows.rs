@@ -1,14 +1,13 @@
 //! Entities in columns, their hierarchy, and the matrices that follow from it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Affine3A;
 use slotmap::SecondaryMap;
 
 use super::{LookId, Put};
-use crate::scene::Entity;
+use crate::scene::graph::Figure;
 
 slotmap::new_key_type! {
     /// Stands for one entity of a [`Scene`](crate::Scene), through reloads, until it is removed.
@@ -49,10 +48,11 @@ pub struct State {
 
 #[derive(Default)]
 pub struct Rows {
-    entities: SecondaryMap<EntityId, Arc<Entity>>,
+    entities: SecondaryMap<EntityId, Figure>,
     links: SecondaryMap<EntityId, Link>,
     states: SecondaryMap<EntityId, State>,
-    spinning: BTreeSet<EntityId>,
+    /// Those that spin or use `t`.
+    timed: BTreeSet<EntityId>,
     /// The roots of subtrees whose matrices are out of date.
     stale: Vec<EntityId>,
     /// Kept only once someone has asked for them.
@@ -63,10 +63,16 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
     _ = if belongs { set.insert(id) } else { set.remove(&id) };
 }
 
-fn local(entity: &Entity, time: f64) -> Affine3A {
-    // A body's spin is only the one that it starts with.
-    let time = if entity.body.is_some() { 0.0 } else { time };
-    Affine3A::from_scale_rotation_translation(entity.scale, entity.rotation(time), entity.position)
+/// Its matrix in its parent's frame, and whether it is itself visible.
+fn local(entity: &Figure, time: f64) -> (Affine3A, bool) {
+    let now = entity.stance_at(time);
+    // A body's place and spin are only those that it starts with.
+    let (stance, time) = if entity.makeup.body.is_some() { (&entity.stance, 0.0) } else { (&now, time) };
+    (stance.matrix(entity.makeup.spin, time), now.visible)
+}
+
+fn is_timed(entity: &Figure) -> bool {
+    entity.motion.is_some() || entity.makeup.spin.is_some() && entity.makeup.body.is_none()
 }
 
 impl Rows {
@@ -78,7 +84,7 @@ impl Rows {
         self.entities.keys()
     }
 
-    pub fn entity(&self, id: EntityId) -> Option<&Arc<Entity>> {
+    pub fn entity(&self, id: EntityId) -> Option<&Figure> {
         self.entities.get(id)
     }
 
@@ -101,30 +107,36 @@ impl Rows {
 
     /// Where the text alone puts an entity at some time, as if there were no physics.
     pub fn matrix_at(&self, id: EntityId, time: f64) -> Affine3A {
-        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time) * below)
+        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time).0 * below)
     }
 
     /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
-    pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&Entity, &State, &Affine3A, Option<T>) -> T) {
+    pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&Figure, &State, &Affine3A, Option<T>) -> T) {
         let mut open = Vec::new();
         for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
             open.push((root.0, Affine3A::IDENTITY, None));
             while let Some((id, above, passed)) = open.pop() {
-                let matrix = above * local(&self.entities[id], 0.0);
+                let matrix = above * local(&self.entities[id], 0.0).0;
                 let passed = Some(visit(&self.entities[id], &self.states[id], &matrix, passed));
                 open.extend(self.links[id].children.iter().map(|&child| (child, matrix, passed)));
             }
         }
     }
 
-    pub fn shows_spin(&self) -> bool {
-        self.spinning.iter().any(|&id| self.states[id].shown)
+    /// Whether time changes anything that shows, or that might come to.
+    pub fn shows_time(&self) -> bool {
+        self.timed.iter().any(|&id| self.states[id].shown || self.entities[id].motion.is_some())
     }
 
     pub fn put(&mut self, puts: Vec<Put>) {
         let mut moves = Vec::new();
+        if self.entities.is_empty() {
+            self.entities.set_capacity(puts.len());
+            self.links.set_capacity(puts.len());
+            self.states.set_capacity(puts.len());
+        }
         for Put { id, entity, parent, look } in puts {
-            keep_if(&mut self.spinning, id, entity.spin.is_some() && entity.body.is_none());
+            keep_if(&mut self.timed, id, is_timed(&entity));
             if self.entities.insert(id, entity).is_none() {
                 self.links.insert(id, Link::default());
                 self.states.insert(id, State::default());
@@ -178,15 +190,15 @@ impl Rows {
             gone.extend(self.links.remove(id).unwrap_or_default().children);
             self.entities.remove(id);
             self.states.remove(id);
-            self.spinning.remove(&id);
+            self.timed.remove(&id);
             next += 1;
         }
         gone
     }
 
-    pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
+    pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Figure)) {
         if let Some(entity) = self.entities.get_mut(id) {
-            change(Arc::make_mut(entity));
+            change(entity);
             self.touch(id);
         }
     }
@@ -206,10 +218,10 @@ impl Rows {
         }
     }
 
-    pub fn touch_spinning(&mut self) {
-        let spinning = std::mem::take(&mut self.spinning);
-        spinning.iter().for_each(|&id| self.touch(id));
-        self.spinning = spinning;
+    pub fn touch_timed(&mut self) {
+        let timed = std::mem::take(&mut self.timed);
+        timed.iter().for_each(|&id| self.touch(id));
+        self.timed = timed;
     }
 
     pub fn touch_where(&mut self, changed: impl Fn(LookId) -> bool) {
@@ -227,8 +239,9 @@ impl Rows {
             while let Some(id) = next {
                 let (entity, link) = (&self.entities[id], &self.links[id]);
                 let above = link.parent.map(|parent| &self.states[parent]);
-                let shown = entity.visible && above.is_none_or(|above| above.shown);
-                let matrix = above.map_or_else(|| local(entity, time), |above| above.matrix * local(entity, time));
+                let (own, visible) = local(entity, time);
+                let (matrix, shown) =
+                    above.map_or((own, visible), |above| (above.matrix * own, above.shown && visible));
                 let state = &mut self.states[id];
                 (state.shown, state.stale) = (shown, false);
                 if !state.held {

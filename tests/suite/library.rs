@@ -10,7 +10,7 @@ fn a_call_that_fails_changes_nothing() {
     let mut scene = Scene::new();
     let a = scene.spawn(Entity::model("cube").named("a")).unwrap();
     let b = scene.spawn_child(a, Entity::model("cone")).unwrap();
-    let before = scene.entity(a).cloned();
+    let before = scene.entity(a);
     let failures = [
         (scene.set_model(a, "cueb"), "did you mean `cube`?"),
         (scene.set_texture(a, "gone.png"), "cannot find"),
@@ -29,7 +29,7 @@ fn a_call_that_fails_changes_nothing() {
         let message = result.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
-    assert_eq!((scene.entity(a).cloned(), scene.entities(), scene.mesh("m")), (before, &[a, b][..], None));
+    assert_eq!((scene.entity(a), scene.entities(), scene.mesh("m")), (before, &[a, b][..], None));
 
     assert!(scene.remove(a) && !scene.remove(b));
     assert!(scene.nudge(b, Vec3::X).is_err() && scene.spawn(Entity::default().named("a")).is_ok());

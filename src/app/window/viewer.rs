@@ -41,7 +41,7 @@ impl Viewer {
     }
 
     pub fn camera(&self) -> Result<Camera, Diagnostic> {
-        commands::camera(self.scene.settings(), self.camera_name.as_deref())
+        commands::camera(self.scene.settings(), self.camera_name.as_deref(), 0.0)
     }
 
     /// Notes for the window's title.
@@ -79,7 +79,9 @@ impl Viewer {
             world.set_time(self.clock.tick(world.has_bodies() && world.is_moving()));
         }
         let flying = self.aim.as_mut().and_then(|aim| aim.moved.as_mut()).is_some_and(|view| self.controls.fly(view));
-        flying || world.is_moving() && !self.clock.is_paused()
+        let is_filming = world.settings.flight(self.camera_name.as_deref()).is_some()
+            && self.aim.as_ref().is_none_or(|aim| aim.moved.is_none());
+        flying || (world.is_moving() || is_filming) && !self.clock.is_paused()
     }
 
     pub fn let_code_run(&mut self, each_frame: &mut EachFrame) -> Result<(), Error> {
@@ -98,7 +100,8 @@ impl Viewer {
             let frames = written.position.is_none() || written.look_at.is_none();
             Aim { written, framed: frames.then(|| self.scene.world.extent().bounds), moved: None }
         });
-        aim.moved.unwrap_or_else(|| View::of(&written, size, || aim.framed.unwrap_or(Bounds::EMPTY)))
+        let now = self.scene.settings().camera_at(self.camera_name.as_deref(), self.scene.time()).unwrap_or(written);
+        aim.moved.unwrap_or_else(|| View::of(&now, size, || aim.framed.unwrap_or(Bounds::EMPTY)))
     }
 
     /// Acts on input. The action is returned, since some are for the window itself.

@@ -14,16 +14,17 @@ use super::surface::ImageSource;
 use super::{Environment, Image, Look, Outfit, Registry, Slot};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::{Files, find, shown};
-use crate::scene::Settings;
+use crate::scene::schema::Noun;
+use crate::scene::{Fields, Settings};
 use crate::syntax::Step;
-use materials::Materials;
 
 /// Where a fault is to be shown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Blame {
     /// At this field of each entity that has the outfit.
     Entity(Vec<Step>),
-    Settings(Vec<Step>),
+    /// In the head of this file, or of the scene's own.
+    Settings(Option<Arc<Path>>, Vec<Step>),
     /// At a place in a model or material file.
     Elsewhere(Box<Place>),
 }
@@ -33,7 +34,7 @@ impl Blame {
         let longer = |path: &[Step]| [path, &[step.into()]].concat();
         match self {
             Self::Entity(path) => Self::Entity(longer(path)),
-            Self::Settings(path) => Self::Settings(longer(path)),
+            Self::Settings(file, path) => Self::Settings(file.clone(), longer(path)),
             Self::Elsewhere(_) => self.clone(),
         }
     }
@@ -88,13 +89,40 @@ enum Wanted {
     Missing(Fault),
 }
 
+impl Wanted {
+    fn fault(self) -> Option<Fault> {
+        if let Self::Missing(fault) = self { Some(fault) } else { None }
+    }
+}
+
 /// Where a scene's names and paths are looked up.
 #[derive(Clone, Copy)]
 struct Context<'a> {
     files: &'a Files,
-    /// The scene file.
+    scene: &'a Path,
+    /// The file that paths are relative to.
     holder: &'a Path,
     settings: &'a Settings,
+}
+
+impl<'a> Context<'a> {
+    /// For one of an outfit's fields.
+    fn of(self, outfit: &'a Outfit, field: Fields) -> Self {
+        let home = Fields::OUTFIT.iter().position(|own| *own == field).and_then(|index| outfit.homes[index].as_deref());
+        home.map_or(self, |home| Self {
+            holder: &home.file,
+            settings: home.names.as_deref().unwrap_or(self.settings),
+            ..self
+        })
+    }
+
+    /// For what is in a definition, with the blame for that.
+    fn inside(self, noun: Noun, name: &str, file: &'a Option<Arc<Path>>) -> (Self, Blame) {
+        (
+            Self { holder: file.as_deref().unwrap_or(self.scene), ..self },
+            Blame::Settings(file.clone(), noun.entry(name)),
+        )
+    }
 }
 
 #[derive(Default)]
@@ -115,16 +143,16 @@ pub fn dress(
     settings: &Settings,
     outfits: &[&Outfit],
 ) -> Dressed {
-    let context = Context { files, holder, settings };
+    let context = Context { files, scene: holder, holder, settings };
     let mut dressed = Dressed::default();
     let models = models::load(registry, context, outfits, &mut dressed.faults);
-    let materials = Materials::new(context, &mut dressed.faults);
+    materials::check_definitions(context, &mut dressed.faults);
     let drafts: Vec<_> = outfits
         .iter()
         .map(|outfit| {
-            let model = &models[outfit.model.as_str()];
+            let model = &models[&models::key(outfit)];
             let mut faults = model.faults.clone();
-            (model.shape.clone(), materials.apply(outfit, model, &mut faults), faults)
+            (model.shape.clone(), materials::apply(context, outfit, model, &mut faults), faults)
         })
         .collect();
 
@@ -174,6 +202,26 @@ pub fn dress(
     dressed
 }
 
+/// What is wrong with a name or path in `holder` that no entity may be using, such as a pick's other choices.
+pub fn verify(
+    files: &Files,
+    (scene, holder): (&Path, &Path),
+    settings: &Settings,
+    noun: Noun,
+    name: &str,
+) -> Option<Fault> {
+    let (context, blame) = (Context { files, scene, holder, settings }, Blame::Entity(Vec::new()));
+    let fault = match noun {
+        Noun::Model if !settings.models.contains_key(name) => {
+            models::locate(context, name, &blame).err().map(|fault| *fault)
+        }
+        Noun::Material => materials::named(context, name, &blame).err().map(|fault| *fault),
+        Noun::Texture => materials::map(context, Slot::Color, name, &blame).image.fault(),
+        _ => None,
+    };
+    fault.filter(|fault| fault.blame == blame)
+}
+
 /// An image's path, or for one inside a model, the model's path and the image's number.
 fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
     match source {
@@ -186,7 +234,7 @@ fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
 
 fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dressed) {
     let Some(text) = &context.settings.environment else { return };
-    let blame = Blame::Settings(vec!["environment".into()]);
+    let blame = Blame::Settings(None, vec!["environment".into()]);
     let path = match find::typed(context.files, context.holder, text) {
         Ok(path) => path,
         Err(error) => return dressed.faults.push(Fault::new(error, &blame, Effect::Shows)),

@@ -13,7 +13,8 @@ use crate::assets::surface::{ImageSource, Mention, Mentioned};
 use crate::assets::{Builtin, Outfit, Registry, Surface, hints};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::files::{Files, find, shown, sniff};
-use crate::scene::{Model, ModelSource, Up};
+use crate::scene::schema::Noun;
+use crate::scene::{Fields, Home, Model, ModelSource, Up};
 
 #[derive(Default)]
 pub struct Loaded {
@@ -33,42 +34,48 @@ impl Loaded {
     }
 }
 
+/// A name, and what it depends on for its meaning.
+type Key<'a> = (&'a str, Option<&'a Home>);
+
+pub fn key(outfit: &Outfit) -> Key<'_> {
+    (&outfit.model, outfit.homes[0].as_deref())
+}
+
 /// Loads the models that the outfits name. Of the others, it only checks that their files exist.
 pub fn load<'a>(
     registry: &mut Registry,
-    context: Context,
+    context: Context<'a>,
     outfits: &[&'a Outfit],
     faults: &mut Vec<Fault>,
-) -> HashMap<&'a str, Loaded> {
-    let mut loaded: HashMap<&str, Loaded> = HashMap::new();
-    let mut in_files: Vec<(&str, PathBuf, Model, Blame)> = Vec::new();
-    for name in outfits.iter().map(|outfit| outfit.model.as_str()) {
-        loaded.entry(name).or_insert_with(|| {
-            let (model, blame) = definition(context, name);
+) -> HashMap<Key<'a>, Loaded> {
+    let mut loaded: HashMap<Key, Loaded> = HashMap::new();
+    let mut in_files: Vec<(Key, PathBuf, Model, Blame)> = Vec::new();
+    for outfit in outfits {
+        loaded.entry(key(outfit)).or_insert_with(|| {
+            let (context, model, blame) = definition(context.of(outfit, Fields::MODEL), &outfit.model);
             let upright = |geometry, source| Loaded::plain(Shape::new(geometry, source, &model, Up::Z));
-            match &model.source {
-                ModelSource::Mesh(mesh) => {
-                    registry.mesh(mesh).map_or_else(|_| Loaded::default(), |mesh| upright(mesh, name))
-                }
-                ModelSource::Path(text) => match Builtin::named(text) {
-                    Some(builtin) => upright(builtin.geometry(), text),
-                    None => locate(context, text, &blame).map_or_else(
-                        |fault| Loaded::failed(*fault),
-                        |path| {
-                            in_files.push((name, path, model.clone(), blame));
+            let made = match &model.source {
+                ModelSource::Mesh(mesh) => registry.mesh(mesh),
+                ModelSource::Terrain(terrain) => registry.terrain(terrain),
+                ModelSource::Path(text) => {
+                    let blame = blame.then("path");
+                    return match locate(context, text, &blame) {
+                        Ok(Located::Builtin(builtin)) => upright(builtin.geometry(), text),
+                        Ok(Located::File(path)) => {
+                            in_files.push((key(outfit), path, model.clone(), blame));
                             Loaded::default()
-                        },
-                    ),
-                },
-            }
+                        }
+                        Err(fault) => Loaded::failed(*fault),
+                    };
+                }
+            };
+            let flawed = |error| Loaded::failed(Fault::new(error, &blame.then("z"), Effect::Blocks));
+            made.map_or_else(flawed, |geometry| upright(geometry, &outfit.model))
         });
     }
-    for name in context.settings.models.keys().filter(|name| !loaded.contains_key(name.as_str())) {
-        if let (Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name)
-            && Builtin::named(&text).is_none()
-            && let Err(fault) = locate(context, &text, &blame)
-        {
-            faults.push(*fault);
+    for name in context.settings.models.keys().filter(|name| !loaded.contains_key(&(name.as_str(), None))) {
+        if let (context, Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name) {
+            faults.extend(locate(context, &text, &blame.then("path")).err().map(|fault| *fault));
         }
     }
 
@@ -84,7 +91,7 @@ pub fn load<'a>(
             }
             Ok(ModelFile::Split(_)) => unreachable!("the registry joins these"),
             Err(error) => {
-                loaded.insert(name, Loaded::failed(Fault::unloadable(error.clone(), path, blame)));
+                loaded.insert(*name, Loaded::failed(Fault::unloadable(error.clone(), path, blame)));
                 continue;
             }
         };
@@ -98,21 +105,32 @@ pub fn load<'a>(
             faults.extend(posture.map(|hint| Fault::new(hint, blame, Effect::UnlessTilted)));
             faults.extend(unit.map(|hint| Fault::new(hint, blame, Effect::UnlessScaled)));
         }
-        loaded.insert(name, Loaded { shape: Some(shape), surfaces, faults });
+        loaded.insert(*name, Loaded { shape: Some(shape), surfaces, faults });
     }
     loaded
 }
 
-fn definition(context: Context, name: &str) -> (Model, Blame) {
+fn definition<'a>(context: Context<'a>, name: &str) -> (Context<'a>, Model, Blame) {
     match context.settings.models.get(name) {
-        Some(model) => (model.clone(), Blame::Settings(vec!["models".into(), name.into(), "path".into()])),
-        None => (name.into(), Blame::Entity(vec!["model".into()])),
+        Some(model) => {
+            let (context, blame) = context.inside(Noun::Model, name, &model.file);
+            (context, model.clone(), blame)
+        }
+        None => (context, name.into(), Blame::Entity(vec!["model".into()])),
     }
 }
 
-fn locate(context: Context, text: &str, blame: &Blame) -> Result<PathBuf, Box<Fault>> {
-    find::typed(context.files, context.holder, text).map_err(|error| {
-        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, Blame::Settings(_)) {
+pub enum Located {
+    Builtin(Builtin),
+    File(PathBuf),
+}
+
+pub fn locate(context: Context, text: &str, blame: &Blame) -> Result<Located, Box<Fault>> {
+    if let Some(builtin) = Builtin::named(text) {
+        return Ok(Located::Builtin(builtin));
+    }
+    find::typed(context.files, context.holder, text).map(Located::File).map_err(|error| {
+        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, Blame::Settings(..)) {
             return Fault::new(error, blame, Effect::Shows).into();
         }
         let known = context.settings.models.keys().map(|name| name.as_str());

@@ -4,9 +4,10 @@ use ron::Error as Ron;
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
-use super::Check;
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::syntax::{self, Kind, Node, Problem};
+use crate::scene::Check;
+use crate::scene::check::Mistake;
+use crate::syntax::{self, Kind, Node, Problem, Span};
 
 /// Each one costs another reading of the slice.
 const MAX_PROBLEMS: usize = 20;
@@ -35,19 +36,40 @@ const OTHER_WORDS: &[(&[&str], &[&str])] = &[
     (&["directional", "directionallight"], &["Sun"]),
     (&["cube", "cuboid"], &["Box"]),
     (&["ball"], &["Sphere"]),
+    (&["variables", "constants", "params", "parameters"], &["vars", "with"]),
+    (&["templates", "blueprints"], &["prefabs"]),
+    (&["template", "instance", "extends", "use"], &["prefab"]),
+    (&["import", "imports"], &["include"]),
+    (&["on_top_of", "above", "atop"], &["on"]),
+    (&["next_to", "near"], &["beside"]),
+    (&["facing", "face", "lookat", "aim"], &["look_at"]),
+    (&["array", "copies", "instances"], &["repeat"]),
+    (&["n", "number", "times", "amount"], &["count"]),
+    (&["spacing", "offset", "gap", "size"], &["step", "area"]),
+    (&["distance", "spacing", "margin"], &["gap", "spacing"]),
+    (&["target", "to", "name"], &["of"]),
+    (&["shelf"], &["level"]),
+    (&["map"], &["rows"]),
+    (&["legend", "keys"], &["key"]),
+    (&["circle", "radial"], &["Ring"]),
+    (&["row", "linear"], &["Line"]),
+    (&["random"], &["Scatter"]),
+    (&["behind", "rear"], &["Back"]),
 ];
 
+/// The problems of a text, and what could be read of it with its bad fields left out.
+pub type Reading<T> = (Option<T>, Vec<Problem>);
+
 /// Reads and checks a slice that is free of syntax errors.
-pub fn read<T: DeserializeOwned + Check>(text: &str) -> Result<T, Vec<Problem>> {
-    let first = deserialize::<T>(text).map(|value| (value.mistakes(), value));
-    match first {
-        Ok((mistakes, value)) if mistakes.is_empty() => Ok(value),
-        _ => Err(explain::<T>(text)),
+pub fn read<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
+    match deserialize::<T>(text) {
+        Ok(value) if value.mistakes().is_empty() => (Some(value), Vec::new()),
+        _ => explain(text),
     }
 }
 
 /// The value, or the error and the byte at which `ron` stopped.
-fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
+pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
     // The scanner has already bounded the nesting.
     let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).without_recursion_limit();
     let mut ron = ron::Deserializer::from_str_with_options(text, &options).map_err(|error| (error.code, 0))?;
@@ -55,41 +77,54 @@ fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
 }
 
 /// Every problem of a slice. `ron` stops at the first, so each bad field is blanked out in turn.
-fn explain<T: DeserializeOwned + Check>(text: &str) -> Vec<Problem> {
+fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
     let (root, _) = syntax::parse(text);
     let mut rest = text.to_owned();
     let mut problems: Vec<Problem> = Vec::new();
-    while problems.len() < MAX_PROBLEMS {
-        let (error, offset) = match deserialize::<T>(&rest) {
-            Err(failure) => failure,
-            Ok(value) => {
+    for _ in 0..2 * MAX_PROBLEMS {
+        let offsets: Vec<usize> = match deserialize::<T>(&rest).map(|value| (value.mistakes(), value)) {
+            Ok((mistakes, value)) if mistakes.is_empty() => return (Some(value), problems),
+            Ok((mistakes, _)) => {
                 // A mistake beside a blanked field may be no more than that field's absence.
                 let blanked = rest != text;
                 let of_one_value = |node: &Node| !blanked || node.children.is_empty() && node.kind != Kind::Word;
-                for mistake in value.mistakes().into_iter().take(MAX_PROBLEMS) {
+                let report = |mistake: Mistake| {
                     let node = root.find(text, &mistake.path);
                     if of_one_value(node) && problems.last().is_none_or(|last| last.span != node.span) {
                         problems.push(Problem::new(node.span.clone(), mistake.diagnostic));
                     }
+                    node.span.start
+                };
+                mistakes.into_iter().take(MAX_PROBLEMS).map(report).collect()
+            }
+            Err((error, offset)) => {
+                let offset = if follows_its_cause(&error) { offset.saturating_sub(1) } else { offset };
+                let node = root.around(offset).pop().unwrap_or(&root);
+                if rest[node.span.clone()] == text[node.span.clone()] {
+                    problems.push(translate(error, node, text));
                 }
-                break;
+                vec![offset]
             }
         };
-        let chain = root.around(if follows_its_cause(&error) { offset.saturating_sub(1) } else { offset });
-        let node = chain[chain.len() - 1];
-        if rest[node.span.clone()] == text[node.span.clone()] {
-            problems.push(translate(error, node, text));
+        let before = rest.clone();
+        for offset in offsets {
+            let field = root.around(offset).into_iter().rfind(|node| node.key.is_some());
+            field.into_iter().for_each(|field| blank(&mut rest, field.extent()));
         }
-        let Some(field) = chain.iter().rev().find(|node| node.key.is_some()) else { break };
-        let mut blank = field.extent();
-        match rest[blank.end..].trim_start().strip_prefix(',') {
-            Some(after) => blank.end = rest.len() - after.len(),
-            None if rest[blank.end..].trim_start().starts_with('/') => break,
-            None => {}
+        if rest == before || problems.len() >= MAX_PROBLEMS {
+            break;
         }
-        rest.replace_range(blank.clone(), &" ".repeat(blank.len()));
     }
-    problems
+    (None, problems)
+}
+
+/// Puts spaces in place of a field and the comma after it.
+fn blank(text: &mut String, mut field: Span) {
+    let after = syntax::first_token(&text[field.end..]);
+    if text[field.end..][after.clone()] == *"," {
+        field.end += after.end;
+    }
+    text.replace_range(field.clone(), &" ".repeat(field.len()));
 }
 
 /// Whether `ron` has taken the offending text by the time that it raises the error.
@@ -121,6 +156,9 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
         Ron::MissingStructField { field, .. } => (format!("the field `{field}` is missing"), None),
         Ron::Message(message) => match message.split_once("; ") {
             Some((message, help)) => (message.to_owned(), Some(help.to_owned())),
+            None if written.to_lowercase().parse::<bool>().is_ok() => {
+                (message, Some(format!("write `{}`", written.to_lowercase())))
+            }
             None if node.kind == Kind::Word && (message.contains('"') || message.contains("quotes")) => {
                 (message, quote)
             }
@@ -130,7 +168,9 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
             ),
         },
         Ron::ExpectedFloat | Ron::ExpectedInteger | Ron::FloatUnderscore | Ron::UnderscoreAtBeginning => {
-            ("expected a number".to_owned(), unquote.filter(|_| written.trim_matches('"').parse::<f64>().is_ok()))
+            let help =
+                (node.kind == Kind::Word).then(|| format!("a var or expression goes in quotes: write `\"{written}\"`"));
+            ("expected a number".to_owned(), help)
         }
         Ron::ExpectedBoolean => {
             let meant = written.trim_matches('"').to_lowercase().parse::<bool>().ok();
@@ -175,6 +215,13 @@ fn field_help(found: &str, expected: &[&str]) -> Option<String> {
         }
         "mass" | "velocity" | "restitution" | "friction" if expected.contains(&"body") => {
             Some(format!("this belongs to a body: `body: ({found}: …)`"))
+        }
+        "level" if expected.contains(&"on") => Some("this belongs to `on`: `on: (of: \"name\", level: 2)`".to_owned()),
+        "side" | "gap" if expected.contains(&"beside") => {
+            Some(format!("this belongs to `beside`: `beside: (of: \"name\", {found}: …)`"))
+        }
+        "count" | "step" if expected.contains(&"repeat") => {
+            Some("this belongs to a repeat: `repeat: Line(count: 5, step: (1, 0, 0))`".to_owned())
         }
         "position" if expected.contains(&"intensity") => Some("this belongs to the entity, beside `light`".to_owned()),
         _ => word_help(found, expected),

@@ -1,0 +1,286 @@
+//! Gathering the templates that one entity is made from, and making a draft for each copy.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::scope::{Context, Failure, INDICES, Scope, misplaced_time, uses_time};
+use super::{Expander, MAX_ENTITIES, PendingScatter, Within, audit};
+use crate::scene::expr::{Expr, mix};
+use crate::scene::schema::Noun;
+use crate::scene::{Fields, Name, Repeat, Role, Seat, Stance, Template, names};
+
+/// One template's share in an entity.
+#[derive(Clone)]
+pub struct Layer<'p> {
+    pub template: &'p Template,
+    pub file: usize,
+    pub role: Role,
+    /// What it may give.
+    pub fields: Fields,
+    /// An override keeps the scope that it is written in. The others have the entity's.
+    pub scope: Option<Rc<Scope<'p>>>,
+    /// Its `with` and `prefab` have been seen to.
+    is_followed: bool,
+}
+
+impl<'p> Layer<'p> {
+    fn new(template: &'p Template, file: usize, role: Role, scope: Option<Rc<Scope<'p>>>) -> Self {
+        let given = if template.needs_work {
+            template.given
+        } else {
+            Fields::all() - Fields::REPEAT - Fields::PREFAB - Fields::SCENE
+        };
+        let fields = if role == Role::Prefab { given - Fields::NAME } else { given };
+        Self { template, file, role, fields, scope, is_followed: false }
+    }
+
+    pub fn of_use(template: &'p Template, file: usize) -> Self {
+        Self::new(template, file, Role::Use, None)
+    }
+}
+
+/// An override on its way down to the descendant that it names.
+#[derive(Clone)]
+pub struct Override<'p> {
+    /// What is left of its path.
+    pub path: &'p str,
+    pub layer: Layer<'p>,
+    pub has_matched: Rc<Cell<bool>>,
+}
+
+impl<'p> Override<'p> {
+    pub fn new(path: &'p str, template: &'p Template, file: usize, scope: Rc<Scope<'p>>) -> Self {
+        Self { path, layer: Layer::new(template, file, Role::Override, Some(scope)), has_matched: Rc::default() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Draft<'p> {
+    /// Those that win come first.
+    pub layers: SmallVec<[Layer<'p>; 3]>,
+    pub scope: Rc<Scope<'p>>,
+    pub context: Context,
+    /// What its layers' `with` fields have set, and which layer's it was.
+    pub set: SmallVec<[(&'p Name, Expr, &'p Template); 1]>,
+    /// For its descendants.
+    pub overrides: Vec<Override<'p>>,
+    pub called: Option<&'p Name>,
+    pub copy: Option<(u32, Seat)>,
+}
+
+impl<'p> Draft<'p> {
+    pub fn new(layer: Layer<'p>, scope: Rc<Scope<'p>>, context: Context) -> Self {
+        let (set, overrides, called, copy) = Default::default();
+        Self { layers: smallvec::smallvec![layer], scope, context, set, overrides, called, copy }
+    }
+
+    pub fn scope_of<'a>(&'a self, layer: &'a Layer<'p>) -> &'a Rc<Scope<'p>> {
+        layer.scope.as_ref().unwrap_or(&self.scope)
+    }
+
+    /// The layer that gives a field.
+    pub fn giver(&self, field: Fields) -> Option<&Layer<'p>> {
+        self.layers.iter().find(|layer| layer.fields.contains(field))
+    }
+
+    /// Takes those that name this entity as layers, and keeps those that lead through it.
+    pub fn take_overrides(&mut self, overrides: &[Override<'p>], label: &str) {
+        // The outermost come first in the list, and must end up first among the layers.
+        for own in overrides.iter().rev() {
+            match own.path.split_once('/') {
+                Some((first, path)) if first == label => self.overrides.insert(0, Override { path, ..own.clone() }),
+                None if own.path == label => {
+                    own.has_matched.set(true);
+                    self.layers.insert(0, own.layer.clone());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl<'p> Expander<'p> {
+    /// Follows prefabs down until there is a repeat, and then for each copy, the rest of the way.
+    pub(super) fn unfold(&mut self, mut draft: Draft<'p>, label: &Name, within: Within<'_, 'p>) {
+        loop {
+            if draft.copy.is_none() && draft.giver(Fields::REPEAT).is_some() {
+                return self.repeat(draft, label, within);
+            }
+            let Some(first) = draft.layers.iter().position(|layer| !layer.is_followed) else {
+                return self.finish(draft, within);
+            };
+            // Overrides and the entity that they change have one prefab between them.
+            let overriding =
+                draft.layers[first..].iter().take_while(|layer| layer.role == Role::Override && !layer.is_followed);
+            let end = (first + overriding.count() + 1).min(draft.layers.len());
+            let end = end - usize::from(draft.layers[end - 1].is_followed);
+            self.set_vars(&mut draft, first..end, false);
+            draft.layers[first..end].iter_mut().for_each(|layer| layer.is_followed = true);
+            let user = draft.layers[first..end].iter().find(|layer| layer.fields.contains(Fields::PREFAB));
+            if let Some((name, layer)) = user.and_then(|user| self.prefab(&draft, user)) {
+                if draft.called.is_none() || draft.layers[end - 1].role == Role::Tile {
+                    draft.called = layer.template.makeup.name.as_ref().or(Some(name));
+                }
+                draft.layers.insert(end, layer);
+            }
+        }
+    }
+
+    fn prefab(&mut self, draft: &Draft<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
+        let scope = draft.scope_of(user);
+        let choice = user.template.prefab_pick.as_ref().map_or(Ok(0), |pick| {
+            scope.bind(pick, draft.context)?.number().map(|choice| choice as usize).ok_or_else(|| misplaced_time(pick))
+        });
+        let choice = choice.map_err(|failure| self.fail(&user.template.makeup, failure)).ok()?;
+        let name = user.template.prefabs.get(choice)?;
+        let found = scope.kit.prefabs.get(&**name);
+        self.out.is_flawed |= found.is_none();
+        found.map(|&(file, template)| (name, Layer::new(template, file, Role::Prefab, user.scope.clone())))
+    }
+
+    /// Applies the `with` of some layers. Before a repeat, it leaves out what only a copy can work out.
+    fn set_vars(&mut self, draft: &mut Draft<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
+        let mut local = SmallVec::<[(&'p str, Expr); 2]>::new();
+        for layer in draft.layers[layers].iter().filter(|layer| !layer.template.with.is_empty()) {
+            let scope = layer.scope.as_ref().unwrap_or(&draft.scope);
+            for (name, hole) in &layer.template.with {
+                let needs_copy = || hole.names().iter().any(|name| INDICES.contains(name));
+                if draft.set.iter().any(|(own, ..)| *own == name) || is_before_repeat && needs_copy() {
+                    continue;
+                }
+                match scope.bind(hole, draft.context) {
+                    Ok(value) => {
+                        let is_local = layer.template.scene.is_none() && draft.scope.kit.vars.contains_key(&**name);
+                        local.extend(is_local.then(|| (&**name, value.clone())));
+                        draft.set.push((name, value, layer.template));
+                    }
+                    Err(failure) => self.fail(&layer.template.makeup, failure),
+                }
+            }
+        }
+        if !local.is_empty() {
+            let kept = draft.scope.set.iter().filter(|(name, _)| local.iter().all(|(own, _)| own != name)).cloned();
+            draft.scope = Rc::new(Scope::new(draft.scope.kit, kept.chain(local.iter().cloned()).collect()));
+        }
+    }
+
+    /// The scope of a scene that an entity holds. It also reports what was set for nothing.
+    pub(super) fn inner_scene(&mut self, draft: &Draft<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
+        let giver = draft.giver(Fields::SCENE);
+        let file = giver.and_then(|layer| self.project.files[layer.file].leads.get(layer.template.scene.as_ref()?));
+        let kit = file.and_then(|file| self.kits.get(file));
+        self.out.is_flawed |= giver.is_some() && kit.is_none();
+        for &(name, _, template) in draft.set.iter().filter(|_| giver.is_some() == kit.is_some()) {
+            let local = template.scene.is_none().then_some(draft.scope.kit);
+            let mut kits = kit.into_iter().chain(local);
+            if !kits.clone().any(|kit| kit.has_gaps || kit.vars.contains_key(&**name)) {
+                let error = kits.next().map(|kit| audit::unknown(kit, Noun::Var, name));
+                self.fail(&template.makeup, Failure::new(vec!["with".into(), name.as_str().into()], error));
+            }
+        }
+        let set = draft.set.iter().map(|(name, value, _)| (name.as_str(), value.clone()));
+        kit.map(|kit| {
+            (kit.file, Rc::new(Scope::new(kit, set.filter(|(name, _)| kit.vars.contains_key(name)).collect())))
+        })
+    }
+
+    fn repeat(&mut self, mut draft: Draft<'p>, label: &Name, within: Within<'_, 'p>) {
+        let mut before = draft.clone();
+        let first = draft.layers.iter().position(|layer| !layer.is_followed).unwrap_or(draft.layers.len());
+        self.set_vars(&mut before, first..draft.layers.len(), true);
+        let Some(giver) = before.giver(Fields::REPEAT) else { return };
+        let (template, scope) = (giver.template, before.scope_of(giver));
+        let computed = template.formula(Fields::REPEAT).map(|formula| {
+            let values = scope.bind_all(formula, draft.context, |_| false)?;
+            scope.read::<RepeatAlone>(formula, &values, draft.context)
+        });
+        let computed = computed.transpose().map_err(|failure| self.fail(&template.makeup, failure));
+        // A repeat with a mistake makes one copy, in which more mistakes may be found.
+        let single = Repeat::Line { count: 1, step: Vec3::ZERO };
+        let repeat = match &computed {
+            Ok(computed) => {
+                computed.as_ref().map(|alone| &alone.repeat).or(template.repeat.as_ref()).unwrap_or(&single)
+            }
+            Err(()) => &single,
+        };
+        let (count, start) = (repeat.count(), self.out.nodes.len() as u64);
+        if count.saturating_add(start) > MAX_ENTITIES {
+            return self.stop(template, vec!["repeat".into(), "count".into()], false);
+        }
+        let tiles = template.repeat.as_ref().and_then(Repeat::tiles);
+        let corner = if tiles.is_some() { self.take_position(&mut draft, &before) } else { Vec3::ZERO };
+        let (mut offsets, mut copies) = (Vec::new(), Vec::new());
+        let waiting = match repeat {
+            Repeat::Scatter(scatter) if scatter.avoid.is_empty() => {
+                let crowded =
+                    |error| self.fail(&template.makeup, Failure::new(vec!["repeat".into(), "count".into()], error));
+                offsets = scatter.offsets(|_, _| true).map_err(crowded).unwrap_or_default();
+                None
+            }
+            Repeat::Scatter(scatter) if count > 0 => Some(scatter),
+            _ => None,
+        };
+        let names_copies = within.overrides.iter().any(|own| own.path.contains('['));
+        for (index, mut seat) in (0..).zip(repeat.seats()) {
+            seat.offset += corner + offsets.get(index as usize).map_or(Vec3::ZERO, |offset| offset.extend(0.0));
+            let [ix, iy, iz] = seat.cell;
+            let context = Context {
+                seed: mix(draft.context.seed, index.into()),
+                indices: Some([index, count as u32, ix, iy, iz]),
+            };
+            let mut copy = Draft { context, copy: Some((index, seat)), ..draft.clone() };
+            if let Some(tile) = tiles.zip(seat.mark).and_then(|(tiles, mark)| tiles.entity(mark)) {
+                copy.layers.insert(0, Layer::new(tile, giver.file, Role::Tile, giver.scope.clone()));
+            }
+            if names_copies {
+                copy.take_overrides(within.overrides, &names::with_copy(label, Some(index)));
+            }
+            copies.extend(waiting.map(|_| self.out.nodes.len() as u32));
+            self.unfold(copy, label, within);
+            // The first copy shows what the rest would come to, though they may differ from it.
+            let made = self.out.nodes.len() as u64 - start;
+            if start + made > MAX_ENTITIES || index == 0 && made * count > 4 * MAX_ENTITIES {
+                self.stop(template, vec!["repeat".into(), "count".into()], false);
+            }
+            if self.stopped {
+                return;
+            }
+        }
+        self.is_unsettled |= waiting.is_some();
+        self.out.scatters.extend(waiting.map(|scatter| PendingScatter { scatter: scatter.clone(), copies }));
+    }
+
+    /// A map's own `position` is its corner, to which each tile's is added.
+    fn take_position(&mut self, draft: &mut Draft<'p>, before: &Draft<'p>) -> Vec3 {
+        draft.layers.iter_mut().for_each(|layer| layer.fields -= Fields::POSITION);
+        let Some(giver) = before.giver(Fields::POSITION) else { return Vec3::ZERO };
+        let mut stance: Stance = giver.template.stance;
+        for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == Fields::POSITION) {
+            match before.scope_of(giver).bind(hole, draft.context) {
+                Ok(value) if uses_time(&value) => {
+                    let error = crate::diagnostic::Diagnostic::error("a map's own position cannot change with time");
+                    let error = error.help("put the map among the `children` of an entity that moves");
+                    self.fail(&giver.template.makeup, Failure::new(hole.path.clone(), error));
+                }
+                Ok(value) => stance.set(*slot, value.at(&[])),
+                Err(failure) => self.fail(&giver.template.makeup, failure),
+            }
+        }
+        stance.position
+    }
+}
+
+/// An entity with only a `repeat`, whose map has no `key`.
+#[derive(serde::Deserialize)]
+struct RepeatAlone {
+    repeat: Repeat,
+}
+
+impl crate::scene::Check for RepeatAlone {
+    fn check<'a>(&'a self, checker: &mut crate::scene::check::Checker<'a>) {
+        checker.field("repeat", &self.repeat);
+    }
+}

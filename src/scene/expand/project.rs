@@ -1,0 +1,188 @@
+//! A scene's files, and what each can name.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::diagnostic::{Diagnostic, Place};
+use crate::scene::expr::mix;
+use crate::scene::order::sorted;
+use crate::scene::schema::Noun;
+use crate::scene::{Computed, Document, Head, Hole, Mention, Name, Settings, Template};
+
+pub struct ProjectFile {
+    pub document: Arc<Document>,
+    pub head: Arc<Head>,
+    pub path: Arc<Path>,
+    /// Stands for its path and its head.
+    pub digest: u64,
+    /// The file that each path in its `include` and `scene` fields leads to.
+    pub leads: HashMap<Name, usize>,
+}
+
+/// The scene's own file comes first.
+pub struct Project {
+    pub files: Vec<ProjectFile>,
+    /// From `--set`.
+    pub sets: Arc<[(Name, Hole)]>,
+}
+
+impl ProjectFile {
+    pub fn includes(&self) -> impl Iterator<Item = usize> {
+        self.head.settings.include.iter().filter_map(|path| self.leads.get(path).copied())
+    }
+
+    /// What its entities mention, each with the offset of its slice.
+    pub fn listed_mentions(&self) -> impl Iterator<Item = (usize, &Mention)> {
+        self.document
+            .slices
+            .iter()
+            .flat_map(|slice| slice.entity.mentions.iter().map(|mention| (slice.span.start, mention)))
+    }
+
+    /// The place of a mention in the slice at this offset, or with none, in its head.
+    pub fn place(&self, offset: Option<usize>, mention: &Mention) -> Place {
+        let in_slice = |offset| offset + mention.span.start..offset + mention.span.end;
+        self.document.source.place(offset.map_or_else(|| self.document.head_span(&mention.span), in_slice))
+    }
+
+    /// What its head mentions, and with `listed`, its entities too.
+    pub fn mentions(&self, listed: bool) -> impl Iterator<Item = (Option<usize>, &Mention)> {
+        let in_list = listed.then(|| self.listed_mentions().map(|(offset, mention)| (Some(offset), mention)));
+        self.head.mentions.iter().map(|mention| (None, mention)).chain(in_list.into_iter().flatten())
+    }
+}
+
+impl Project {
+    pub fn root(&self) -> &Arc<Document> {
+        &self.files[0].document
+    }
+
+    /// Whether an entity of the list would expand to the same in both.
+    pub fn defines_the_same(&self, other: &Self) -> bool {
+        let (own, others) = (self.files[1..].iter(), other.files[1..].iter());
+        Arc::ptr_eq(&self.files[0].head, &other.files[0].head)
+            && own.map(|file| Arc::as_ptr(&file.document)).eq(others.map(|file| Arc::as_ptr(&file.document)))
+    }
+
+    /// A file and all that it includes, each after its own includes.
+    pub fn members(&self, file: usize) -> Vec<usize> {
+        sorted([file], |file| self.files[file].includes()).0
+    }
+
+    /// The files whose entities are in the scene.
+    pub fn scenes(&self) -> Vec<usize> {
+        let inner = |scene: usize| {
+            let of_member = |member: usize| {
+                let file = &self.files[member];
+                let scenes = file.mentions(member == scene).filter(|(_, mention)| mention.noun == Noun::Scene);
+                scenes.filter_map(|(_, mention)| file.leads.get(&mention.name).copied())
+            };
+            self.members(scene).into_iter().flat_map(of_member).collect::<Vec<_>>()
+        };
+        if self.files.len() == 1 { vec![0] } else { sorted([0], inner).0 }
+    }
+}
+
+/// What one scene file can name: its own definitions, over those that it includes.
+pub struct Kit<'p> {
+    pub file: usize,
+    pub members: Vec<usize>,
+    /// The file that each name is from.
+    pub owners: HashMap<(Noun, &'p str), usize>,
+    pub vars: HashMap<&'p str, &'p Hole>,
+    pub prefabs: HashMap<&'p str, (usize, &'p Template)>,
+    /// With samples for what is computed.
+    pub settings: Settings,
+    pub computed: Vec<(usize, &'p Computed)>,
+    /// The vars that its models, textures and materials depend on.
+    pub shaping: HashSet<&'p str>,
+    /// Some of its definitions could not be read, so a name that it lacks may be no mistake.
+    pub has_gaps: bool,
+    pub digest: u64,
+}
+
+impl<'p> Kit<'p> {
+    pub fn new(project: &'p Project, file: usize) -> Self {
+        let (owners, vars, prefabs, computed, shaping) = Default::default();
+        let (members, settings) = (project.members(file), project.files[file].head.settings.clone());
+        let mut kit =
+            Self { file, members, owners, vars, prefabs, settings, computed, shaping, has_gaps: false, digest: 0 };
+        for member in kit.members.clone() {
+            kit.take_in(&project.files[member], member);
+        }
+        let is_current = |&(member, computed): &(usize, &Computed)| match computed.defines() {
+            Some(defined) => kit.owners.get(&defined) == Some(&member),
+            None => member == 0 && file == 0,
+        };
+        let computed = kit
+            .members
+            .iter()
+            .flat_map(|&member| project.files[member].head.computed.iter().map(move |own| (member, own)));
+        kit.computed = computed.filter(is_current).collect();
+        for (name, value) in project.sets.iter().filter(|_| file == 0) {
+            kit.vars.entry(name).and_modify(|var| *var = value);
+        }
+        let definitions = kit.computed.iter().filter(|(_, computed)| computed.defines().is_some());
+        let direct = definitions.flat_map(|(_, computed)| &computed.formula.holes).flat_map(Hole::names);
+        kit.shaping = sorted(direct, |name| kit.uses_of(name)).0.into_iter().collect();
+        kit
+    }
+
+    fn take_in(&mut self, file: &'p ProjectFile, member: usize) {
+        let head = &*file.head;
+        for noun in Noun::DEFINED {
+            self.owners.extend(head.names(noun).into_iter().map(|name| ((noun, name.as_str()), member)));
+        }
+        self.vars.extend(head.vars.iter().map(|(name, value)| (name.as_str(), value)));
+        self.prefabs.extend(head.prefabs.iter().map(|(name, prefab)| (name.as_str(), (member, prefab))));
+        self.settings.define(&head.settings, (member > 0).then_some(&file.path));
+        self.has_gaps |= file.includes().count() < head.settings.include.len();
+        self.digest = mix(self.digest, file.digest);
+    }
+
+    /// The names in a var's expression.
+    pub fn uses_of(&self, var: &str) -> Vec<&'p str> {
+        self.vars.get(var).map_or(Vec::new(), |value| value.names())
+    }
+
+    pub fn names(&self, noun: Noun) -> Vec<&'p str> {
+        let mut names: Vec<&str> = self.owners.keys().filter(|(own, _)| *own == noun).map(|(_, name)| *name).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// Warnings for names that two includes define differently, with no file above both to settle it.
+    pub fn clashes(&self, project: &Project) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (member, noun) in self.members.iter().flat_map(|&member| Noun::DEFINED.map(|noun| (member, noun))) {
+            for name in project.files[member].head.names(noun) {
+                let winner = self.owners[&(noun, name.as_str())];
+                if winner == member
+                    || winner == self.file
+                    || warnings.len() >= 20
+                    || project.members(winner).contains(&member)
+                {
+                    continue;
+                }
+                let [won, lost] = [winner, member].map(|file| &project.files[file].document);
+                let [won_text, lost_text] = [won, lost].map(|document| {
+                    let (text, tree) = document.head_tree();
+                    &text[tree.find(text, &noun.entry(name)).span.clone()]
+                });
+                if won_text != lost_text {
+                    let warning = Diagnostic::warning(format!(
+                        "two included files define the {} `{name}`, and this one wins",
+                        noun.word()
+                    ));
+                    let warning = warning
+                        .at(won.key_place(&noun.entry(name)))
+                        .also("the other", lost.key_place(&noun.entry(name)));
+                    warnings.push(warning.help("rename one, or define it in the file that includes both"));
+                }
+            }
+        }
+        warnings
+    }
+}

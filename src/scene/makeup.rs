@@ -1,0 +1,193 @@
+//! The part of an entity that its copies share.
+
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use super::{Body, Collider, Draw, Light, MaterialUse, Name, Part, Relations, Settings, Spin, Table};
+use crate::files::sniff::is_model_name;
+
+bitflags::bitflags! {
+    /// A set of an entity's fields.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Fields: u32 {
+        const NAME = 1;
+        const MODEL = 1 << 1;
+        const MATERIAL = 1 << 2;
+        const TEXTURE = 1 << 3;
+        const COLOR = 1 << 4;
+        const PARTS = 1 << 5;
+        const POSITION = 1 << 6;
+        const ORIENTATION = 1 << 7;
+        const SCALE = 1 << 8;
+        const SPIN = 1 << 9;
+        const DRAW = 1 << 10;
+        const VISIBLE = 1 << 11;
+        const PARENT = 1 << 12;
+        const LIGHT = 1 << 13;
+        const COLLIDER = 1 << 14;
+        const BODY = 1 << 15;
+        const PREFAB = 1 << 16;
+        const SCENE = 1 << 17;
+        const REPEAT = 1 << 18;
+        const ON = 1 << 19;
+        const BESIDE = 1 << 20;
+        const LOOK_AT = 1 << 21;
+    }
+}
+
+impl Fields {
+    pub const STANCE: Self =
+        Self::POSITION.union(Self::ORIENTATION).union(Self::SCALE).union(Self::COLOR).union(Self::VISIBLE);
+
+    /// The fields that name assets, in the order of [`Homes`].
+    pub const OUTFIT: [Self; 4] = [Self::MODEL, Self::MATERIAL, Self::TEXTURE, Self::PARTS];
+
+    pub fn named(key: &str) -> Self {
+        Self::all()
+            .iter_names()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
+            .map_or(Self::empty(), |(_, field)| field)
+    }
+}
+
+/// Where a field was written, if that is not the scene's own file or its names mean something else there.
+#[derive(Debug)]
+pub struct Home {
+    /// Stands for all the rest.
+    pub key: u64,
+    /// The file that its paths are relative to.
+    pub file: Arc<Path>,
+    /// What its names mean. Absent, the scene's own settings say.
+    pub names: Option<Arc<Settings>>,
+}
+
+impl PartialEq for Home {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Home {}
+
+impl Hash for Home {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}
+
+pub type Homes = [Option<Arc<Home>>; 4];
+
+/// What a template is to an entity that it has a share in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Override,
+    Tile,
+    /// The entity's own text.
+    Use,
+    Prefab,
+}
+
+/// A template, known by its makeup, and the fields that it gave.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub template: Arc<Makeup>,
+    pub role: Role,
+    pub fields: Fields,
+}
+
+/// Entities that differ only in where they were written are the same.
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Makeup {
+    pub name: Option<Name>,
+    pub model: Option<Name>,
+    pub material: Option<MaterialUse>,
+    pub texture: Option<Name>,
+    pub spin: Option<Spin>,
+    pub draw: Draw,
+    pub rare: Option<Box<Rare>>,
+}
+
+/// The rest of a makeup, which most of a large scene does without.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rare {
+    pub parts: Table<Part>,
+    pub light: Option<Light>,
+    pub collider: Option<Collider>,
+    pub body: Option<Body>,
+    pub parent: Option<Name>,
+    pub relations: Relations,
+    /// What it is called after if it has no name: its prefab.
+    pub called: Option<Name>,
+    pub homes: Homes,
+    /// Empty for the makeup of a single template. Those that win come first.
+    pub sources: Vec<Source>,
+}
+
+impl std::ops::Deref for Makeup {
+    type Target = Rare;
+
+    fn deref(&self) -> &Rare {
+        static NONE: LazyLock<Rare> = LazyLock::new(Rare::default);
+        self.rare.as_deref().unwrap_or(&NONE)
+    }
+}
+
+impl Makeup {
+    pub fn rare_mut(&mut self) -> &mut Rare {
+        self.rare.get_or_insert_default()
+    }
+
+    /// Takes some fields from another.
+    pub fn take(&mut self, other: &Self, fields: Fields) {
+        let rare = self.rare.get_or_insert_default();
+        for field in fields {
+            match field {
+                Fields::NAME => self.name.clone_from(&other.name),
+                Fields::MODEL => self.model.clone_from(&other.model),
+                Fields::MATERIAL => self.material.clone_from(&other.material),
+                Fields::TEXTURE => self.texture.clone_from(&other.texture),
+                Fields::SPIN => self.spin = other.spin,
+                Fields::DRAW => self.draw = other.draw,
+                Fields::PARTS => rare.parts.clone_from(&other.parts),
+                Fields::LIGHT => rare.light = other.light,
+                Fields::COLLIDER => rare.collider = other.collider,
+                Fields::BODY => rare.body = other.body,
+                Fields::PARENT => rare.parent.clone_from(&other.parent),
+                Fields::ON => rare.relations.on.clone_from(&other.relations.on),
+                Fields::BESIDE => rare.relations.beside.clone_from(&other.relations.beside),
+                Fields::LOOK_AT => rare.relations.look_at.clone_from(&other.relations.look_at),
+                _ => {}
+            }
+        }
+    }
+
+    /// The last part of its path, before any `#2` or `[0]`.
+    pub fn base(&self) -> &str {
+        let given = self.name.as_deref().or(self.called.as_deref());
+        given.or(self.model.as_deref().map(short_name)).unwrap_or("entity")
+    }
+
+    /// Whether `look_at` points it at its target in pitch too, with its light along its +X.
+    pub fn aims_its_light(&self) -> bool {
+        self.relations.look_at.is_some() && matches!(self.light, Some(Light::Sun(_) | Light::Spot(_)))
+    }
+
+    /// The template that gave a field, and else the entity's own text.
+    pub fn source(self: &Arc<Self>, field: Fields) -> &Arc<Self> {
+        let gave = self.sources.iter().find(|source| source.fields.intersects(field));
+        gave.or(self.sources.iter().find(|source| source.role == Role::Use)).map_or(self, |source| &source.template)
+    }
+}
+
+/// A model given by its path lends an entity only its file's stem.
+pub fn short_name(model: &str) -> &str {
+    let file = model.rsplit(['/', '\\']).next().unwrap_or(model);
+    file.rsplit_once('.').filter(|_| is_model_name(file)).map_or(file, |(stem, _)| stem)
+}

@@ -1,0 +1,168 @@
+//! The part of an entity that differs from copy to copy, and from moment to moment.
+
+use glam::{Affine3A, Mat2, Quat, Vec3};
+
+use super::expr::Expr;
+use super::schema::component;
+use super::{Color, Fields, Light, Orientation, Spin, Template, Timed};
+use crate::syntax::Step;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stance {
+    pub position: Vec3,
+    pub orientation: Orientation,
+    pub scale: Vec3,
+    pub color: Option<Color>,
+    pub visible: bool,
+}
+
+impl Default for Stance {
+    fn default() -> Self {
+        let orientation = Orientation::Angles(Vec3::ZERO);
+        Self { position: Vec3::ZERO, orientation, scale: Vec3::ONE, color: None, visible: true }
+    }
+}
+
+/// One of a stance's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Position(usize),
+    /// Of the angles, or of the axis.
+    Orientation(usize),
+    Angle,
+    Scale(usize),
+    WholeScale,
+    Color(usize),
+    Visible,
+}
+
+impl Slot {
+    /// The slot at the end of a path from an entity.
+    pub fn at(path: &[Step]) -> Option<Self> {
+        let Step::Key(field) = path.first()? else { return None };
+        let part = path.last().and_then(component);
+        match (field.as_str(), part) {
+            ("position", Some(part @ 0..3)) => Some(Self::Position(part)),
+            ("orientation", Some(part @ 0..3)) => Some(Self::Orientation(part)),
+            ("orientation", None) => Some(Self::Angle),
+            ("scale", Some(part @ 0..3)) => Some(Self::Scale(part)),
+            ("scale", None) => Some(Self::WholeScale),
+            ("color", Some(part @ 0..4)) => Some(Self::Color(part)),
+            ("visible", _) => Some(Self::Visible),
+            _ => None,
+        }
+    }
+
+    pub fn field(self) -> Fields {
+        match self {
+            Self::Position(_) => Fields::POSITION,
+            Self::Orientation(_) | Self::Angle => Fields::ORIENTATION,
+            Self::Scale(_) | Self::WholeScale => Fields::SCALE,
+            Self::Color(_) => Fields::COLOR,
+            Self::Visible => Fields::VISIBLE,
+        }
+    }
+}
+
+impl Stance {
+    /// Takes some fields from another.
+    pub fn take(&mut self, other: &Self, fields: Fields) {
+        fn take<T: Copy>(own: &mut T, other: T, wanted: bool) {
+            *own = if wanted { other } else { *own };
+        }
+        take(&mut self.position, other.position, fields.contains(Fields::POSITION));
+        take(&mut self.orientation, other.orientation, fields.contains(Fields::ORIENTATION));
+        take(&mut self.scale, other.scale, fields.contains(Fields::SCALE));
+        take(&mut self.color, other.color, fields.contains(Fields::COLOR));
+        take(&mut self.visible, other.visible, fields.contains(Fields::VISIBLE));
+    }
+
+    pub fn set(&mut self, slot: Slot, number: f64) {
+        match (slot, &mut self.orientation) {
+            (Slot::Position(part), _) => self.position[part] = number as f32,
+            // Whole turns are dropped in double precision, so `"90 * t"` is as smooth after a day as at first.
+            (Slot::Orientation(part), Orientation::Angles(angles)) => angles[part] = (number % 360.0) as f32,
+            (Slot::Orientation(part), Orientation::Axis { axis, .. }) => axis[part] = number as f32,
+            (Slot::Angle, Orientation::Axis { angle, .. }) => *angle = (number % 360.0) as f32,
+            (Slot::Angle, _) => {}
+            (Slot::Scale(part), _) => self.scale[part] = number as f32,
+            (Slot::WholeScale, _) => self.scale = Vec3::splat(number as f32),
+            (Slot::Color(part), _) => self.color.get_or_insert(Color::WHITE).0[part] = number.clamp(0.0, 1.0) as f32,
+            (Slot::Visible, _) => self.visible = number != 0.0,
+        }
+    }
+
+    /// How it is turned after spinning for some time.
+    pub fn rotation(&self, spin: Option<Spin>, time: f64) -> Quat {
+        let rest = self.orientation.rotation();
+        let angle = |rate: f32| (f64::from(rate) * time % 360.0) as f32;
+        match spin {
+            None => rest,
+            Some(Spin::Rates(rates)) => rest * Orientation::Angles(rates.map(angle)).rotation(),
+            Some(Spin::Axis { axis, speed }) => Orientation::Axis { axis, angle: angle(speed) }.rotation() * rest,
+        }
+    }
+
+    pub fn matrix(&self, spin: Option<Spin>, time: f64) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation(spin, time), self.position)
+    }
+
+    /// Turns it about its parent's Z, by degrees.
+    pub fn add_yaw(&mut self, yaw: f32) {
+        match &mut self.orientation {
+            Orientation::Angles(angles) => angles.z += yaw,
+            other if yaw != 0.0 => *other = (Quat::from_rotation_z(yaw.to_radians()) * other.rotation()).into(),
+            _ => {}
+        }
+    }
+}
+
+/// What of an entity depends on `t`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Motion {
+    /// At time 0, before any repeat or relation has moved it.
+    pub written: Stance,
+    pub slots: Vec<(Slot, Expr)>,
+    /// The ways that the X and Y of its written position go, in its parent's frame.
+    pub axes: Mat2,
+    pub light: Option<std::sync::Arc<Timed>>,
+}
+
+impl Motion {
+    /// The stance at some time of an entity that has `start` at time 0. It moves from there as its text does.
+    pub fn stance(&self, start: &Stance, time: f64) -> Stance {
+        let (mut now, mut fields) = (self.written, Fields::empty());
+        for (slot, expr) in &self.slots {
+            fields |= slot.field();
+            // A number that has no value at some moment keeps its first one.
+            Some(expr.at(&[time]))
+                .filter(|number| number.abs() < 1e12)
+                .into_iter()
+                .for_each(|number| now.set(*slot, number));
+        }
+        let moved = now.position - self.written.position;
+        now.position = start.position + (self.axes * moved.truncate()).extend(moved.z);
+        if fields.contains(Fields::ORIENTATION) && start.orientation != self.written.orientation {
+            let turn = start.orientation.rotation() * self.written.orientation.rotation().inverse();
+            now.orientation = (turn * now.orientation.rotation()).into();
+        }
+        let mut stance = *start;
+        stance.take(&now, fields);
+        stance
+    }
+
+    pub fn light(&self, time: f64) -> Option<Light> {
+        self.light.as_ref()?.at::<Template>(time)?.makeup.light
+    }
+
+    /// Whether it carries its entity along, and does not only colour or hide it.
+    pub fn moves(&self) -> bool {
+        self.slots.iter().any(|(slot, _)| (Fields::POSITION | Fields::ORIENTATION).contains(slot.field()))
+    }
+
+    /// Lets go of fields that code has set.
+    pub fn release(&mut self, fields: Fields) {
+        self.slots.retain(|(slot, _)| !fields.contains(slot.field()));
+        self.light.take_if(|_| fields.contains(Fields::LIGHT));
+    }
+}

@@ -1,0 +1,103 @@
+//! All of a scene file but its list of entities.
+
+use std::sync::Arc;
+
+use super::formula::Formula;
+use super::gaps::{Hole, Mention, Scan};
+use super::read::Reading;
+use super::template::Template;
+use crate::scene::schema::{self, Noun};
+use crate::scene::{Name, Settings, Table};
+use crate::syntax::{Kind, Node};
+
+/// A field of the settings, or an entry of one of their tables, with expressions in it.
+#[derive(Debug)]
+pub struct Computed {
+    pub field: Name,
+    pub entry: Option<Name>,
+    /// It reads as a scene that holds only this.
+    pub formula: Arc<Formula>,
+}
+
+impl Computed {
+    /// The model, texture or material that it is.
+    pub fn defines(&self) -> Option<(Noun, &str)> {
+        let noun = Noun::DEFINED.into_iter().find(|noun| self.field.strip_suffix('s') == Some(noun.word()));
+        noun.zip(self.entry.as_deref())
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Head {
+    /// With samples for what is computed.
+    pub settings: Settings,
+    pub computed: Vec<Computed>,
+    pub vars: Table<Hole>,
+    pub prefabs: Table<Template>,
+    /// Those in prefabs too.
+    pub mentions: Vec<Mention>,
+    /// Names whose definitions could not be read, and whose uses are therefore not at fault.
+    pub lost: Vec<Name>,
+}
+
+impl Head {
+    pub fn read(text: &str) -> Reading<Self> {
+        let mut scan = Scan::new(text, schema::SCENE);
+        let (settings, problems) = scan.read::<Settings>();
+        let Some(mut settings) = settings else { return (None, problems) };
+        let (vars, prefabs) = (std::mem::take(&mut settings.vars), std::mem::take(&mut settings.prefabs));
+        let mut head = Self { settings, prefabs, ..Self::default() };
+        for field in &scan.tree.children {
+            let key = field.key_text(text).unwrap_or_default();
+            let is_broken = |node: &Node| problems.iter().any(|problem| node.extent().contains(&problem.span.start));
+            let mut compute = |node: &Node, entry, around| {
+                let formula = Formula::new(&scan, &[node.extent()], around).filter(|_| !is_broken(node));
+                head.computed.extend(formula.map(|formula| Computed { field: (*key).into(), entry, formula }));
+            };
+            if field.kind != Kind::Map {
+                compute(field, None, ("(", ")"));
+            }
+            let before = format!("({key}: {{");
+            for entry in field.children.iter().filter(|entry| entry.key.is_some()) {
+                let name: Name = entry.key_text(text).unwrap_or_default().into();
+                match &*key {
+                    _ if is_broken(field) && (field.kind != Kind::Map || schema::SCENE.field("", &key).is_none()) => {
+                        head.lost.push(name)
+                    }
+                    _ if field.kind != Kind::Map => {}
+                    "vars" => {
+                        let number = vars.get(&name).map_or(1.0, |number| number.0);
+                        head.vars.insert(name.clone(), scan.hole(entry, number, Noun::Var.entry(&name)));
+                    }
+                    _ if is_broken(entry) && key != "prefabs" => head.lost.push(name),
+                    "prefabs" => match head.prefabs.get_mut(&name) {
+                        Some(prefab) => prefab.complete(&scan, entry),
+                        None => head.lost.push(name),
+                    },
+                    _ => {
+                        let formula = Formula::new(&scan, &[entry.extent()], (&before, "})"));
+                        let (field, entry) = (Name::from(&*key), Some(name));
+                        head.computed.extend(formula.map(|formula| Computed { field, entry, formula }));
+                    }
+                }
+            }
+        }
+        (Some(Self { mentions: scan.mentions, ..head }), problems)
+    }
+
+    pub fn mentioned(&self, noun: Noun) -> impl Iterator<Item = &Mention> {
+        self.mentions.iter().filter(move |mention| mention.noun == noun)
+    }
+
+    /// The names that one of its tables defines.
+    pub fn names(&self, noun: Noun) -> Vec<&Name> {
+        match noun {
+            Noun::Model => self.settings.models.keys().collect(),
+            Noun::Texture => self.settings.textures.keys().collect(),
+            Noun::Material => self.settings.materials.keys().collect(),
+            Noun::Prefab => self.prefabs.keys().collect(),
+            Noun::Var => self.vars.keys().collect(),
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The room that an entity takes with its descendants, seen from another's frame.
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{Affine3A, Mat2, Mat3, Vec2, Vec3};
+
+use crate::assets::{Geometry, Hit, Shape};
+use crate::bounds::{Bounds, BoxTree};
+
+/// Finds tight bounds. A model that is measured at many angles is measured by its hull, which has few points.
+#[derive(Default)]
+pub struct Ruler(RefCell<HashMap<*const Geometry, Measured>>);
+
+/// How often a model has been measured at an angle, and its hull if that is often.
+type Measured = (u32, Option<Vec<Vec3>>);
+
+impl Ruler {
+    const HULL_PAYS_AFTER: u32 = 32;
+
+    pub fn bounds(&self, shape: &Shape, matrix: &Affine3A) -> Bounds {
+        let mut known = self.0.borrow_mut();
+        let (uses, hull) = known.entry(Arc::as_ptr(&shape.geometry)).or_default();
+        let is_square = matrix.matrix3.to_cols_array().iter().filter(|&&cell| cell != 0.0).count() <= 3;
+        *uses += u32::from(!is_square);
+        if *uses == Self::HULL_PAYS_AFTER && !is_square {
+            let points: Vec<Vec3> = shape.geometry.points(&Affine3A::IDENTITY).collect();
+            *hull = rapier3d::parry::transformation::try_convex_hull(&points).ok().map(|(corners, _)| corners);
+        }
+        let whole = *matrix * shape.model_from_file;
+        match hull.as_ref().filter(|_| !is_square) {
+            Some(hull) => Bounds::of(hull.iter().map(|&point| whole.transform_point3(point))),
+            None => shape.bounds_under(matrix),
+        }
+    }
+}
+
+/// Level axes: the ways that an entity's X and Y go, seen from above.
+pub fn level_axes(matrix: &Affine3A) -> Mat2 {
+    let [x, y] = [matrix.matrix3.x_axis, matrix.matrix3.y_axis].map(|axis| axis.normalize_or_zero().truncate());
+    let forward = if x.length_squared() > 1e-6 { x.normalize() } else { -y.normalize_or(Vec2::Y).perp() };
+    // A quarter turn leaves a trace in the other axis, which would spoil round numbers.
+    let forward = if forward.abs().min_element() < 1e-6 { forward.round() } else { forward };
+    Mat2::from_cols(forward, forward.perp() * if forward.perp().dot(y) < -1e-3 { -1.0 } else { 1.0 })
+}
+
+pub fn lift(axes: Mat2) -> Affine3A {
+    Affine3A::from_mat3(Mat3::from_mat2(axes))
+}
+
+/// A bulk's box along its own level axes, in some frame.
+#[derive(Clone, Copy)]
+pub struct Measure {
+    pub axes: Mat2,
+    pub bounds: Bounds,
+}
+
+impl Measure {
+    pub fn center(&self) -> Vec3 {
+        lift(self.axes).transform_point3(self.bounds.center())
+    }
+}
+
+/// All is in the frame of `parent`.
+pub struct Bulk<'a> {
+    pub parent: Option<u32>,
+    pub pieces: Vec<(&'a Shape, Affine3A)>,
+    /// The matrix whose axes and origin count as its own.
+    own: Affine3A,
+    upright: OnceCell<Measure>,
+    tree: OnceCell<BoxTree>,
+}
+
+impl<'a> Bulk<'a> {
+    pub fn new(parent: Option<u32>, own: Affine3A, pieces: Vec<(&'a Shape, Affine3A)>) -> Self {
+        Self { parent, pieces, own, upright: OnceCell::new(), tree: OnceCell::new() }
+    }
+
+    /// Without any model, it is a point.
+    pub fn bounds(&self, ruler: &Ruler, matrix: &Affine3A) -> Bounds {
+        let all: Bounds = self.pieces.iter().map(|(shape, own)| ruler.bounds(shape, &(*matrix * *own))).collect();
+        all.nonempty().unwrap_or_else(|| Bounds::of([matrix.transform_point3(self.own.translation.into())]))
+    }
+
+    pub fn measure(&self, ruler: &Ruler, frame_from_parent: &Affine3A) -> Measure {
+        let tight = |matrix: &Affine3A| {
+            let axes = level_axes(&(*matrix * self.own));
+            Measure { axes, bounds: self.bounds(ruler, &(lift(axes.transpose()) * *matrix)) }
+        };
+        let linear = frame_from_parent.matrix3;
+        let tilt = Vec2::new(linear.x_axis.z, linear.y_axis.z).length() + linear.z_axis.truncate().length();
+        if tilt > 1e-6 * linear.z_axis.z.abs() {
+            return tight(frame_from_parent);
+        }
+        // Frames that differ only by a turn about Z, a shift and a scale share one measuring.
+        let upright = self.upright.get_or_init(|| tight(&Affine3A::IDENTITY));
+        let from_upright = *frame_from_parent * lift(upright.axes);
+        let axes = level_axes(&from_upright);
+        Measure { axes, bounds: upright.bounds.transformed(&(lift(axes.transpose()) * from_upright)) }
+    }
+
+    /// The faces on a line.
+    pub fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(Hit)) {
+        let boxes = self.pieces.iter().map(|(shape, matrix)| shape.bounds().transformed(matrix));
+        for piece in self.tree.get_or_init(|| BoxTree::new(boxes)).along(origin, direction) {
+            let (shape, matrix) = &self.pieces[piece];
+            shape.probe(matrix, origin, direction, found);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! `on`, `beside`, `look_at`, and scatters that avoid things: all that needs the models' real shapes.
+//!
+//! Each is solved in the placed entity's parent frame, and so waits only for what lies between the two.
+
+mod bulk;
+mod family;
+mod stand;
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use glam::{Affine3A, Vec2, Vec3};
+use smallvec::SmallVec;
+
+use crate::assets::{Builtin, Look};
+use crate::bounds::{Bounds, BoxTree};
+use crate::diagnostic::Diagnostic;
+use crate::scene::expand::{Expansion, PendingScatter};
+use crate::scene::graph::{Links, Node};
+use crate::scene::order::{cycle_error, sorted};
+use crate::scene::{Locator, Relations};
+use crate::syntax::Step;
+use bulk::{Bulk, Measure, Ruler, lift};
+use family::{Family, local};
+
+const MAX_ERRORS: usize = 100;
+
+/// The most entities that may look at each other in a ring.
+const MAX_RING: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Task {
+    Place(u32),
+    /// Finds where a node's middle is before it turns, for those that it looks at to look back.
+    Stand(u32),
+    /// Waits for all of a target to be in place.
+    Gather(u32),
+    Scatter(usize),
+}
+
+struct Solver<'a> {
+    nodes: &'a mut [Node],
+    links: &'a Links,
+    scatters: &'a [PendingScatter],
+    look: &'a dyn Fn(usize) -> Option<&'a Look>,
+    locator: &'a Locator<'a>,
+    family: Family<'a>,
+    scatter_of: HashMap<u32, usize>,
+    ruler: Ruler,
+    bulks: HashMap<u32, Rc<Bulk<'a>>>,
+    unturned: HashMap<u32, Vec3>,
+    reported: HashSet<usize>,
+    errors: Vec<Diagnostic>,
+}
+
+/// Moves and turns the nodes that have relations.
+pub fn solve<'a>(
+    expansion: &'a mut Expansion,
+    links: &'a Links,
+    look: &'a dyn Fn(usize) -> Option<&'a Look>,
+    locator: &'a Locator<'a>,
+) -> Vec<Diagnostic> {
+    let Expansion { nodes, scatters, .. } = expansion;
+    if links.ties.is_empty() && scatters.is_empty() {
+        return Vec::new();
+    }
+    let copies =
+        scatters.iter().enumerate().flat_map(|(index, pending)| pending.copies.iter().map(move |&copy| (copy, index)));
+    let (family, scatter_of) = (Family::new(nodes, links), copies.collect());
+    let (ruler, bulks, unturned, reported, errors) = Default::default();
+    let mut solver =
+        Solver { nodes, links, scatters, look, locator, family, scatter_of, ruler, bulks, unturned, reported, errors };
+    let tasks = (0..scatters.len()).map(Task::Scatter).chain(links.ties.iter().map(|(node, _)| Task::Place(*node)));
+    let (order, cycles) = sorted(tasks, |task| solver.needs(task));
+    if !cycles.is_empty() {
+        return cycles.iter().map(|ring| solver.explain(ring)).collect();
+    }
+    for task in order {
+        match task {
+            Task::Place(node) => solver.place(node),
+            Task::Stand(node) => solver.stand(node),
+            Task::Scatter(index) => solver.scatter(index),
+            Task::Gather(_) => {}
+        }
+    }
+    solver.errors
+}
+
+impl<'a> Solver<'a> {
+    fn targets(&self, node: u32) -> [Option<u32>; 3] {
+        self.family.targets(node).unwrap_or_default()
+    }
+
+    /// The node that this one looks at, if looks lead from that back to this.
+    fn looks_back(&self, node: u32) -> Option<u32> {
+        let next = |&node: &u32| Some(self.family.members(self.targets(node)[2]?)).filter(|all| all.len() == 1)?.next();
+        next(&node).filter(|&first| std::iter::successors(Some(first), next).take(MAX_RING).any(|later| later == node))
+    }
+
+    /// The tasks that move a node.
+    fn movers(&self, node: u32) -> impl Iterator<Item = Task> + use<> {
+        let scattered = self.scatter_of.get(&node).map(|&index| Task::Scatter(index));
+        self.family.targets(node).map(|_| Task::Place(node)).or(scattered).into_iter()
+    }
+
+    fn needs(&self, task: Task) -> SmallVec<[Task; 2]> {
+        let mut needs = SmallVec::new();
+        let mut reach = |from: u32, target: u32, task: Task| {
+            let ends = [
+                self.family.members(target).next().and_then(|first| self.family.parent(first)),
+                self.family.parent(from),
+            ];
+            self.family.ways_up(ends, |_, between| needs.extend(self.movers(between)));
+            needs.push(task);
+        };
+        let parts = |node: u32| self.family.parts(self.nodes, node).into_iter().flat_map(|part| self.movers(part));
+        match task {
+            Task::Place(node) | Task::Stand(node) => {
+                let [on, beside, look_at] = self.targets(node);
+                on.into_iter().chain(beside).for_each(|target| reach(node, target, Task::Gather(target)));
+                if let Some(target) = look_at.filter(|_| task == Task::Place(node)) {
+                    let partner = self.looks_back(node);
+                    reach(node, target, partner.map_or(Task::Gather(target), Task::Stand));
+                    needs.extend(partner.map(|_| Task::Stand(node)));
+                }
+                needs.extend(
+                    self.scatter_of.get(&node).map(|&index| Task::Scatter(index)).into_iter().chain(parts(node)),
+                );
+            }
+            Task::Gather(target) => {
+                needs.extend(self.family.members(target).flat_map(|member| self.movers(member).chain(parts(member))))
+            }
+            Task::Scatter(index) => {
+                let first = self.scatters[index].copies[0];
+                let [on, beside, _] = self.targets(first);
+                let avoided = self.links.avoided[index].iter().copied();
+                avoided.chain(on).chain(beside).for_each(|target| reach(first, target, Task::Gather(target)));
+            }
+        }
+        needs
+    }
+
+    fn explain(&self, ring: &[Task]) -> Diagnostic {
+        // Each member, with the task that it waits for.
+        let waits = ring.iter().zip(ring.iter().cycle().skip(1));
+        let mut members: Vec<(u32, Vec<Step>)> = waits
+            .filter_map(|(task, next)| match *task {
+                Task::Place(node) | Task::Stand(node) if !matches!(next, Task::Scatter(_)) => {
+                    let targets = self.targets(node);
+                    let waited = targets.iter().position(|target| target.map(Task::Gather) == Some(*next));
+                    Some((node, vec![Relations::FIELDS[waited.or(targets.iter().position(Option::is_some))?].into()]))
+                }
+                Task::Scatter(index) => Some((self.scatters[index].copies[0], vec!["repeat".into(), "avoid".into()])),
+                _ => None,
+            })
+            .collect();
+        members.dedup_by_key(|(node, _)| *node);
+        let link = |(node, path): &(u32, Vec<Step>), _| {
+            (self.nodes[*node as usize].makeup.base().to_owned(), self.locator.place(self.nodes, *node as usize, path))
+        };
+        cycle_error("placements", &Vec::from_iter(&members), link).help("give one of them a plain `position`")
+    }
+
+    fn fail(&mut self, node: u32, path: &[&str], error: Diagnostic) {
+        if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].origin()) {
+            let path: Vec<Step> = path.iter().map(|&step| step.into()).collect();
+            self.errors.push(self.locator.blame(error, self.nodes, node as usize, &path));
+        }
+    }
+
+    /// The models of a node and its parts, given the node's own matrix.
+    fn pieces(&self, node: u32, matrix: Affine3A, pieces: &mut Vec<(&'a crate::assets::Shape, Affine3A)>) {
+        let parts = self.family.parts(self.nodes, node);
+        let mut matrices: HashMap<u32, Affine3A> = HashMap::default();
+        pieces.extend((self.look)(node as usize).map(|look| (&look.shape, matrix)));
+        for part in parts {
+            let above = self.family.parent(part).and_then(|parent| matrices.get(&parent)).unwrap_or(&matrix);
+            let own = *above * local(&self.nodes[part as usize]);
+            matrices.insert(part, own);
+            pieces.extend((self.look)(part as usize).map(|look| (&look.shape, own)));
+        }
+    }
+
+    /// A target, and the matrix that takes it to the parent frame of `node`.
+    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, Affine3A) {
+        let bulk = self.bulks.get(&target).cloned().unwrap_or_else(|| {
+            let (mut pieces, mut members) = (Vec::new(), self.family.members(target));
+            self.family
+                .members(target)
+                .for_each(|member| self.pieces(member, local(&self.nodes[member as usize]), &mut pieces));
+            let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
+            let own = local(&self.nodes[first as usize]);
+            let own = if is_one { own } else { Affine3A::from_translation(own.translation.into()) };
+            let bulk = Rc::new(Bulk::new(self.family.parent(first), own, pieces));
+            self.bulks.insert(target, bulk.clone());
+            bulk
+        });
+        let matrix = self.family.between(self.nodes, bulk.parent, self.family.parent(node));
+        (bulk, matrix)
+    }
+
+    fn measure(&mut self, target: u32, node: u32) -> Measure {
+        let (bulk, matrix) = self.bulk(target, node);
+        bulk.measure(&self.ruler, &matrix)
+    }
+
+    fn scatter(&mut self, index: usize) {
+        let PendingScatter { scatter, copies } = &self.scatters[index];
+        let [on, beside, _] = self.targets(copies[0]);
+        let anchor = beside.or(on).map(|target| self.measure(target, copies[0]));
+        let mut plots = Vec::new();
+        for &target in &self.links.avoided[index] {
+            let (bulk, matrix) = self.bulk(target, copies[0]);
+            if bulk.pieces.is_empty() && scatter.spacing == 0.0 {
+                let help = "give it a model of the size to keep clear, and `visible: false`";
+                self.fail(
+                    copies[0],
+                    &["repeat", "avoid"],
+                    Diagnostic::error("something to avoid has no size").help(help),
+                );
+            }
+            let Measure { axes, bounds } = bulk.measure(&self.ruler, &matrix);
+            let is_round = |(shape, own): &(&crate::assets::Shape, Affine3A)| {
+                let stands = own.matrix3.z_axis.normalize_or_zero().z.abs() > 0.999;
+                shape.is(Builtin::Sphere) || stands && Builtin::ROUND.iter().any(|&round| shape.is(round))
+            };
+            let half = bounds.size().truncate() / 2.0 + scatter.spacing / 2.0;
+            plots.push((axes, bounds.center().truncate(), half, matches!(&bulk.pieces[..], [only] if is_round(only))));
+        }
+        let around = |&(axes, center, half, _): &(_, Vec2, Vec2, _)| {
+            Bounds::around(center.extend(0.0), half.extend(1.0)).transformed(&lift(axes))
+        };
+        let tree = BoxTree::new(plots.iter().map(around));
+        let is_free = |copy: usize, offset: Vec2| {
+            let written = self.nodes[copies[copy] as usize].stance.position.truncate() + offset;
+            let point = anchor.map_or(written, |anchor| anchor.center().truncate() + anchor.axes * written);
+            !tree.along(point.extend(0.0), Vec3::Z).any(|plot| {
+                let (axes, center, half, is_round) = plots[plot];
+                let within = (axes.transpose() * point - center) / half;
+                if is_round { within.length() <= 1.0 } else { within.abs().max_element() <= 1.0 }
+            })
+        };
+        match scatter.offsets(is_free) {
+            Ok(offsets) => (copies.iter().zip(offsets))
+                .for_each(|(&copy, offset)| self.nodes[copy as usize].figure.stance.position += offset.extend(0.0)),
+            Err(error) => self.fail(copies[0], &["repeat", "count"], error),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The geometry of one entity's relations.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat2, Quat, Vec2, Vec3};
+use smallvec::SmallVec;
+
+use super::Solver;
+use super::bulk::{Bulk, Measure, lift};
+use crate::assets::Hit;
+use crate::diagnostic::{Diagnostic, counted};
+use crate::scene::{Aim, Stance};
+
+/// Turning something changes how far it reaches toward what it stands beside, and so where it
+/// stands and which way it must turn. This many rounds settle that.
+const ROUNDS: usize = 6;
+
+/// What a node stands on and beside, in its parent's frame.
+struct Footing<'a> {
+    on: Option<(std::rc::Rc<Bulk<'a>>, Affine3A, Measure)>,
+    beside: Option<Measure>,
+    /// The node with its parts, in its own frame.
+    own: Bulk<'a>,
+}
+
+impl Footing<'_> {
+    fn anchor(&self) -> Option<&Measure> {
+        self.beside.as_ref().or(self.on.as_ref().map(|(.., measure)| measure))
+    }
+}
+
+impl<'a> Solver<'a> {
+    fn footing(&mut self, node: u32) -> Footing<'a> {
+        let [on, beside, _] = self.targets(node);
+        let on = on
+            .map(|target| self.bulk(target, node))
+            .map(|(bulk, matrix)| (bulk.clone(), matrix, bulk.measure(&self.ruler, &matrix)));
+        let mut pieces = Vec::new();
+        self.pieces(node, Affine3A::IDENTITY, &mut pieces);
+        Footing {
+            on,
+            beside: beside.map(|target| self.measure(target, node)),
+            own: Bulk::new(None, Affine3A::IDENTITY, pieces),
+        }
+    }
+
+    pub(super) fn stand(&mut self, node: u32) {
+        let (footing, written) = (self.footing(node), self.nodes[node as usize].stance);
+        let pivot = self.rest(node, &footing, &written).map_or(written.position, |(_, pivot)| pivot);
+        self.unturned.insert(node, pivot);
+    }
+
+    pub(super) fn place(&mut self, node: u32) {
+        let (footing, makeup) = (self.footing(node), self.nodes[node as usize].makeup.clone());
+        let axes = footing.anchor().map_or(Mat2::IDENTITY, |anchor| anchor.axes);
+        let mut written = self.nodes[node as usize].stance;
+        if makeup.relations.follows_ring {
+            written.add_yaw(axes.x_axis.to_angle().to_degrees());
+        }
+        let goal = match (&makeup.relations.look_at, self.looks_back(node)) {
+            (Some(Aim::Point(point)), _) => Some(*point),
+            (_, Some(other)) => {
+                let matrix = self.family.between(self.nodes, self.family.parent(other), self.family.parent(node));
+                Some(matrix.transform_point3(self.unturned[&other]))
+            }
+            _ => self.targets(node)[2].map(|target| self.measure(target, node).center()),
+        };
+        let mut stance = written;
+        let rounds = if footing.beside.is_some() || makeup.aims_its_light() { ROUNDS } else { 1 };
+        for goal in goal.into_iter().cycle().take(rounds) {
+            let toward = goal - self.rest(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
+            let is_overhead = toward.truncate().length() <= 1e-6 * (toward.length() + goal.length());
+            let yaw = if is_overhead { 0.0 } else { toward.truncate().to_angle() };
+            stance = written;
+            if makeup.aims_its_light() {
+                let pitch = Quat::from_rotation_y(-toward.z.atan2(toward.truncate().length()));
+                let aimed = Quat::from_rotation_z(yaw) * pitch * written.orientation.rotation();
+                let (axis, angle) = aimed.to_axis_angle();
+                stance.orientation = crate::scene::Orientation::Axis { axis, angle: angle.to_degrees() };
+            } else {
+                stance.add_yaw(yaw.to_degrees());
+            }
+        }
+        match self.rest(node, &footing, &stance) {
+            Ok((position, _)) => stance.position = position,
+            Err(error) => self.fail(node, &["on"], *error),
+        }
+        let figure = &mut self.nodes[node as usize].figure;
+        if stance.position.is_finite() && stance.orientation.rotation().is_finite() {
+            figure.stance = stance;
+        }
+        if let Some(motion) = figure.motion.as_mut().filter(|_| axes != Mat2::IDENTITY) {
+            Arc::make_mut(motion).axes = axes;
+        }
+    }
+
+    /// The position of a node that is turned as in `stance`, and the point that it looks from.
+    fn rest(&self, node: u32, footing: &Footing, stance: &Stance) -> Result<(Vec3, Vec3), Box<Diagnostic>> {
+        let Some(anchor) = footing.anchor() else { return Ok((stance.position, stance.position)) };
+        let relations = &self.nodes[node as usize].makeup.relations;
+        let turned = Stance { position: Vec3::ZERO, ..*stance }.matrix(None, 0.0);
+        let own = footing.own.bounds(&self.ruler, &(lift(anchor.axes.transpose()) * turned));
+        let apart = relations.beside.as_ref().filter(|_| footing.beside.is_some()).map_or(Vec2::ZERO, |beside| {
+            beside.side.way() * ((anchor.bounds.size() + own.size()).truncate() / 2.0 + beside.gap)
+        });
+        let middle = anchor.axes * (anchor.bounds.center().truncate() + apart + stance.position.truncate());
+        let floor = match &footing.on {
+            Some((bulk, matrix, measure)) => {
+                let (origin, back) = (middle.extend(measure.bounds.max.z), matrix.inverse());
+                let mut hits = SmallVec::<[Hit; 8]>::new();
+                bulk.probe(back.transform_point3(origin), back.transform_vector3(Vec3::NEG_Z), &mut |hit| {
+                    hits.push(hit)
+                });
+                let tolerance = 1e-4 * measure.bounds.size().max_element();
+                origin.z - self.surface(node, bulk, &mut hits, (tolerance, origin.z))?
+            }
+            None => anchor.bounds.min.z,
+        };
+        let bottom = floor + stance.position.z;
+        Ok((
+            (middle - anchor.axes * own.center().truncate()).extend(bottom - own.min.z),
+            middle.extend(bottom + own.size().z / 2.0),
+        ))
+    }
+
+    /// How far below the target's top the surface is that a node rests on.
+    fn surface(
+        &self,
+        node: u32,
+        target: &Bulk,
+        hits: &mut [Hit],
+        (tolerance, top): (f32, f32),
+    ) -> Result<f32, Box<Diagnostic>> {
+        let own = &self.nodes[node as usize];
+        let Some(on) = &own.makeup.relations.on else { return Ok(0.0) };
+        hits.sort_by(|a, b| b.along.total_cmp(&a.along));
+        let mut levels: SmallVec<[f32; 8]> = hits.iter().filter(|hit| hit.is_front).map(|hit| hit.along).collect();
+        levels.dedup_by(|upper, lower| {
+            let is_same = *lower - *upper < tolerance;
+            *lower = if is_same { *upper } else { *lower };
+            is_same
+        });
+        let found = on.level.map_or(hits.last().map(|hit| hit.along), |level| levels.get(level as usize - 1).copied());
+        let is_stand_in = || {
+            self.targets(node)[0]
+                .into_iter()
+                .flat_map(|target| self.family.members(target))
+                .any(|member| (self.look)(member as usize).is_some_and(|look| look.is_placeholder))
+        };
+        found.or_else(|| is_stand_in().then_some(0.0)).ok_or_else(|| {
+            let (of, who) = (&on.of, crate::scene::names::with_copy(&own.makeup.base().into(), own.copy));
+            let heights: Vec<String> = levels.iter().map(|below| format!("{:.2}", top - below)).collect();
+            let (message, help) = match on.level.filter(|_| !levels.is_empty()) {
+                _ if target.pieces.is_empty() => {
+                    (format!("`{of}` has no model to rest on"), "name an entity that has one".to_owned())
+                }
+                Some(level) => (
+                    format!("`{of}` has no level {level} here"),
+                    format!("it has {}, at a height of {}", counted(levels.len(), "level"), heights.join(", ")),
+                ),
+                None if own.copy.is_some() => (
+                    format!("`{of}` has no surface under `{who}`"),
+                    "the copies reach past its edge or over a hole; they start from its middle".to_owned(),
+                ),
+                None => (
+                    format!("`{of}` has no surface under `{who}`"),
+                    "with `on`, `position` is an offset from the middle of the target; move it over a face".to_owned(),
+                ),
+            };
+            Diagnostic::error(message).help(help).into()
+        })
+    }
+}
