@@ -54,6 +54,10 @@ impl Place {
         Self::in_line(file, 1, "", 0..0)
     }
 
+    pub(crate) fn marked_bytes(&self) -> usize {
+        self.marked.len()
+    }
+
     fn show<'a>(&'a self, group: Group<'a>, kind: AnnotationKind, label: &'a str) -> Group<'a> {
         let path = printable(&self.file.to_string_lossy());
         if self.excerpt.is_empty() {

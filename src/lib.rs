@@ -7,6 +7,7 @@ mod assets;
 mod bounds;
 mod diagnostic;
 mod files;
+mod lsp;
 mod render;
 mod runner;
 mod scene;

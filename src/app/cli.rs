@@ -11,6 +11,7 @@ use crate::scene::{Hole, Name, Window};
 const EXAMPLES: &str = "\
 Examples:
   diorama                              open the demo
+  diorama new room                     write a starter scene
   diorama scene.ron                    open a scene, and show each save
   diorama chair.glb                    open a model
   diorama render scene.ron -o out.png  make a picture, with no display";
@@ -38,6 +39,20 @@ pub enum Command {
     Inspect(Inspect),
     /// Time frames off screen, while the view turns once around
     Bench(Bench),
+    /// Write a starter scene and its assets, overwriting nothing
+    New {
+        /// The folder, which is made if need be
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Tidy the layout of scene files, keeping their comments
+    Fmt(Fmt),
+    /// Serve a text editor, on standard input and output
+    Lsp {
+        /// Changes nothing; some editors always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 #[derive(Args, Default)]
@@ -114,6 +129,19 @@ pub struct Check {
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
+    /// Also warn of what floats, sinks into something, is a duplicate or is of an odd size
+    #[arg(long)]
+    pub layout: bool,
+}
+
+#[derive(Args)]
+pub struct Fmt {
+    /// Scene files
+    #[arg(required = true, value_name = "SCENE")]
+    pub scenes: Vec<PathBuf>,
+    /// Change nothing, and fail if any file is untidy
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

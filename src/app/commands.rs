@@ -52,13 +52,24 @@ pub fn run(arguments: cli::Run) -> Result<(), Error> {
     window::open(scene, arguments, None)
 }
 
+fn problems(path: &Path, arguments: &cli::Check) -> Vec<Diagnostic> {
+    let read = |loader: &mut Loader| {
+        loader.reader.sets = arguments.vars.set.as_slice().into();
+        terminal::while_loading(&loader.looks.registry.progress.clone(), || loader.reload(|_| ()))
+    };
+    if !arguments.layout {
+        return read(&mut Loader::new(Origin::File(path.into()), Files::default(), None));
+    }
+    let mut scene = unloaded(Some(path), &arguments.vars);
+    let diagnostics = read(&mut scene.loader.lock());
+    scene.receive();
+    [diagnostics, scene.layout_warnings()].concat()
+}
+
 pub fn check(arguments: &cli::Check) -> Result<(), Error> {
     let mut all = Vec::new();
     for path in &arguments.scenes {
-        let mut loader = Loader::new(Origin::File(path.clone()), Files::default(), None);
-        loader.reader.sets = arguments.vars.set.as_slice().into();
-        let progress = loader.looks.registry.progress.clone();
-        let diagnostics = terminal::while_loading(&progress, || loader.reload(|_| ()));
+        let diagnostics = problems(path, arguments);
         if !arguments.json {
             terminal::report(&diagnostics);
             terminal::print(|out| {

@@ -1,5 +1,6 @@
 //! The command line and the window.
 
+mod author;
 mod cli;
 mod clock;
 mod commands;
@@ -26,6 +27,9 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => commands::check(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Bench(arguments) => commands::bench(&arguments),
+        Command::New { folder } => author::new(&folder),
+        Command::Fmt(arguments) => author::fmt(&arguments),
+        Command::Lsp { .. } => crate::lsp::serve().map_err(Into::into),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

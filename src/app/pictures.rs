@@ -1,7 +1,6 @@
 //! `render`: one PNG, numbered PNGs or a GIF.
 
 use std::f32::consts::TAU;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
@@ -10,8 +9,8 @@ use image::{Delay, Frame, ImageError, ImageFormat, RgbaImage};
 
 use super::{cli, commands, terminal};
 use crate::bounds::Bounds;
-use crate::diagnostic::{Diagnostic, Error};
-use crate::files::{self, has_extension};
+use crate::diagnostic::Error;
+use crate::files::{self, has_extension, write_whole};
 use crate::render::Modes;
 use crate::runner::Scene;
 use crate::world::View;
@@ -79,26 +78,5 @@ fn unwritable(path: &Path, error: impl Into<ImageError>) -> Error {
         ImageError::IoError(error) => files::reason(&error),
         other => other.to_string(),
     };
-    Diagnostic::error(format!("cannot write `{}`: {reason}", files::shown(path))).into()
-}
-
-/// Writes beside the file and then takes its place, so that it is the old one or the new, never a part.
-fn write_whole(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&std::fs::File>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let folder = files::or_here(target.parent().unwrap_or(&target));
-    let draft = builder
-        .prefix(".diorama-")
-        .tempfile_in(folder)
-        .map_err(|error| unwritable(path, std::io::Error::from(error.kind())))?;
-    let mut out = BufWriter::new(draft.as_file());
-    write(&mut out)?;
-    out.flush().map_err(|error| unwritable(path, error))?;
-    drop(out);
-    draft.persist(&target).map(drop).map_err(|failure| unwritable(path, failure.error))
+    files::unwritable(path, reason).into()
 }

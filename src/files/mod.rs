@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod find;
+mod save;
 pub mod sniff;
 mod stamp;
 mod text;
@@ -16,7 +17,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
+use crate::diagnostic::Diagnostic;
 use archive::Archive;
+pub use save::{TextFile, unwritable, write_whole};
 pub use stamp::Kind;
 use stamp::Stamp;
 pub use text::{Source, decode};
@@ -57,6 +60,8 @@ struct Seen {
 
 #[derive(Default)]
 pub struct Files {
+    /// An editor's texts, by their tidied paths, which stand in for the files.
+    pub unsaved: HashMap<PathBuf, Arc<Source>>,
     bundle: Bundle,
     seen: Mutex<HashMap<PathBuf, Seen>>,
     reads: AtomicUsize,
@@ -76,6 +81,7 @@ impl Files {
 
     pub fn kind(&self, path: &Path) -> Kind {
         match self.container(path) {
+            _ if self.unsaved(path).is_some() => Kind::File,
             Some(Ok((archive, inner))) => archive.kind(&inner),
             // Calling it a file lets the read that follows say what is wrong with the archive.
             Some(Err(_)) => Kind::File,
@@ -86,6 +92,14 @@ impl Files {
     /// Identifies a file's content, reading it only if it may have changed.
     pub fn open(&self, path: &Path) -> io::Result<File> {
         let known = self.visit(path, |seen| seen.content);
+        if let Some(bytes) = self.unsaved(path).map(|source| source.text.as_bytes()) {
+            return Ok(File {
+                path: path.to_owned(),
+                digest: digest(bytes),
+                size: bytes.len() as u64,
+                bytes: Some(bytes.into()),
+            });
+        }
         let (bytes, (digest, size)) = match known {
             Some(content) => (None, content),
             None => {
@@ -158,6 +172,10 @@ impl Files {
             let stamp = stamp_of(path);
             stamp != seen.stamp || seen.unsure && !stamp.is_recent()
         })
+    }
+
+    fn unsaved(&self, path: &Path) -> Option<&Arc<Source>> {
+        if self.unsaved.is_empty() { None } else { self.unsaved.get(&tidy(path)) }
     }
 
     fn seen(&self) -> MutexGuard<'_, HashMap<PathBuf, Seen>> {
@@ -265,6 +283,10 @@ pub fn tidy(path: &Path) -> PathBuf {
 /// A path as messages show it.
 pub fn shown(path: &Path) -> String {
     or_here(&tidy(path)).to_string_lossy().into_owned()
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot read `{}`: {}", shown(path), reason(error)))
 }
 
 /// Why a read or write failed, without the system's error number.

@@ -35,11 +35,29 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 
+    /// The bytes of a line, with its end. Past the last line, none.
+    pub fn line_span(&self, line: usize) -> Range<usize> {
+        let start = |line: usize| self.line_starts().get(line - 1).copied().unwrap_or(self.text.len());
+        start(line)..start(line + 1)
+    }
+
     pub fn place(&self, span: Range<usize>) -> Place {
         let line = self.line(span.start);
-        let start = self.line_starts()[line - 1];
-        let end = self.line_starts().get(line).copied().unwrap_or(self.text.len());
+        let Range { start, end } = self.line_span(line);
         Place::in_line(&self.path, line, &self.text[start..end], span.start - start..span.end - start)
+    }
+
+    /// The bytes that a place in this text marks.
+    pub fn span(&self, place: &Place) -> Range<usize> {
+        let line = self.line_span(place.line);
+        let column = self.text[line.clone()].char_indices().nth(place.column - 1);
+        let start = column.map_or(line.end, |(at, _)| line.start + at);
+        start..self.text.floor_char_boundary(start + place.marked_bytes())
+    }
+
+    /// The same text with some bytes replaced.
+    pub fn with(&self, span: Range<usize>, new: &str) -> Self {
+        Self::new(self.path.clone(), [&self.text[..span.start], new, &self.text[span.end..]].concat())
     }
 
     fn line_starts(&self) -> &[usize] {

@@ -25,6 +25,14 @@ fn is_excused(project: &Project, fault: &Fault) -> bool {
         && (lacks_a_file || lost.any(|name| fault.diagnostic.message.ends_with(&format!("`{name}`"))))
 }
 
+/// Says so if a model that is unknown is a prefab.
+fn with_prefab_hint(project: &Project, diagnostic: Diagnostic) -> Diagnostic {
+    let name = diagnostic.message.strip_prefix("no model named `").and_then(|rest| rest.strip_suffix('`'));
+    let prefab = name.filter(|name| project.files.iter().any(|file| file.head.prefabs.contains_key(*name)));
+    let help = prefab.map(|name| format!("it is a prefab: write `prefab: \"{name}\"`"));
+    diagnostic.maybe_help(help)
+}
+
 /// The diagnostics, and whether any of them keeps the scene from being shown.
 pub fn place(
     locator: &Locator,
@@ -52,7 +60,9 @@ pub fn place(
                     fault.diagnostic.clone().also("used here", place)
                 }
                 (Some(_), ..) => fault.diagnostic.clone(),
-                (None, Blame::Entity(path), Some(node)) => locator.blame(fault.diagnostic.clone(), nodes, node, path),
+                (None, Blame::Entity(path), Some(node)) => {
+                    locator.blame(with_prefab_hint(project, fault.diagnostic.clone()), nodes, node, path)
+                }
                 (None, ..) => fault.diagnostic.clone().at(place),
             }
         }));

@@ -10,24 +10,29 @@ use slotmap::{SecondaryMap, SlotMap};
 use super::blame;
 use super::looks::LookTable;
 use super::reading::{Origin, SceneReader};
-use crate::assets::Dressed;
+use crate::assets::{Dressed, Shape};
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
 use crate::scene::expand::{self, Expansion, Project, audit};
 use crate::scene::graph::{self, Figure, Node};
-use crate::scene::{Check, Locator, Settings, Window, diff};
+use crate::scene::{Check, Locator, Makeup, Settings, Window, diff};
 use crate::world::{EntityId, LookId, Put, Update, place};
 
 /// The version of the files that the world shows. The vectors run beside the expansion's nodes.
 #[derive(Default)]
 pub struct Shown {
-    pub project: Option<Project>,
+    pub project: Option<Arc<Project>>,
     pub expansion: Expansion,
     pub ids: Vec<EntityId>,
     pub worn: Vec<Option<LookId>>,
 }
 
 impl Shown {
+    /// The node of each entity.
+    pub fn nodes_by_id(&self) -> SecondaryMap<EntityId, usize> {
+        self.ids.iter().enumerate().map(|(node, &id)| (id, node)).collect()
+    }
+
     pub fn locator(&self) -> Option<Locator<'_>> {
         Some(Locator::new(self.project.as_ref()?, &self.expansion.runs))
     }
@@ -38,6 +43,8 @@ pub struct Loader {
     pub reader: SceneReader,
     pub looks: LookTable,
     pub shown: Shown,
+    /// The last version that could be expanded, errors or not, and its settings.
+    pub latest: Option<(Arc<Project>, Arc<Settings>)>,
     /// The file's settings, with what code has changed in them.
     settings: Arc<Settings>,
     ids: SlotMap<EntityId, ()>,
@@ -50,10 +57,13 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(origin: Origin, files: Files, outbox: Option<Sender<Update>>) -> Self {
+        let mut looks = LookTable::default();
+        looks.is_for_drawing = outbox.is_some();
         Self {
             files,
             reader: SceneReader::new(origin),
-            looks: LookTable::default(),
+            looks,
+            latest: None,
             shown: Shown::default(),
             settings: Arc::default(),
             ids: SlotMap::default(),
@@ -69,10 +79,10 @@ impl Loader {
         self.files.begin();
         self.looks.registry.begin();
         let (project, mut diagnostics) = self.reader.read(&self.files);
-        let Some(project) = project else { return diagnostics };
+        let Some(project) = project.map(Arc::new) else { return diagnostics };
         let scene = project.files[0].path.clone();
         let (expansion, problems) =
-            expand::expand(&project, self.shown.project.as_ref().map(|old| (old, &self.shown.expansion)));
+            expand::expand(&project, self.shown.project.as_deref().map(|old| (old, &self.shown.expansion)));
         diagnostics.extend(problems);
         if let Some(expansion) = expansion {
             let mut settings = self.settings.clone();
@@ -80,6 +90,7 @@ impl Loader {
                 Arc::make_mut(&mut settings).follow(&self.shown.expansion.settings, &expansion.settings);
             }
             on_window(&settings.window);
+            self.latest = Some((project.clone(), settings.clone()));
             self.resolve(project, expansion, settings, &mut diagnostics);
         }
         blame::tidy(&mut diagnostics, &scene);
@@ -89,7 +100,7 @@ impl Loader {
     /// Goes on even after errors in the text, so as to find those in its names too.
     fn resolve(
         &mut self,
-        project: Project,
+        project: Arc<Project>,
         mut expansion: Expansion,
         settings: Arc<Settings>,
         diagnostics: &mut Vec<Diagnostic>,
@@ -115,8 +126,11 @@ impl Loader {
         if !misplaced.is_empty() {
             return diagnostics.extend(misplaced);
         }
-        diagnostics.extend(blame::idle(&expansion, &links, &locator));
-        diagnostics.extend(audit::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
+        // A misspelt path may have been meant for a name that now seems unused.
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.extend(blame::idle(&expansion, &links, &locator));
+            diagnostics.extend(audit::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
+        }
 
         let mut update = Update::default();
         self.looks.accept_only(&used, dressed, &mut update);
@@ -196,6 +210,14 @@ impl Loader {
     /// The file that paths are relative to.
     pub fn holder(&self) -> &Path {
         self.shown.project.as_ref().map_or(self.reader.path(), |project| &project.files[0].path)
+    }
+
+    /// What a model's name or path comes to in the scene's own file.
+    pub fn shape_of(&mut self, model: &str) -> Option<Shape> {
+        let (project, settings) = self.latest.as_ref()?;
+        let id = self.looks.id(&Makeup { model: Some(model.into()), ..Makeup::default() })?;
+        let (look, _) = self.looks.dress(&self.files, &project.files[0].path, settings, &[id]).looks.pop()?;
+        (!look.is_placeholder).then_some(look.shape)
     }
 
     /// Adds an entity from code, or with an `id`, replaces one.

@@ -14,6 +14,7 @@ use crate::world::{LookId, Update};
 #[derive(Default)]
 pub struct LookTable {
     pub registry: Registry,
+    pub is_for_drawing: bool,
     rows: SlotMap<LookId, (Arc<Outfit>, Option<Arc<Look>>)>,
     by_outfit: HashMap<Arc<Outfit>, LookId>,
     environment: Option<Arc<Environment>>,
@@ -39,10 +40,6 @@ impl LookTable {
         &self.rows[id].0
     }
 
-    pub fn look(&self, id: LookId) -> Option<&Arc<Look>> {
-        self.rows.get(id)?.1.as_ref()
-    }
-
     pub fn is_loaded(&self, id: LookId) -> bool {
         self.rows[id].1.is_some()
     }
@@ -60,7 +57,11 @@ impl LookTable {
     /// Loads some outfits. Nothing changes until the result is accepted.
     pub fn dress(&mut self, files: &Files, holder: &Path, settings: &Settings, ids: &[LookId]) -> Dressed {
         let outfits: Vec<&Outfit> = ids.iter().map(|&id| &*self.rows[id].0).collect();
-        assets::dress(&mut self.registry, files, holder, settings, &outfits)
+        let dressed = assets::dress(&mut self.registry, files, holder, settings, &outfits);
+        if self.is_for_drawing {
+            assets::prepare(&dressed);
+        }
+        dressed
     }
 
     /// Takes the loaded looks, and adds to `update` those that differ from before.

@@ -19,6 +19,7 @@ use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
 use crate::render::{Gpu, Modes, Offscreen, Quality};
 use crate::scene::{Mesh, ModelSource, Settings};
+use crate::world::layout::{self, Finding};
 use crate::world::{Contact, EntityId, Update, View, World};
 
 /// The longest that physics is run in one go, in seconds of scene time.
@@ -199,6 +200,23 @@ impl Scene {
     /// The pairs of colliders that now touch or overlap.
     pub fn contacts(&mut self) -> Vec<Contact> {
         self.world.contacts()
+    }
+
+    /// Warnings for what floats, sinks into something, is a duplicate or is of an odd size.
+    pub(crate) fn layout_warnings(&self) -> Vec<Diagnostic> {
+        let shown = &self.loader.lock().shown;
+        let Some(locator) = shown.locator() else { return Vec::new() };
+        let (nodes, numbers) = (&shown.expansion.nodes, shown.nodes_by_id());
+        let place = |Finding { entity, other, diagnostic }| {
+            let warning = locator.blame(diagnostic, nodes, numbers[entity], &[]);
+            let other = other
+                .map(|other| locator.place(nodes, numbers[other], &[]))
+                .filter(|other| Some(other) != warning.place.as_deref());
+            other.into_iter().fold(warning, |warning, other| warning.also("the other", other))
+        };
+        let mut warnings = layout::survey(&self.world).into_iter().map(place).collect();
+        blame::tidy(&mut warnings, &locator.project.files[0].path);
+        warnings
     }
 
     /// Draws the scene from its camera, at its time. It needs no window.

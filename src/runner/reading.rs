@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::diagnostic::{Diagnostic, Place, quoted_list};
-use crate::files::{self, Digest, Files, Kind, Source, find, has_extension, shown, sniff};
+use crate::files::{self, Digest, Files, Kind, Source, find, has_extension, shown, sniff, unreadable};
 use crate::scene::expand::{Project, ProjectFile};
 use crate::scene::schema::Noun;
 use crate::scene::{Document, Hole, Name};
@@ -146,10 +146,6 @@ impl Memory {
 fn project_file(document: Arc<Document>) -> Option<ProjectFile> {
     let (head, path, digest) = (document.head.clone()?, document.source.path.as_path().into(), document.head_digest());
     Some(ProjectFile { document, head, path, digest, leads: HashMap::default() })
-}
-
-fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot read `{}`: {}", shown(path), files::reason(error)))
 }
 
 fn text_of(files: &Files, file: files::File) -> Result<String, Diagnostic> {

@@ -269,8 +269,15 @@ impl<'a> Linker<'a> {
             return;
         }
         let own = nodes[asker].makeup.base();
+        let is_in_repeat = |node: usize| {
+            std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize)).any(|node| nodes[node].copy.is_some())
+        };
         let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
         let error = match *matches {
+            [first, second] if nodes[first].origin() == nodes[second].origin() && !is_in_repeat(first) => {
+                let outer = nodes[first].container.map_or("table", |outer| nodes[outer as usize].makeup.base());
+                ambiguous.help(format!("write more of its path, as in `{outer}/{last}`"))
+            }
             [first, second] if nodes[first].origin() == nodes[second].origin() => ambiguous.help(
                 "name one copy, as in `table[0]`; or write this among its `children`, for every copy to have one",
             ),

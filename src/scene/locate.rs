@@ -186,8 +186,11 @@ impl<'a> Locator<'a> {
     /// Whether a name that nothing has might be that of an entity which could not be read.
     pub fn may_be_in_broken_text(&self, name: &str) -> bool {
         let documents = self.project.files.iter().map(|file| &file.document);
-        documents
-            .flat_map(|document| document.broken.iter().map(|span| &document.source.text[span.clone()]))
-            .any(|text| text.contains(name))
+        let mut texts = documents.flat_map(|document| document.broken.iter().map(|span| &document.source.text[span.clone()]));
+        let is_reference = |before: &str| {
+            let key = before.trim_end_matches(['"', '[', ' ']).trim_end_matches([':', ' ']);
+            ["on", "of", "beside", "look_at", "parent", "avoid"].iter().any(|field| key.ends_with(field))
+        };
+        texts.any(|text| text.match_indices(name).any(|(at, _)| !is_reference(&text[..at])))
     }
 }

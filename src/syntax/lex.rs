@@ -29,12 +29,27 @@ pub struct Lexer<'a> {
     pub taken: usize,
     /// Where the last unclosed quote is. It swallows brackets and commas, which are then missed.
     pub open_quote: Option<usize>,
+    /// Kept only if they are asked for.
+    comments: Option<Vec<Span>>,
     stopped: bool,
     at: usize,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
+        Self::keeping(text, None)
+    }
+
+    /// The comments and attributes of a text that has no mistakes.
+    pub fn comments(text: &'a str) -> Vec<Span> {
+        let mut lexer = Self::keeping(text, Some(Vec::new()));
+        while lexer.token != Token::End {
+            lexer.advance();
+        }
+        lexer.comments.unwrap_or_default()
+    }
+
+    fn keeping(text: &'a str, comments: Option<Vec<Span>>) -> Self {
         let mut lexer = Self {
             text,
             problems: Vec::new(),
@@ -42,6 +57,7 @@ impl<'a> Lexer<'a> {
             span: 0..0,
             taken: 0,
             open_quote: None,
+            comments,
             stopped: false,
             at: 0,
         };
@@ -95,6 +111,11 @@ impl<'a> Lexer<'a> {
                 b',' => Some(Token::Comma),
                 b':' => Some(Token::Colon),
                 b'"' => Some(self.quoted(start)),
+                b'-' | b'+'
+                    if matches!(self.token, Token::Number | Token::Word) && bytes.get(self.at) == Some(&b' ') =>
+                {
+                    self.unusual(start)
+                }
                 b'0'..=b'9' | b'-' | b'+' | b'.' => Some(self.number(start)),
                 b'r' if matches!(bytes.get(self.at), Some(b'"' | b'#')) => Some(self.raw(start)),
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' => Some(self.word()),
@@ -153,10 +174,18 @@ impl<'a> Lexer<'a> {
                 _ => "write a plain number: lengths are in metres, and angles in degrees".to_owned(),
             };
             self.report(start..self.at, "a number takes no suffix", help);
+        } else if text[1..].contains(['+', '-']) {
+            self.report_arithmetic(start..self.at);
         } else {
             let message = format!("`{text}` is not a number");
             self.report(start..self.at, message, "write a number like `2`, `-0.5` or `1e-3`");
         }
+    }
+
+    #[cold]
+    fn report_arithmetic(&mut self, span: Span) {
+        let help = format!("write `\"{}\"`", &self.text[span.clone()]);
+        self.report(span, "arithmetic goes in quotes", help);
     }
 
     fn quoted(&mut self, start: usize) -> Token {
@@ -269,8 +298,13 @@ impl<'a> Lexer<'a> {
                 let message = format!("this is not an ordinary space, but U+{:04X}", u32::from(first));
                 self.report(start..self.at, message, "type it again; it often comes with pasted text");
             }
+            '*' | '/' | '^' | '%' | '+' | '-' if matches!(self.token, Token::Number | Token::Word) => {
+                self.at = start + line.find([',', ')', ']', '}']).unwrap_or(line.trim_end().len());
+                self.report_arithmetic(self.span.start..self.at);
+            }
             _ => self.report(here, format!("unexpected `{first}`"), "remove it, or put the text in quotes"),
         }
+        self.comments.iter_mut().for_each(|comments| comments.push(start..self.at));
         None
     }
 

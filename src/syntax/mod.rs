@@ -3,12 +3,16 @@
 //! `ron` makes the values. This scanner knows only their shape and their bytes, and it carries on
 //! after a mistake, so that one pass finds them all.
 
+mod cursor;
+mod format;
 mod lex;
 mod parse;
 mod tree;
 
 use std::ops::Range;
 
+pub use cursor::{Cursor, Level};
+pub use format::format;
 pub use parse::{outline, parse};
 pub use tree::{Kind, Node, Step, inside_quotes, unquote};
 
@@ -21,6 +25,20 @@ pub type Span = Range<usize>;
 /// The bytes of the first thing in a text that is not a space or a comment.
 pub fn first_token(text: &str) -> Span {
     lex::Lexer::new(text).span
+}
+
+/// An item with the comma after it, and with its line if nothing else is on that.
+pub fn item_with_comma(text: &str, item: Span) -> Span {
+    let rest = &text[item.end..];
+    let after = rest
+        .trim_start_matches([' ', '\t'])
+        .strip_prefix(',')
+        .map_or(rest, |after| after.trim_start_matches([' ', '\t']));
+    let before = text[..item.start].trim_end_matches([' ', '\t']);
+    match after.strip_prefix('\n').or(after.strip_prefix("\r\n")).filter(|_| before.ends_with('\n')) {
+        Some(next_line) => before.len()..text.len() - next_line.len(),
+        None => item.start..text.len() - after.len(),
+    }
 }
 
 /// A diagnostic that knows its bytes but not yet its file.

@@ -3,6 +3,7 @@
 mod colliders;
 mod contacts;
 mod extent;
+pub mod layout;
 mod physics;
 pub mod place;
 mod rows;

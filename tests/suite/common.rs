@@ -96,6 +96,12 @@ impl Folder {
     }
 }
 
+/// A scene of some fields, each with a comma after it, and some entities.
+#[track_caller]
+pub fn scene_of(head: &str, entities: &str) -> Scene {
+    Scene::from_ron(&format!("({head} entities: [{entities}])")).unwrap()
+}
+
 pub fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
 }

@@ -145,9 +145,11 @@ proptest! {
     }
 
     #[test]
-    fn scenes(damages in damages(), name in select(vec!["physics.ron", "boxes.ron", "wireframes.ron"])) {
-        let text = std::fs::read(example(name)).unwrap();
-        survives(Folder::new().write("scene.ron", damaged(&text, words, &damages)), "scene.ron")?;
+    fn scenes(damages in damages(), name in select(vec!["physics.ron", "boxes.ron", "wireframes.ron", "checkers.ron", "dungeon.ron", "../assets/starter/scene.ron"])) {
+        let text = std::fs::read_to_string(example(name)).unwrap().replace("../assets/crate/crate.obj", "cube").replace("assets/crate.obj", "cube");
+        let folder = Folder::new();
+        folder.write("t.png", png(RED)).write("scene.ron", damaged(text.replace("../assets/textures/bricks", "t").as_bytes(), words, &damages));
+        survives(&folder, "scene.ron")?;
     }
 
     #[test]

@@ -72,6 +72,94 @@ const SCENES: &[&str] = &[
     "(entities: [\n    (model: \"cube\" scale: 2),\n    (colour: \"red\"),\n    (model: \"crate\"),\n])",
 ];
 
+/// Each is the second line of a list of entities, in a scene with a kit and a table.
+const COMPOSED: &[&str] = &[
+    r#"(model: "cube", scale: "gpa * 2"),"#,
+    r#"(model: "cube", scale: gap),"#,
+    r#"(model: "cube", position: (gap * 2, 1 + 2, 3-1)),"#,
+    r#"(model: "cube", scale: "2gap"),"#,
+    r#"(model: "cube", scale: "(1 + gap"),"#,
+    r#"(model: "cube", scale: "gap ** 2"),"#,
+    r#"(model: "cube", scale: "sine(90)"),"#,
+    r#"(model: "cube", scale: "random()"),"#,
+    r#"(model: "cube", position: "1, 2, 3"),"#,
+    r#"(model: "cube", scale: "1 + i"),"#,
+    r#"(model: "cube", scale: "1 / (i - 2)", repeat: Line(count: 500)),"#,
+    r#"(model: "cube", material: (roughness: "i / 2"), repeat: Line(count: 500)),"#,
+    r#"(model: "cube", spin: (yaw: "t")),"#,
+    r#"(model: "cube", color: (pick: [])),"#,
+    r#"(model: (pick: ["cube", "spere"], by: 0)),"#,
+    r#"(model: "cube", color: (pick: ["red", "bleu"], with: "i")),"#,
+    r#"(prefab: "stol"),"#,
+    r#"(model: "stool"),"#,
+    r#"(prefab: "stool", with: {"hieght": 2}),"#,
+    r#"(prefab: "stool", with: (height: 2)),"#,
+    r#"(prefab: "stool", with: {"height": -1}, repeat: Ring(count: 50)),"#,
+    r#"(prefab: "stool", override: {"saet": (color: "red")}),"#,
+    r#"(scene: "kti.ron"),"#,
+    r#"(scene: "scene.ron"),"#,
+    r#"(model: "cube", repeat: 5),"#,
+    r#"(model: "cube", repeat: Line(step: 2)),"#,
+    r#"(model: "cube", repeat: Circle(count: 5)),"#,
+    r#"(model: "cube", repeat: Line(count: "1 - 2 * gap")),"#,
+    r#"(model: "cube", repeat: Grid(count: (2, 2, 2), step: (1, 1))),"#,
+    r#"(model: "cube", repeat: Scatter(count: 40, area: (4, 4), spacing: 1)),"#,
+    r##"(repeat: Tiles(rows: ["#.#"], key: {"#": (model: "cube")})),"##,
+    r#"(model: "cube", on: "tabel"),"#,
+    r#"(model: "cube", on: "table", level: 2),"#,
+    r#"(model: "cube", on: (of: "table", level: 3)),"#,
+    r#"(model: "cube", on: "table", position: (4, 0, 0)),"#,
+    r#"(model: "cube", beside: (of: "table", side: Behind)),"#,
+    r#"(prefab: "stool"), (prefab: "stool"), (model: "cube", on: "seat"),"#,
+    r#"(name: "a", model: "cube", on: "b"), (name: "b", model: "cube", beside: "a"),"#,
+    r#"(model: "crtae", colour: "red", on: "tabel"),"#,
+    r#"(position: (1, 2, 3), color: "red"),"#,
+];
+
+const HEADS: &[&str] = &[
+    r#"(vars: {"a": "b + 1", "b": "c * 2", "c": "a"})"#,
+    r#"(vars: {"a": "i * 2", "my var": 1, "t": 2})"#,
+    r##"(vars: {"paint": "#ff0000"})"##,
+    r#"(prefabs: {"a": (children: [(prefab: "b")]), "b": (prefab: "a")})"#,
+    r#"(prefabs: {"unused": (model: "cub")})"#,
+    r#"(include: ["loop.ron"])"#,
+    r#"(include: "kit.ron")"#,
+    r#"(include: ["broken.ron"], entities: [(prefab: "p")])"#,
+    r#"(include: ["kit.ron", "other.ron"])"#,
+    r#"(models: {"land": (size: 10, z: "sqrt(x)")}, entities: [(model: "land")])"#,
+    r#"(models: {"m": (path: "cube", hieght: 2)}, camera: (pos: (1, 2, 3)), entities: [(model: "m"), (model: "n")])"#,
+    r#"(vars: {"spare": 1}, materials: {"old": ()}, entities: [(model: "cube")])"#,
+];
+
+#[test]
+fn mistakes_in_composing_are_explained_once_with_their_uses() {
+    let folder = Folder::new();
+    let kit = r#"(vars: {"gap": 1, "height": 1}, prefabs: {"stool": (children: [
+    (name: "seat", model: "cube", body: (mass: "height")),
+])})"#;
+    folder
+        .write("kit.ron", kit)
+        .write("loop.ron", r#"(include: ["scene.ron"])"#)
+        .write("other.ron", r#"(vars: {"gap": 2})"#);
+    folder.write("broken.ron", r#"(prefabs: {"p": (modle: "cube")})"#);
+    let around = |entity: &&str| {
+        format!("(include: [\"kit.ron\"], entities: [(name: \"table\", model: \"cube\"),\n    {entity}\n])")
+    };
+    insta::assert_snapshot!(told(
+        &folder,
+        COMPOSED.iter().map(around).chain(HEADS.iter().map(|text| text.to_string()))
+    ));
+}
+
+fn told(folder: &Folder, scenes: impl Iterator<Item = String>) -> String {
+    let tell = |text: String| {
+        let output = folder.write("scene.ron", &text).run(&["check", "--strict", "scene.ron"]);
+        assert_eq!(output.status.code(), Some(1), "{text}");
+        format!("{}\n────────\n", stderr(&output).trim_end())
+    };
+    scenes.map(tell).collect()
+}
+
 #[test]
 fn mistakes_are_explained_where_their_fix_goes() {
     let folder = Folder::new();
@@ -80,13 +168,10 @@ fn mistakes_are_explained_where_their_fix_goes() {
         let tables = r#"models: {"crate": "cube"}, textures: {"wood": "wood.png"}"#;
         format!("({tables}, entities: [\n    (name: \"first\"),\n    {entity}\n    (model: \"cone\"),\n])")
     };
-    let mut told = String::new();
-    for text in ENTITIES.iter().map(around).chain(SCENES.iter().map(|text| text.to_string())) {
-        let output = folder.write("scene.ron", &text).run(&["check", "scene.ron"]);
-        assert_eq!(output.status.code(), Some(1), "{text}");
-        told += &format!("{}\n────────\n", stderr(&output).trim_end());
-    }
-    insta::assert_snapshot!(told);
+    insta::assert_snapshot!(told(
+        &folder,
+        ENTITIES.iter().map(around).chain(SCENES.iter().map(|text| text.to_string()))
+    ));
 }
 
 #[test]

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use diorama::Scene;
-
 use crate::common::*;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 10] =
-    ["bounds", "diagnostic", "files", "syntax", "scene", "assets", "world", "render", "runner", "app"];
+const LAYERS: [&str; 11] =
+    ["bounds", "diagnostic", "files", "syntax", "scene", "assets", "world", "render", "runner", "lsp", "app"];
 
 fn texts(path: &Path, extension: &str) -> Vec<(PathBuf, String)> {
     match std::fs::read_dir(path) {
@@ -43,8 +41,13 @@ fn imports_point_one_way() {
 fn every_scene_in_the_manual_loads() {
     let manual = manual();
     let scenes: Vec<&str> = manual.split("```ron").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    assert!(scenes.len() >= 5);
+    assert!(scenes.len() >= 15);
+    let folder = Folder::new();
+    folder.run(&["new", "."]);
     for text in scenes {
-        assert_eq!(Scene::from_ron(text).unwrap().warnings(), []);
+        // One that later ones use says what it is called.
+        let name = text.lines().nth(1).and_then(|line| line.strip_prefix("// ")).filter(|name| name.ends_with(".ron"));
+        let name = name.unwrap_or("scene.ron");
+        assert_eq!(folder.write(name, text).load(name).warnings(), [], "{text}");
     }
 }

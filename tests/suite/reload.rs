@@ -10,18 +10,38 @@ use crate::damage::seeded;
 /// Each field that an entity may have, with values for it. Some lead to errors, as real edits do.
 const FIELDS: &[(&str, &[&str])] = &[
     ("name", &[r#""a""#, r#""b""#, r#""c""#, r#""d""#]),
-    ("model", &[r#""cube""#, r#""sphere""#, r#""tile""#, r#""m.obj""#, r#""sail""#]),
+    (
+        "model",
+        &[
+            r#""cube""#,
+            r#""sphere""#,
+            r#""tile""#,
+            r#""m.obj""#,
+            r#""sail""#,
+            r#""hill""#,
+            r#"(pick: ["cube", "cone"])"#,
+        ],
+    ),
     ("texture", &[r#""skin""#, r#""skin.png""#]),
-    ("color", &[r#""red""#, r#""lime""#, "(0, 0, 1, 0.5)"]),
+    ("color", &[r#""red""#, r#""lime""#, "(0, 0, 1, 0.5)", r#"("random(0, 1)", "t / 5", 0)"#]),
     ("material", &[r#""paint""#, r#"(color: "gold")"#]),
-    ("orientation", &["(10, 20, 30)", "(yaw: 50)"]),
-    ("scale", &["0.5", "(1, -0.7, 1.3)"]),
+    ("orientation", &["(10, 20, 30)", "(yaw: 50)", r#"(pitch: "size * 40 * t")"#]),
+    ("scale", &["0.5", "(1, -0.7, 1.3)", r#""size""#]),
     ("spin", &["(yaw: 33)", "(axis: (1, 0, 1), speed: 21)"]),
     ("draw", &["Wireframe", "Both"]),
     ("visible", &["false", "true"]),
     ("parent", &[r#""a""#, r#""b""#]),
     ("light", &["Point(range: 5)", "Sun(direction: (0, 1, -1))"]),
     ("parts", &[r#"{"default": (color: "pink")}"#, r#"{"default": (texture: "skin")}"#]),
+    ("prefab", &[r#""pair""#, r#""boxed""#]),
+    ("with", &[r#"{"size": 0.4}"#]),
+    ("scene", &[r#""in/inner.ron""#]),
+    (
+        "repeat",
+        &["Line(count: 2, step: (0.3, 0.2, 0.1))", "Ring(count: 3)", r#"Scatter(count: 2, area: 9, avoid: ["a"])"#],
+    ),
+    ("beside", &[r#""a""#, r#"(of: "b", side: Front)"#]),
+    ("look_at", &[r#""a""#, "(1, 2, 3)"]),
     ("body", &["()", "(velocity: (1, 0, 2), restitution: 0.5)"]),
     ("collider", &["Sphere(radius: 0.7)", "Box(half_extents: 0.5)"]),
 ];
@@ -51,7 +71,7 @@ fn edit() -> impl Strategy<Value = Edit> {
         1 => index().prop_map(Edit::Nudge),
         1 => (index(), 0..3usize).prop_map(|(at, depth)| Edit::Nest(at, depth)),
         1 => index().prop_map(Edit::Comment),
-        2 => (0..6usize).prop_map(Edit::Variant),
+        2 => (0..9usize).prop_map(Edit::Variant),
         1 => (index(), select(&["\"", "(", "]", "/*", "//", "x"][..])).prop_map(|(at, stray)| Edit::Break(at, stray)),
         1 => Just(Edit::Wait),
     ]
@@ -71,7 +91,7 @@ struct Project {
     lines: Vec<Line>,
     serials: u32,
     /// Which of two versions each definition and asset is in.
-    variants: [usize; 6],
+    variants: [usize; 9],
     time: f64,
 }
 
@@ -110,10 +130,12 @@ impl Project {
         let pick = |which: usize, choices: [&'static str; 2]| choices[self.variants[which]];
         let mut text = format!(
             r#"({} textures: {{"skin": "skin.png"}}, materials: {{"paint": (color: "{}")}},
-            models: {{"tile": (path: "m.obj", up: Z), "sail": (vertices: [(0, 0, 0), (1, 0, 0), (0, 0.3, {})], faces: [[0, 1, 2]])}},
+            include: ["in/kit.ron"], vars: {{"size": {}}},
+            models: {{"hill": (size: 1, cells: 4, z: "size * x * y"), "tile": (path: "m.obj", up: Z), "sail": (vertices: [(0, 0, 0), (1, 0, 0), (0, 0.3, {})], faces: [[0, 1, 2]])}},
             entities: ["#,
             pick(0, ["", "background: \"navy\","]),
             pick(1, ["teal", "orange"]),
+            pick(6, ["0.8", "1.1"]),
             pick(2, ["1", "2"]),
         );
         let mut open = 0;
@@ -136,6 +158,11 @@ impl Project {
             "m.obj",
             format!("mtllib m.mtl\nusemtl default\n{SQUARE}{}", ["", "v 0 1 0\nf 1 2 5"][self.variants[5]]),
         );
+        let pair = r#""pair": (children: [(name: "low", model: "cube", scale: "size / 2"), (model: "MODEL", scale: 0.3, on: "low")])"#;
+        let pair = pair.replace("MODEL", ["cone", "../m.obj"][self.variants[7]]);
+        folder.write("in/kit.ron", format!(r#"(prefabs: {{{pair}, "boxed": (prefab: "pair", material: "paint")}})"#));
+        let inner = r#"(vars: {"size": 1}, models: {"m": (path: "torus", scale: "size * N")}, entities: [(model: "m", position: (z: 0.9))])"#;
+        folder.write("in/inner.ron", inner.replace('N', ["0.5", "0.7"][self.variants[8]]));
         folder.write("scene.ron", text);
     }
 }
@@ -152,12 +179,13 @@ fn facts(scene: &mut Scene) -> String {
         let placed = (scene.path(id), scene.matrix(id), scene.bounds(id), scene.is_drawable(id));
         format!("{placed:?} {:?}\n", (model, material, texture, color, spin, draw, light, collider))
     };
-    format!(
-        "{}{contacts:?}\n{:?}\n{:?}",
-        scene.entities().iter().map(entity).collect::<String>(),
-        scene.settings(),
-        scene.warnings()
-    )
+    format!("{}{contacts:?}\n{:?}", scene.entities().iter().map(entity).collect::<String>(), scene.settings())
+}
+
+/// The first fact in which two scenes differ.
+fn difference(a: &mut Scene, b: &mut Scene) -> Option<[String; 2]> {
+    let (a, b) = (facts(a), facts(b));
+    a.lines().zip(b.lines()).find(|(a, b)| a != b).map(|(a, b)| [a, b].map(String::from))
 }
 
 /// With `pictures`, a frame is drawn after each edit, and the last is compared too.
@@ -180,13 +208,14 @@ fn replay(edits: &[Edit], pictures: bool) -> Result<(), TestCaseError> {
             // That shows a placeholder, which a fresh load has no way to give back.
             return Ok(());
         }
+        prop_assert!(loaded.as_ref().map_or(true, |loaded| loaded.warnings() == live.warnings()));
         fresh = loaded.unwrap_or(fresh);
         for scene in [&mut live, &mut fresh] {
             scene.set_time(project.time).unwrap();
         }
         // Bodies in flight carry on through a save, so they are compared only after the restart below.
         if fresh.entities().iter().all(|&id| fresh.entity(id).unwrap().body.is_none()) {
-            prop_assert_eq!(facts(&mut live), facts(&mut fresh), "{}", text);
+            prop_assert_eq!(difference(&mut live, &mut fresh), None, "{}", text);
         }
         if pictures {
             live.render(64, 48).unwrap();
@@ -195,7 +224,7 @@ fn replay(edits: &[Edit], pictures: bool) -> Result<(), TestCaseError> {
     for scene in [&mut live, &mut fresh] {
         [project.time + 0.1, 0.0, 1.0].into_iter().for_each(|time| scene.set_time(time).unwrap());
     }
-    prop_assert_eq!(facts(&mut live), facts(&mut fresh));
+    prop_assert_eq!(difference(&mut live, &mut fresh), None, "{}", project.text());
     if pictures {
         let [a, b] = [live, fresh].map(|mut scene| scene.render(64, 48).unwrap());
         // Lines that cross may be drawn in either order.

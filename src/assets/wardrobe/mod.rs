@@ -198,7 +198,6 @@ pub fn dress(
         dressed.looks.push((look, faults));
     }
     load_environment(registry, context, &mut dressed);
-    prepare(&dressed);
     dressed
 }
 
@@ -249,7 +248,7 @@ fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dre
 }
 
 /// Makes now, in parallel, what the renderer would otherwise make in the middle of a frame.
-fn prepare(dressed: &Dressed) {
+pub fn prepare(dressed: &Dressed) {
     let surfaces = || dressed.looks.iter().flat_map(|(look, _)| &look.coats).map(|coat| &coat.surface);
     let mut uses: Vec<_> =
         surfaces().flat_map(|surface| &surface.maps).map(|map| (&map.image, map.slot.usage())).collect();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::scope::Scope;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::scene::expr::mix;
 use crate::scene::order::sorted;
@@ -140,6 +141,13 @@ impl<'p> Kit<'p> {
         self.settings.define(&head.settings, (member > 0).then_some(&file.path));
         self.has_gaps |= file.includes().count() < head.settings.include.len();
         self.digest = mix(self.digest, file.digest);
+    }
+
+    /// What a var comes to at time 0, unless it is part of a cycle or has no value.
+    pub fn value_of(&'p self, var: &'p str) -> Option<f64> {
+        let (used, cycles) = sorted([var], |name| self.uses_of(name));
+        let value = self.vars.get(var).filter(|_| cycles.is_empty() && used.len() < 100)?;
+        Some(Scope::new(self, Default::default()).bind(value, Default::default()).ok()?.at(&[]))
     }
 
     /// The names in a var's expression.

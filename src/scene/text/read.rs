@@ -4,7 +4,7 @@ use ron::Error as Ron;
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Diagnostic, suggest};
+use crate::diagnostic::{Diagnostic, quoted_list, suggest};
 use crate::scene::Check;
 use crate::scene::check::Mistake;
 use crate::syntax::{self, Kind, Node, Problem, Span};
@@ -101,7 +101,9 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
                 let offset = if follows_its_cause(&error) { offset.saturating_sub(1) } else { offset };
                 let node = root.around(offset).pop().unwrap_or(&root);
                 if rest[node.span.clone()] == text[node.span.clone()] {
-                    problems.push(translate(error, node, text));
+                    let mut problem = translate(error, node, text);
+                    problem.diagnostic.help = problem.diagnostic.help.or_else(|| choices::<T>(&rest, node));
+                    problems.push(problem);
                 }
                 vec![offset]
             }
@@ -116,6 +118,14 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
         }
     }
     (None, problems)
+}
+
+/// The words that may stand in a value's place, as `ron` lists them for one that is not among them.
+fn choices<T: DeserializeOwned>(text: &str, node: &Node) -> Option<String> {
+    match deserialize::<T>(&[&text[..node.span.start], "Unknown", &text[node.span.end..]].concat()) {
+        Err((Ron::NoSuchEnumVariant { expected, found, .. }, _)) if found == "Unknown" => Some(format!("the choices are {}", quoted_list(expected))),
+        _ => None,
+    }
 }
 
 /// Puts spaces in place of a field and the comma after it.
@@ -159,8 +169,13 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
             None if written.to_lowercase().parse::<bool>().is_ok() => {
                 (message, Some(format!("write `{}`", written.to_lowercase())))
             }
-            None if node.kind == Kind::Word && (message.contains('"') || message.contains("quotes")) => {
+            None if node.kind == Kind::Word && (message.contains('"') || message.contains("quotes") || message.contains("one number")) => {
                 (message, quote)
+            }
+            None if node.kind == Kind::Text && written.contains(',') => {
+                let parts = written.trim_matches(['"', '(', ')']).split(',').map(str::trim);
+                let parts: Vec<_> = parts.map(|part| if part.parse::<f64>().is_ok() { part.to_owned() } else { format!("\"{part}\"") }).collect();
+                (message, Some(format!("write `({})`", parts.join(", "))))
             }
             None => (
                 message,
@@ -178,9 +193,12 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
         }
         Ron::ExpectedString => ("expected text in quotes".to_owned(), quote),
         Ron::ExpectedIdentifier => ("expected a name".to_owned(), unquote),
-        Ron::ExpectedArray => ("expected a list in `[ … ]`".to_owned(), None),
+        Ron::ExpectedArray => ("expected a list in `[ … ]`".to_owned(), (node.kind == Kind::Text).then(|| format!("write `[{written}]`"))),
         Ron::ExpectedMap => {
-            ("expected names and values in `{ … }`".to_owned(), Some("write `{\"name\": …}`".to_owned()))
+            let entry = |child: &Node| Some(format!("\"{}\": {}", child.key_text(text)?, &text[child.span.clone()]));
+            let entries = node.children.iter().map(entry).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty() && written.len() < 60);
+            let meant = entries.map_or("\"name\": …".to_owned(), |entries| entries.join(", "));
+            ("expected names and values in `{ … }`".to_owned(), Some(format!("write `{{{meant}}}`")))
         }
         Ron::ExpectedDifferentStructName { expected, found } if node.kind == Kind::Group => {
             span.end = span.start + found.len();

@@ -20,7 +20,8 @@ use crate::scene::graph::{Links, Node};
 use crate::scene::order::{cycle_error, sorted};
 use crate::scene::{Locator, Relations};
 use crate::syntax::Step;
-use bulk::{Bulk, Measure, Ruler, lift};
+pub use bulk::Ruler;
+use bulk::{Bulk, Measure, lift};
 use family::{Family, local};
 
 const MAX_ERRORS: usize = 100;

@@ -1,0 +1,129 @@
+//! Every write: a file is the old one or the new, never a part, and an edit lands only on the text that it was made for.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+use super::{Files, on_disk_part, or_here, reason, shown};
+use crate::diagnostic::Diagnostic;
+
+pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot write `{}`: {cause}", shown(path)))
+}
+
+/// A file that is written beside the one whose place it is to take.
+struct Draft {
+    file: tempfile::NamedTempFile,
+    /// What any link leads to.
+    target: PathBuf,
+}
+
+impl Draft {
+    fn new(path: &Path) -> io::Result<Self> {
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if existing.is_some() {
+            0o600
+        } else {
+            0o666
+        }));
+        let folder = or_here(target.parent().unwrap_or(&target));
+        // The error's own text would name the draft.
+        let file = builder.prefix(".diorama-").tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+        if let Some(existing) = existing {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only the superuser may give a file away, and anyone else may still keep its group.
+                let _ = fchown(&file, Some(existing.uid()), Some(existing.gid()))
+                    .or_else(|_| fchown(&file, None, Some(existing.gid())));
+            }
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Self { file, target })
+    }
+
+    fn take_its_place(self) -> io::Result<()> {
+        self.file.persist(&self.target).map(drop).map_err(|failure| failure.error)
+    }
+}
+
+pub fn write_whole<E: From<Diagnostic>>(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&fs::File>) -> Result<(), E>,
+) -> Result<(), E> {
+    let failed = |error: io::Error| unwritable(path, reason(&error));
+    let draft = Draft::new(path).map_err(failed)?;
+    let mut out = BufWriter::new(draft.file.as_file());
+    write(&mut out)?;
+    out.flush().map_err(failed)?;
+    drop(out);
+    Ok(draft.take_its_place().map_err(failed)?)
+}
+
+/// A text file on disk, which can be written back with every byte that is not edited as it was.
+pub struct TextFile {
+    path: PathBuf,
+    pub text: String,
+    bytes: Vec<u8>,
+    /// From its byte-order mark, if it has one.
+    marked: Option<&'static Encoding>,
+}
+
+impl TextFile {
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        if on_disk_part(path) != path {
+            return Err(unwritable(path, "it is inside an archive, or built in"));
+        }
+        let bytes = Files::default().read(path).map_err(|error| super::unreadable(path, &error))?;
+        let marked = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+        let (text, _, is_damaged) = UTF_8.decode(&bytes);
+        if is_damaged {
+            return Err(unwritable(path, "some of its bytes are not UTF-8, and would be lost").help("save it as UTF-8"));
+        }
+        Ok(Self { path: path.to_owned(), text: text.into_owned(), bytes, marked })
+    }
+
+    fn encode(&self, text: &str) -> Vec<u8> {
+        match self.marked {
+            None => text.into(),
+            Some(encoding) if encoding == UTF_8 => format!("\u{feff}{text}").into(),
+            Some(encoding) => {
+                let order = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+                [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(order).collect()
+            }
+        }
+    }
+
+    /// Fails if anything else has written to it since it was opened.
+    pub fn save(&self, text: &str) -> Result<(), Diagnostic> {
+        let bytes = self.encode(text);
+        let write = || {
+            let mut draft = Draft::new(&self.path)?;
+            draft.file.as_file_mut().write_all(&bytes)?;
+            draft.file.as_file().sync_data()?;
+            if fs::read(&draft.target)? != self.bytes {
+                return Err(io::Error::other("something else has just changed it"));
+            }
+            // A rename would part it from its other names. The draft has shown that there is room.
+            #[cfg(unix)]
+            if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&draft.target)?) > 1 {
+                let mut file = fs::File::options().write(true).open(&draft.target)?;
+                let written = file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64));
+                return written.or_else(|_| draft.take_its_place());
+            }
+            draft.take_its_place()
+        };
+        write().map_err(|error| unwritable(&self.path, reason(&error)))
+    }
+}

@@ -1,0 +1,209 @@
+//! What may be typed at the cursor.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use lsp_types::{CompletionItem, CompletionItemKind as Kind, CompletionList, Documentation, TextEdit};
+
+use super::page::{Page, range};
+use crate::assets::Builtin;
+use crate::files::{self, has_extension, sniff};
+use crate::scene::Template;
+use crate::scene::expand::{CONSTANTS, INDICES, Kit};
+use crate::scene::expr::Function;
+use crate::scene::schema::{self, Noun, Rule, Type};
+use crate::syntax::{Cursor, Level, unquote};
+
+/// A longer list is asked for again as more is typed.
+const MAX_ITEMS: usize = 300;
+
+const IMAGES: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "webp", "gif", "hdr", "exr"];
+
+struct Offers<'a> {
+    page: &'a mut Page,
+    cursor: Cursor,
+    items: Vec<CompletionItem>,
+    is_incomplete: bool,
+}
+
+pub fn at(page: &mut Page, offset: usize) -> Option<CompletionList> {
+    let source = page.source.clone();
+    let text = source.text.as_str();
+    let cursor = Cursor::at_end_of(&text[..offset])?;
+    let (last, outer) = cursor.levels.split_last()?;
+    let inner = |holds: Type, level: &Level| match &text[level.name.clone()] {
+        "Some" => Some(holds),
+        name => holds.inner(name, level.key().map(|key| unquote(text, key)).as_deref()),
+    };
+    let holds = outer.iter().try_fold(schema::SCENE, inner)?;
+    let (value, name) = (inner(holds, last), &text[last.name.clone()]);
+    let given: Vec<&str> = last.fields.iter().map(|(key, _)| &text[key.clone()]).collect();
+    let (closer, is_in_value) = (last.closer, last.is_in_value);
+
+    let mut offers = Offers { page, cursor, items: Vec::new(), is_incomplete: false };
+    if closer == b')' && !is_in_value && !offers.cursor.is_quoted {
+        let has_colon = text[offset..].trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').starts_with(':');
+        for field in holds.fields(name).into_iter().filter(|field| !given.contains(&field.name)) {
+            offers.add(
+                field.name,
+                &format!("{}{}", field.name, if has_colon { "" } else { ": " }),
+                Kind::FIELD,
+                field.doc,
+            );
+        }
+    } else if closer == b'}' && !is_in_value {
+        offers.value(holds.table()?.0);
+    } else {
+        offers.value(value?);
+    }
+    Some(CompletionList { is_incomplete: offers.is_incomplete, items: offers.items })
+}
+
+impl Offers<'_> {
+    fn typed(&self) -> &str {
+        &self.page.source.text[self.cursor.typed.clone()]
+    }
+
+    /// Narrows what is being typed to its last word or step.
+    fn keep_after(&mut self, is_boundary: impl Fn(char) -> bool) {
+        let kept = self.typed().rsplit(is_boundary).next().map_or(0, str::len);
+        self.cursor.typed.start = self.cursor.typed.end - kept;
+    }
+
+    fn add(&mut self, label: &str, insert: &str, kind: Kind, doc: &str) {
+        self.is_incomplete |= self.items.len() >= MAX_ITEMS;
+        if self.items.len() < MAX_ITEMS {
+            self.items.push(CompletionItem {
+                label: label.to_owned(),
+                kind: Some(kind),
+                documentation: (!doc.is_empty()).then(|| Documentation::String(doc.to_owned())),
+                sort_text: Some(format!("{:03}", self.items.len())),
+                text_edit: Some(
+                    TextEdit::new(range(&self.page.source, self.cursor.typed.clone()), insert.to_owned()).into(),
+                ),
+                ..Default::default()
+            });
+        }
+    }
+
+    /// Offers texts that go in quotes. Of very many, only those that match what has been typed.
+    fn texts<S: AsRef<str>>(&mut self, texts: impl IntoIterator<Item = S>, kind: Kind) {
+        let (texts, typed): (Vec<S>, _) = (texts.into_iter().collect(), self.typed().to_lowercase());
+        let is_long = texts.len() > MAX_ITEMS / 2;
+        self.is_incomplete |= is_long;
+        let matching = texts.iter().map(S::as_ref).filter(|text| !is_long || text.to_lowercase().contains(&typed));
+        for text in matching.take(MAX_ITEMS) {
+            let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
+            self.add(text, &if self.cursor.is_quoted { escaped } else { format!("\"{escaped}\"") }, kind, "");
+        }
+    }
+
+    fn value(&mut self, holds: Type) {
+        if !self.cursor.is_quoted {
+            holds.choices().iter().for_each(|choice| self.add(choice.name, choice.name, Kind::ENUM_MEMBER, choice.doc));
+            if holds.find(&mut |form| matches!(form, Type::Flag).then_some(())).is_some() {
+                ["true", "false"].into_iter().for_each(|flag| self.add(flag, flag, Kind::KEYWORD, ""));
+            }
+        }
+        match holds.quoted() {
+            Some(Type::Number(rule)) if self.cursor.is_quoted => self.expression(rule),
+            Some(Type::ColorText) => {
+                let names: BTreeSet<&str> = csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str()).collect();
+                self.texts(names, Kind::COLOR);
+            }
+            Some(Type::Use(noun)) => self.names(noun),
+            _ => {}
+        }
+    }
+
+    fn defined(&self, noun: Noun) -> Vec<String> {
+        let project = self.page.loader.latest.as_ref().map(|(project, _)| project);
+        project.map_or(Vec::new(), |project| Kit::new(project, 0).names(noun).into_iter().map(String::from).collect())
+    }
+
+    fn expression(&mut self, rule: Rule) {
+        self.keep_after(|c| !c.is_alphanumeric() && c != '_');
+        self.texts(self.defined(Noun::Var), Kind::VARIABLE);
+        let inputs = if rule == Rule::Height { vec!["x", "y"] } else { [&["t"], &INDICES[..]].concat() };
+        for name in inputs.into_iter().chain([CONSTANTS[0].0]) {
+            self.add(name, name, Kind::CONSTANT, super::describe::built_in(name).unwrap_or_default());
+        }
+        for function in Function::all() {
+            self.add(
+                function.name(),
+                &format!("{}(", function.name()),
+                Kind::FUNCTION,
+                &format!("{}: {}", function.usage, function.doc),
+            );
+        }
+    }
+
+    fn names(&mut self, noun: Noun) {
+        if noun == Noun::Entity {
+            self.keep_after(|c| c == '/');
+            return self.entities();
+        }
+        if noun == Noun::Part {
+            let text = &self.page.source.text;
+            let fields = self.cursor.levels.iter().rev().nth(1).into_iter().flat_map(|entity| &entity.fields);
+            let model = fields
+                .filter(|(key, _)| text[key.clone()] == *"model")
+                .map(|(_, value)| unquote(text, value.clone()).into_owned())
+                .next();
+            let shape = model.and_then(|model| self.page.loader.shape_of(&model));
+            return self.texts(shape.iter().flat_map(|shape| &shape.geometry.parts), Kind::PROPERTY);
+        }
+        if !self.typed().contains('/') {
+            self.texts(self.defined(noun), Kind::REFERENCE);
+            if matches!(noun, Noun::Model | Noun::ModelFile) {
+                self.texts(Builtin::ALL.map(|(name, _)| name), Kind::CONSTANT);
+            }
+        }
+        match noun {
+            Noun::Model | Noun::ModelFile => self.files(sniff::MODELS),
+            Noun::Texture | Noun::ImageFile => self.files(IMAGES),
+            Noun::Include | Noun::Scene => self.files(&["ron"]),
+            _ => {}
+        }
+    }
+
+    fn entities(&mut self) {
+        fn gather<'a>(template: &'a Template, names: &mut Vec<&'a str>) {
+            let prefab = template.prefabs.first().filter(|_| template.makeup.name.is_none());
+            names.push(prefab.map_or(template.makeup.base(), |prefab| prefab));
+            template.children.iter().for_each(|child| gather(child, names));
+        }
+        let Some((project, _)) = self.page.loader.latest.clone() else { return };
+        let mut names = Vec::new();
+        for file in &project.files {
+            let in_prefabs = file.head.prefabs.values().flat_map(|prefab| &prefab.children);
+            file.document
+                .slices
+                .iter()
+                .map(|slice| &*slice.entity)
+                .chain(in_prefabs)
+                .for_each(|template| gather(template, &mut names));
+        }
+        let mut seen = foldhash::HashSet::default();
+        self.texts(names.into_iter().filter(|&name| name != "entity" && seen.insert(name)), Kind::REFERENCE);
+    }
+
+    fn files(&mut self, extensions: &[&str]) {
+        let own = &self.page.source.path;
+        let folder =
+            own.parent().unwrap_or(Path::new("")).join(self.typed().rsplit_once('/').map_or("", |(folder, _)| folder));
+        // These are not the scene's files, which are watched.
+        let disk = files::Files::default();
+        let (mut folders, mut wanted) = (Vec::new(), Vec::new());
+        for name in disk.list(&folder).iter().filter(|name| !name.starts_with('.') && folder.join(name) != *own) {
+            if has_extension(name, extensions) {
+                wanted.push(name.clone());
+            } else if has_extension(name, &["zip"]) || disk.kind(&folder.join(name)) == files::Kind::Folder {
+                folders.push(format!("{name}/"));
+            }
+        }
+        self.keep_after(|c| c == '/');
+        self.texts(wanted, Kind::FILE);
+        self.texts(folders, Kind::FOLDER);
+    }
+}

@@ -1,0 +1,108 @@
+//! Every name in a text: where it is given, and where it is used.
+
+use std::sync::Arc;
+
+use crate::files::Source;
+use crate::scene::schema::{self, Noun, Type, Visit};
+use crate::scene::{Name, Scan, names, short_name};
+use crate::syntax::{Kind, Node, Span, inside_quotes, unquote};
+
+#[derive(Clone, PartialEq)]
+pub enum Role {
+    Use,
+    /// The first step of a reference to an entity, which is looked up from where it stands.
+    Reference,
+    /// With the list that an entity is in.
+    Definition(Span),
+    /// An entity without a name is called after this model or prefab.
+    Namesake(Span),
+}
+
+#[derive(Clone)]
+pub struct Occurrence {
+    pub noun: Noun,
+    pub name: Name,
+    /// Without quotes.
+    pub span: Span,
+    pub role: Role,
+}
+
+pub struct Index {
+    pub source: Arc<Source>,
+    pub tree: Node,
+    pub occurrences: Vec<Occurrence>,
+}
+
+impl Index {
+    pub fn new(source: Arc<Source>) -> Self {
+        let text = source.text.as_str();
+        let Scan { tree, mentions, .. } = Scan::new(text, schema::SCENE);
+        let (mut all, mut foreign) = (Vec::new(), Vec::new());
+        schema::walk(&tree, text, schema::SCENE, &mut |&Visit { node, holds, key, .. }| {
+            let mut add = |noun, span: &Span, role| {
+                all.push(Occurrence {
+                    noun,
+                    name: unquote(text, span.clone()).into(),
+                    span: inside_quotes(text, span.clone()),
+                    role,
+                })
+            };
+            match (key, &node.key) {
+                (Some(Type::Naming(noun)), Some(key)) => add(noun, key, Role::Definition(node.span.clone())),
+                (Some(Type::Use(Noun::Entity)), Some(key)) => add(Noun::Entity, key, Role::Use),
+                _ => {}
+            }
+            for entity in
+                node.children.iter().filter(|_| matches!(holds, Type::List(Type::Entity) | Type::Table(Type::Text, _)))
+            {
+                let quoted =
+                    |field| entity.field(text, field).filter(|value| value.kind == Kind::Text).map(|value| &value.span);
+                match (quoted("name"), quoted("prefab").or(quoted("model"))) {
+                    (Some(name), _) => add(Noun::Entity, name, Role::Definition(node.span.clone())),
+                    (None, Some(other)) => add(Noun::Entity, other, Role::Namesake(node.span.clone())),
+                    _ => {}
+                }
+                // What these set are another scene's vars.
+                let with = entity.field(text, "with").filter(|_| quoted("scene").is_some());
+                foreign.extend(with.iter().flat_map(|with| &with.children).filter_map(|entry| entry.key.clone()));
+            }
+        });
+        for mention in mentions.into_iter().filter(|mention| !foreign.contains(&mention.span)) {
+            let role = if mention.noun == Noun::Entity { Role::Reference } else { Role::Use };
+            all.push(Occurrence {
+                noun: mention.noun,
+                name: mention.name,
+                span: inside_quotes(text, mention.span),
+                role,
+            });
+        }
+        let occurrences = all.into_iter().flat_map(|occurrence| steps(text, occurrence)).collect();
+        Self { source, tree, occurrences }
+    }
+
+    /// A model's name is found before the entity that is called after it.
+    pub fn at(&self, offset: usize) -> Option<&Occurrence> {
+        self.occurrences
+            .iter()
+            .find(|own| (own.span.start..=own.span.end).contains(&offset) && !matches!(own.role, Role::Namesake(_)))
+    }
+}
+
+/// A path to an entity is one occurrence for each of its steps.
+fn steps(text: &str, whole: Occurrence) -> Vec<Occurrence> {
+    match whole.role {
+        Role::Namesake(_) => vec![Occurrence { name: short_name(&whole.name).into(), ..whole }],
+        Role::Use | Role::Reference if whole.noun == Noun::Entity => {
+            let mut start = whole.span.start;
+            let step = |label: &str| {
+                let (name, role) =
+                    (names::base_of(label), if start == whole.span.start { whole.role.clone() } else { Role::Use });
+                let span = start..start + name.len();
+                start += label.len() + 1;
+                Occurrence { noun: Noun::Entity, name: name.into(), span, role }
+            };
+            text[whole.span.clone()].split('/').map(step).collect()
+        }
+        _ => vec![whole],
+    }
+}

@@ -1,0 +1,108 @@
+//! Things that are partly inside others, judged by upright lines through both.
+
+use glam::{Vec2, Vec3};
+use smallvec::SmallVec;
+
+use super::{Survey, Thing, length};
+use crate::assets::Builtin;
+use crate::bounds::Bounds;
+
+/// Lines along each side of a thing's footprint.
+const LINES: usize = 7;
+
+/// Walls meet and joints overlap, so less of a thing than this inside another is taken as meant.
+const SHARE: f32 = 0.25;
+
+/// The stretches of an upright line that are inside a thing, as top and bottom. A sheet has one of no length.
+fn inside(thing: &Thing, at: Vec2) -> SmallVec<[(f32, f32); 4]> {
+    let (top, mut hits) = (thing.bounds.max.z, SmallVec::<[(f32, bool); 8]>::new());
+    thing.shape.probe(thing.matrix, at.extend(top), Vec3::NEG_Z, &mut |hit| hits.push((top - hit.along, hit.is_front)));
+    hits.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    let mut stretches = SmallVec::new();
+    for (height, is_front) in hits {
+        match stretches.last_mut() {
+            _ if is_front => stretches.push((height, height)),
+            Some((top, bottom)) if top == bottom => *bottom = height,
+            _ => {}
+        }
+    }
+    stretches.dedup();
+    stretches
+}
+
+fn lines(bounds: &Bounds) -> impl Iterator<Item = Vec2> {
+    let share = |line: usize| Vec2::new((line % LINES) as f32 + 0.47, (line / LINES) as f32 + 0.53) / LINES as f32;
+    (0..LINES * LINES).map(move |line| bounds.min.truncate() + share(line) * bounds.size().truncate())
+}
+
+fn footprint(bounds: &Bounds) -> f32 {
+    bounds.size().truncate().element_product()
+}
+
+/// Says how `small` is in `large`, if it is by enough to matter.
+fn sunk(small: &Thing, large: &Thing) -> Option<String> {
+    let (own, shared) = (small.bounds, small.bounds.intersection(large.bounds));
+    let least = (0.04 * own.size().z).max(0.004 * own.size().max_element());
+    let is_over_it = footprint(&shared) > 0.9 * footprint(&own);
+    let could_fill = shared.size().element_product() > SHARE * 0.5 * own.size().element_product();
+    if large.bounds.max.z - own.min.z < least || !is_over_it && !could_fill {
+        return None;
+    }
+    let (mut volume, mut overlap, mut depths) = (0.0, 0.0, Vec::new());
+    for at in lines(&own) {
+        let (mine, theirs) = (inside(small, at), inside(large, at));
+        volume += mine.iter().map(|(top, bottom)| top - bottom).sum::<f32>();
+        overlap += mine.iter().flat_map(|a| theirs.iter().map(|b| (a.0.min(b.0) - a.1.max(b.1)).max(0.0))).sum::<f32>();
+        // A surface of the other near the foot of this one, with nothing of the other beneath to stand on.
+        let crossing = theirs.iter().rfind(|(top, _)| *top > own.min.z - least).map(|(top, _)| top - own.min.z);
+        depths.extend(crossing.filter(|&depth| depth > least && depth < 0.6 * own.size().z));
+    }
+    if depths.len() * 10 >= LINES * LINES * 9 {
+        return Some(format!("sinks {} into", length(depths.into_iter().fold(f32::INFINITY, f32::min))));
+    }
+    (overlap > SHARE * volume)
+        .then(|| format!("sinks, with {:.0}% of its bulk, into", (overlap / volume).min(1.0) * 100.0))
+}
+
+impl Survey<'_> {
+    pub(super) fn sinking(&mut self) {
+        for thing in 0..self.things.len() {
+            let own = &self.things[thing];
+            let size = |index: usize| (self.things[index].bounds.size().length(), std::cmp::Reverse(index));
+            let inner = Bounds::around(own.bounds.center(), own.bounds.size() * 0.48);
+            let larger =
+                self.tree.touching(inner).filter(|&other| self.things[other].is_plain && size(other) > size(thing));
+            let mut larger = larger
+                .filter(|&other| !self.is_meant(own, &self.things[other]))
+                .take(if self.is_open(thing) { 16 } else { 0 });
+            let found = larger.find_map(|other| Some((other, sunk(own, &self.things[other])?)));
+            drop(larger);
+            if let Some((other, how)) = found {
+                let name = self.name(other);
+                self.report(
+                    thing,
+                    Some(other),
+                    &format!("{how} `{name}`"),
+                    &format!("move it, or rest it there with `on: \"{name}\"`"),
+                );
+            }
+        }
+    }
+
+    /// Parts of one whole may overlap, as may the copies of one repeat, and something with what it is put `on`.
+    fn is_meant(&self, a: &Thing, b: &Thing) -> bool {
+        let world = self.world;
+        let [above_a, above_b] = [a, b].map(|thing| world.rows.upward(thing.id).take(32).collect::<SmallVec<[_; 4]>>());
+        let is_built_in = |thing: &Thing| Builtin::ALL.iter().any(|(_, builtin)| thing.shape.is(*builtin));
+        let is_assembly = is_built_in(a) && is_built_in(b) && above_a.iter().any(|id| above_b.contains(id));
+        let entities = |above: SmallVec<[_; 4]>| above.into_iter().filter_map(|id| world.entity(id));
+        let is_on = entities(above_a.clone()).filter_map(|entity| entity.makeup.relations.on.as_ref()).any(|on| {
+            let target = crate::scene::names::base_of(on.of.rsplit('/').next().unwrap_or_default());
+            entities(above_b.clone()).any(|other| other.makeup.base() == target)
+        });
+        let are_fellows = entities(above_a.clone())
+            .filter(|entity| entity.copy.is_some())
+            .any(|copy| entities(above_b.clone()).any(|other| other.origin() == copy.origin()));
+        is_assembly || is_on || are_fellows
+    }
+}
