@@ -1,4 +1,4 @@
-// Depth alone, for shadow maps and for ambient occlusion.
+// Where surfaces are, with no shading: for shadow maps, ambient occlusion, picking and outlines.
 
 struct Masked {
     @builtin(position) clip: vec4f,
@@ -39,4 +39,24 @@ fn fragment(in: Masked) {
     if hole {
         discard;
     }
+}
+
+override CHANGED: bool = false;
+
+fn keep_unless_hole(in: Masked) {
+    if CUTOUT && is_hole(image_color(in.uvs).a * in.alphas.y, in.uvs) {
+        discard;
+    }
+}
+
+@fragment
+fn pick(in: Masked) -> @location(0) u32 {
+    keep_unless_hole(in);
+    return bitcast<u32>(in.clip.z);
+}
+
+@fragment
+fn mask(in: Masked) -> @location(0) vec4f {
+    keep_unless_hole(in);
+    return vec4f(f32(!CHANGED), f32(CHANGED), 0.0, 0.0);
 }

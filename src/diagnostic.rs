@@ -255,3 +255,8 @@ pub fn quoted_list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// The parts of a vector in metres, to the millimetre.
+pub fn rounded(vector: glam::Vec3) -> [String; 3] {
+    vector.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string())
+}

@@ -6,6 +6,7 @@ mod app;
 mod assets;
 mod bounds;
 mod diagnostic;
+mod editor;
 mod files;
 mod lsp;
 mod render;

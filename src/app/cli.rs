@@ -29,7 +29,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Open a window that reloads on save (the default)
-    #[command(after_help = super::controls::HELP)]
+    #[command(after_help = super::input::help())]
     Run(Run),
     /// Draw the scene to a PNG, numbered PNGs or a GIF, with no display
     Render(Render),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use slotmap::SecondaryMap;
 
 use super::{cli, commands, terminal};
-use crate::diagnostic::{Error, counted, printable};
+use crate::diagnostic::{Error, counted, printable, rounded};
 use crate::runner::{Scene, Shown};
 use crate::scene::{Body, Collider, Draw, Light, Name, Spin};
 use crate::world::EntityId;
@@ -79,8 +79,7 @@ pub fn inspect(arguments: &cli::Inspect) -> Result<(), Error> {
 
 impl<'a> Report<'a> {
     fn of(scene: &'a Scene) -> Self {
-        let (world, loader) = (&scene.world, scene.loader.lock());
-        let places = places(&loader.shown);
+        let (world, places) = (&scene.world, places(&scene.shown));
         let (mut entities, mut models, mut model_rows) = (Vec::new(), Vec::new(), HashMap::default());
         for id in depth_first(scene) {
             let (Some(entity), Some(matrix)) = (world.entity(id), world.matrix(id)) else { continue };
@@ -112,7 +111,12 @@ impl<'a> Report<'a> {
                 body: makeup.body,
             });
         }
-        let textures = loader.looks.images.iter().cloned().map(|(source, size)| TextureRow { source, size }).collect();
+        let textures = scene
+            .shown
+            .images
+            .iter()
+            .map(|image| TextureRow { source: image.source.clone(), size: image.size })
+            .collect();
         Self {
             time: scene.time(),
             entities,
@@ -179,17 +183,15 @@ fn depth_first(scene: &Scene) -> Vec<EntityId> {
 
 impl EntityRow<'_> {
     fn describe(&self, scene: &str) -> String {
-        let short =
-            |vector: Vec3| vector.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string());
         // A variant's name, without its fields.
         let kind =
             |value: &dyn std::fmt::Debug| format!("{value:?}").split(['(', ' ']).next().unwrap_or_default().to_owned();
         let size = self
             .bounds
             .as_ref()
-            .map(|bounds| short(Vec3::from(bounds.max) - Vec3::from(bounds.min)).join(" × ") + " m");
+            .map(|bounds| rounded(Vec3::from(bounds.max) - Vec3::from(bounds.min)).join(" × ") + " m");
         let facts = [
-            Some(format!("at ({})", short(self.position.into()).join(", "))),
+            Some(format!("at ({})", rounded(self.position.into()).join(", "))),
             self.model.map(|model| format!("model {model}")),
             size,
             (self.draw != Draw::Solid).then(|| format!("draw {:?}", self.draw)),

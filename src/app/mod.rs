@@ -4,11 +4,13 @@ mod author;
 mod cli;
 mod clock;
 mod commands;
-mod controls;
 mod demo;
+mod flight;
+mod input;
 mod inspect;
 mod pictures;
 mod terminal;
+mod ui;
 mod watch;
 mod window;
 

@@ -11,7 +11,7 @@ use super::{cli, commands, terminal};
 use crate::bounds::Bounds;
 use crate::diagnostic::Error;
 use crate::files::{self, has_extension, write_whole};
-use crate::render::Modes;
+use crate::render::{Gpu, Modes};
 use crate::runner::Scene;
 use crate::world::View;
 
@@ -56,6 +56,24 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
             draw(number)?.write_to(out, ImageFormat::Png).map_err(|error| unwritable(&path, error))
         })
     })
+}
+
+/// Saves the view at full quality in the working directory, under a name that is free, and returns that.
+pub fn screenshot(scene: &mut Scene, gpu: Gpu, view: &View, modes: &Modes, size: [u32; 2]) -> Result<PathBuf, Error> {
+    let stem = scene
+        .shown
+        .project
+        .as_ref()
+        .and_then(|project| project.files[0].path.file_stem())
+        .unwrap_or_default()
+        .to_string_lossy();
+    let names = (1..u32::MAX).map(|number| PathBuf::from(format!("{}-{number}.png", stem.trim_matches(['<', '>']))));
+    let path = names.into_iter().find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+    scene.draw_with(gpu);
+    let picture = scene.picture(view, modes, size);
+    scene.stop_drawing();
+    write_whole(&path, |out| picture?.write_to(out, ImageFormat::Png).map_err(|error| unwritable(&path, error)))
+        .map(|()| path)
 }
 
 /// A box that is as wide as `bounds` ever looks while the camera goes around it.

@@ -1,4 +1,5 @@
-//! The thread that loads the scene, and loads it again whenever a file that it read changes.
+//! The thread that loads the scene, and loads it again whenever a file that it read changes. It also
+//! writes the window's edits, so that they and the loads take turns.
 //!
 //! Events are only hints of when to look. A slow poll stands behind them, and content is the truth.
 
@@ -12,6 +13,7 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 
 use super::terminal;
 use crate::diagnostic::Diagnostic;
+use crate::editor::{Outcome, Request, Scribe};
 use crate::files::or_here;
 use crate::runner::SharedLoader;
 use crate::scene::Window;
@@ -29,19 +31,36 @@ pub enum News {
     Loading,
     Window(Window),
     Loaded(Vec<Diagnostic>),
+    Edited(Outcome),
 }
 
 enum Signal {
     Event(Event),
+    /// With a sender that is dropped once it is done.
+    Edit(Request, Sender<()>),
     Stop,
 }
 
 /// The thread ends when this is dropped.
-pub struct Watch(Sender<Signal>);
+pub struct Watch {
+    signals: Sender<Signal>,
+    /// Absent until there has been an edit to wait for.
+    edits_end: Option<Receiver<()>>,
+}
+
+impl Watch {
+    pub fn edit(&mut self, request: Request) {
+        let (pending, ended) = mpsc::channel();
+        self.edits_end = Some(ended);
+        let _ = self.signals.send(Signal::Edit(request, pending));
+    }
+}
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let _ = self.0.send(Signal::Stop);
+        let _ = self.signals.send(Signal::Stop);
+        // What was done just before the window closed must still reach the file.
+        let _ = self.edits_end.as_ref().map(Receiver::recv);
     }
 }
 
@@ -50,7 +69,7 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
     let events = sender.clone();
     std::thread::spawn(move || {
         let progress = loader.lock().looks.registry.progress.clone();
-        let (mut folders, home) = (None, std::env::current_dir());
+        let (mut folders, home, mut scribe) = (None, std::env::current_dir(), Scribe::default());
         loop {
             tell(News::Loading);
             let on_window = |window: &Window| tell(News::Window(window.clone()));
@@ -60,8 +79,13 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
             // A save between the load and the start of its folder's watch raised no event.
             let mut may_have_missed = folders.follow(&watched);
             loop {
-                if !std::mem::take(&mut may_have_missed) && !folders.wait(&signals) {
-                    return;
+                match (!std::mem::take(&mut may_have_missed)).then(|| folders.wait(&signals)).flatten() {
+                    Some(Signal::Edit(request, _pending)) => {
+                        tell(News::Edited(scribe.act(&mut loader.lock(), &request)));
+                        break;
+                    }
+                    Some(_) => return,
+                    None => {}
                 }
                 // If the working directory has been deleted and made again, relative paths mean the new one.
                 if let (Err(_), Ok(home)) = (std::env::current_dir(), &home) {
@@ -74,7 +98,7 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
             }
         }
     });
-    Watch(sender)
+    Watch { signals: sender, edits_end: None }
 }
 
 /// A watch on a file dies when an editor saves by rename, so it is folders that are watched.
@@ -129,16 +153,16 @@ impl Folders {
         self.folders.len() > before
     }
 
-    /// Waits until it is worth looking at the files. Returns `false` if it is time to stop.
-    fn wait(&mut self, signals: &Receiver<Signal>) -> bool {
+    /// Waits until it is worth looking at the files. Any other signal than an event ends that, and is returned.
+    fn wait(&mut self, signals: &Receiver<Signal>) -> Option<Signal> {
         // The files of ours whose save has begun but not ended. Reading one now would find half of it.
         let mut unfinished: HashSet<PathBuf> = HashSet::default();
         let mut deadline = Instant::now() + POLL * (1 + self.files.len() / FILES_A_SECOND) as u32;
         loop {
             let event = match signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Signal::Event(event)) => event,
-                Err(RecvTimeoutError::Timeout) => return true,
-                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return false,
+                Err(RecvTimeoutError::Timeout) => return None,
+                other => return Some(other.unwrap_or(Signal::Stop)),
             };
             let (is_complete, is_underway) = match event.kind {
                 EventKind::Access(AccessKind::Close(AccessMode::Write))
@@ -163,7 +187,7 @@ impl Folders {
                 }
             }
             if worth_a_look && unfinished.is_empty() {
-                return true;
+                return None;
             }
         }
     }

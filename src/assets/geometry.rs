@@ -84,6 +84,16 @@ impl Geometry {
             .flat_map(|(vertices, matrix)| vertices.iter().map(move |vertex| matrix.transform_point3(vertex.position)))
     }
 
+    /// The memory that its vertices and indices take.
+    pub fn bytes(&self) -> usize {
+        let mut seen = foldhash::HashSet::default();
+        let distinct =
+            self.pieces.iter().map(|piece| &piece.primitive).filter(|primitive| seen.insert(Arc::as_ptr(primitive)));
+        distinct
+            .map(|own| size_of_val(&own.vertices[..]) + size_of_val(&own.extras[..]) + size_of_val(&own.indices[..]))
+            .sum()
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.pieces.iter().map(|piece| piece.primitive.triangles().len()).sum()
     }

@@ -28,4 +28,4 @@ pub use primitive::{Extra, Primitive, Topology, Vertex};
 pub use probe::Hit;
 pub use registry::{Progress, Registry};
 pub use surface::{ImageAlpha, Sampling, Slot, Surface};
-pub use wardrobe::{Blame, Dressed, Effect, Fault, dress, prepare, verify};
+pub use wardrobe::{Blame, Dressed, Effect, Fault, ImageUse, dress, prepare, verify};

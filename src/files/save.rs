@@ -20,16 +20,19 @@ struct Draft {
     target: PathBuf,
 }
 
+/// What is at a path, if anything is, unless that must not be written over.
+fn replaceable(path: &Path) -> io::Result<Option<fs::Metadata>> {
+    match fs::metadata(path).ok() {
+        Some(existing) if !existing.is_file() => Err(io::Error::other("it is not an ordinary file")),
+        Some(existing) if existing.permissions().readonly() => Err(io::Error::other("it is read-only")),
+        existing => Ok(existing),
+    }
+}
+
 impl Draft {
     fn new(path: &Path) -> io::Result<Self> {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let existing = fs::metadata(&target).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Err(io::Error::other("it is not an ordinary file"));
-        }
-        if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
-            return Err(io::Error::other("it is read-only"));
-        }
+        let existing = replaceable(&target)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if existing.is_some() {
@@ -103,6 +106,10 @@ impl TextFile {
                 [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(order).collect()
             }
         }
+    }
+
+    pub fn check_writable(&self) -> Result<(), Diagnostic> {
+        replaceable(&self.path).map(drop).map_err(|error| unwritable(&self.path, error))
     }
 
     /// Fails if anything else has written to it since it was opened.

@@ -73,14 +73,18 @@ impl Offers<'_> {
     fn add(&mut self, label: &str, insert: &str, kind: Kind, doc: &str) {
         self.is_incomplete |= self.items.len() >= MAX_ITEMS;
         if self.items.len() < MAX_ITEMS {
+            // In the middle of a word, the rest of that goes too.
+            let (typed, rest) = (self.cursor.typed.clone(), &self.page.source.text[self.cursor.typed.end..]);
+            let is_part = |c: char| {
+                !typed.is_empty() && (c.is_alphanumeric() || c == '_' || kind == Kind::FILE && ".-".contains(c))
+            };
+            let replaced = typed.start..typed.end + rest.len() - rest.trim_start_matches(is_part).len();
             self.items.push(CompletionItem {
                 label: label.to_owned(),
                 kind: Some(kind),
                 documentation: (!doc.is_empty()).then(|| Documentation::String(doc.to_owned())),
                 sort_text: Some(format!("{:03}", self.items.len())),
-                text_edit: Some(
-                    TextEdit::new(range(&self.page.source, self.cursor.typed.clone()), insert.to_owned()).into(),
-                ),
+                text_edit: Some(TextEdit::new(range(&self.page.source, replaced), insert.to_owned()).into()),
                 ..Default::default()
             });
         }
@@ -139,19 +143,24 @@ impl Offers<'_> {
     }
 
     fn names(&mut self, noun: Noun) {
-        if noun == Noun::Entity {
-            self.keep_after(|c| c == '/');
-            return self.entities();
-        }
-        if noun == Noun::Part {
-            let text = &self.page.source.text;
-            let fields = self.cursor.levels.iter().rev().nth(1).into_iter().flat_map(|entity| &entity.fields);
-            let model = fields
-                .filter(|(key, _)| text[key.clone()] == *"model")
-                .map(|(_, value)| unquote(text, value.clone()).into_owned())
-                .next();
-            let shape = model.and_then(|model| self.page.loader.shape_of(&model));
-            return self.texts(shape.iter().flat_map(|shape| &shape.geometry.parts), Kind::PROPERTY);
+        let scene = self.beside("scene").and_then(|path| {
+            let (project, _) = self.page.loader.latest.clone()?;
+            let file = *project.files[0].leads.get(path.as_str())?;
+            Some((project, file))
+        });
+        match (noun, scene) {
+            (Noun::Entity, scene) => {
+                self.keep_after(|c| c == '/');
+                return self.entities(scene.map(|(_, file)| file));
+            }
+            (Noun::Part, _) => {
+                let shape = self.beside("model").and_then(|model| self.page.loader.shape_of(&model));
+                return self.texts(shape.iter().flat_map(|shape| &shape.geometry.parts), Kind::PROPERTY);
+            }
+            (Noun::Var, Some((project, file))) => {
+                return self.texts(Kit::new(&project, file).names(noun), Kind::VARIABLE);
+            }
+            _ => {}
         }
         if !self.typed().contains('/') {
             self.texts(self.defined(noun), Kind::REFERENCE);
@@ -167,7 +176,15 @@ impl Offers<'_> {
         }
     }
 
-    fn entities(&mut self) {
+    /// A field of the entity whose `with`, `override` or `parts` the cursor is in.
+    fn beside(&self, field: &str) -> Option<String> {
+        let (text, [.., entity, table]) = (&self.page.source.text, &self.cursor.levels[..]) else { return None };
+        let (_, value) = entity.fields.iter().find(|(key, _)| text[key.clone()] == *field && table.closer == b'}')?;
+        Some(unquote(text, value.clone()).into_owned())
+    }
+
+    /// In an `override`, only those of the entity's prefab or `scene`.
+    fn entities(&mut self, scene: Option<usize>) {
         fn gather<'a>(template: &'a Template, names: &mut Vec<&'a str>) {
             let prefab = template.prefabs.first().filter(|_| template.makeup.name.is_none());
             names.push(prefab.map_or(template.makeup.base(), |prefab| prefab));
@@ -175,7 +192,19 @@ impl Offers<'_> {
         }
         let Some((project, _)) = self.page.loader.latest.clone() else { return };
         let mut names = Vec::new();
-        for file in &project.files {
+        let kit = Kit::new(&project, 0);
+        let first = self.beside("prefab").and_then(|name| kit.prefabs.get(&*name));
+        for (_, prefab) in
+            std::iter::successors(first, |(_, prefab)| kit.prefabs.get(&**prefab.prefabs.first()?)).take(100)
+        {
+            prefab.children.iter().for_each(|child| gather(child, &mut names));
+        }
+        for (_, file) in project
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(file, _)| first.is_none() && scene.is_none_or(|scene| scene == *file))
+        {
             let in_prefabs = file.head.prefabs.values().flat_map(|prefab| &prefab.children);
             file.document
                 .slices

@@ -4,7 +4,7 @@ use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
 use super::index::{Index, Occurrence};
 use super::page::{Page, range};
-use crate::diagnostic::{counted, quoted_list};
+use crate::diagnostic::{counted, quoted_list, rounded};
 use crate::scene::expand::Kit;
 use crate::scene::expr::Function;
 use crate::scene::schema::{self, Noun, Rule, Type, Visit};
@@ -71,13 +71,11 @@ fn name(page: &mut Page, Occurrence { noun, name, .. }: &Occurrence) -> Option<S
     let mut parts = Vec::new();
     if let Some(shape) = matches!(noun, Noun::Model | Noun::ModelFile).then(|| page.loader.shape_of(name)).flatten() {
         let bounds = shape.bounds();
-        let short =
-            |point: glam::Vec3| point.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string());
         parts.push(format!(
             "**{} m**, from ({}) to ({})",
-            short(bounds.size()).join(" × "),
-            short(bounds.min).join(", "),
-            short(bounds.max).join(", ")
+            rounded(bounds.size()).join(" × "),
+            rounded(bounds.min).join(", "),
+            rounded(bounds.max).join(", ")
         ));
         parts.push(format!(
             "{}; parts: {}",

@@ -58,7 +58,7 @@ fn candidates(text: &str, problem: &Diagnostic, span: Span) -> Vec<(Span, String
     if problem.message.starts_with("nothing uses") {
         let tree = syntax::parse(text).0;
         let entry = tree.around(span.start).pop().map_or(span, |entry| entry.extent());
-        vec![(syntax::item_with_comma(text, entry), String::new())]
+        syntax::remove(text, entry).into_iter().map(|splice| (splice.span, splice.text)).collect()
     } else if problem.message.contains("quote is never closed") {
         let end = text[span.end..].find([',', ')', ']', '}', ':', '\r', '\n']).map_or(text.len(), |at| span.end + at);
         vec![(end..end, "\"".into())]

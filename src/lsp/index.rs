@@ -31,12 +31,14 @@ pub struct Index {
     pub source: Arc<Source>,
     pub tree: Node,
     pub occurrences: Vec<Occurrence>,
+    /// No mistake in it can hide a name.
+    pub is_sound: bool,
 }
 
 impl Index {
     pub fn new(source: Arc<Source>) -> Self {
         let text = source.text.as_str();
-        let Scan { tree, mentions, .. } = Scan::new(text, schema::SCENE);
+        let Scan { tree, mentions, problems, .. } = Scan::new(text, schema::SCENE);
         let (mut all, mut foreign) = (Vec::new(), Vec::new());
         schema::walk(&tree, text, schema::SCENE, &mut |&Visit { node, holds, key, .. }| {
             let mut add = |noun, span: &Span, role| {
@@ -77,7 +79,7 @@ impl Index {
             });
         }
         let occurrences = all.into_iter().flat_map(|occurrence| steps(text, occurrence)).collect();
-        Self { source, tree, occurrences }
+        Self { is_sound: tree.sound && problems.is_empty(), source, tree, occurrences }
     }
 
     /// A model's name is found before the entity that is called after it.

@@ -9,7 +9,7 @@ use lsp_types::{Location, Range, TextDocumentPositionParams, TextEdit, Workspace
 use super::index::{Index, Occurrence, Role};
 use super::page::{self, Page, path_of, range, uri_of};
 use crate::files::{Files, Source, find, tidy};
-use crate::scene::expand::INDICES;
+use crate::scene::expand::CONSTANTS;
 use crate::scene::expr::Expr;
 use crate::scene::schema::Noun;
 
@@ -125,17 +125,19 @@ impl Search {
         let is_definition = |found: &Found| matches!(found.1.role, Role::Definition(_));
         let (mut kin, is_unsure) = self.kin();
         let is_word = matches!(Expr::parse(new, 0), Ok(Expr::Name(word, _)) if word == new)
-            && new != "t"
-            && !INDICES.contains(&new);
+            && super::describe::built_in(new).is_none()
+            && !CONSTANTS.iter().any(|(own, _)| *own == new);
         let is_plain = !new.is_empty() && !new.contains(|c: char| c.is_control() || "\"\\/[]#".contains(c));
         if !kin.iter().any(is_definition) {
             return Err(format!("`{name}` is not a name that this scene gives"));
+        } else if !self.files.iter().all(|file| file.is_sound) {
+            return Err("a syntax error may hide some of its uses, so mend that first".into());
         } else if is_unsure {
             return Err(format!("several entities are named `{name}`, and a path could mean any of them"));
         } else if !is_plain || *noun == Noun::Var && !is_word {
-            return Err(format!("`{new}` cannot be the name of a {}", noun.word()));
+            return Err(format!("no {} can be named `{new}`", noun.word()));
         } else if !self.all(*noun, new).is_empty() {
-            return Err(format!("there is already a {} named `{new}`", noun.word()));
+            return Err(format!("another {} is named `{new}`", noun.word()));
         }
         // Entities without a name are called after their model or prefab, so references to them follow.
         let entities = self.all(Noun::Entity, name);

@@ -63,7 +63,7 @@ impl Offscreen {
                 };
                 let (target, _) = self.draw_tile(world, view, modes, &tile);
                 // Each tile overwrites the margin that the last one ended in.
-                self.read(target.texture(), |y, row| {
+                self.renderer.gpu.read(target.texture(), |y, row| {
                     if rows.start + y >= top {
                         let (at, skipped) = (
                             (rows.start + y) as usize * width as usize + left as usize,
@@ -80,27 +80,6 @@ impl Offscreen {
             pixel.0[..3].iter_mut().for_each(|part| *part = (straight(*part) * 255.0).round() as u8);
         });
         Ok(image)
-    }
-
-    fn read(&self, texture: &wgpu::Texture, mut row: impl FnMut(u32, &[u8])) -> Result<(), Diagnostic> {
-        let gpu = &self.renderer.gpu;
-        let stride = (texture.width() * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = gpu.blank_buffer(wgpu::BufferUsages::MAP_READ, (stride * texture.height()) as usize);
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_buffer(
-            texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            texture.size(),
-        );
-        gpu.queue.submit([encoder.finish()]);
-        buffer.map_async(wgpu::MapMode::Read, .., drop);
-        gpu.finish()?;
-        let bytes = buffer
-            .get_mapped_range(..)
-            .map_err(|error| Diagnostic::error("cannot read the picture back").help(error.to_string()))?;
-        (0..).zip(bytes.chunks(stride as usize)).for_each(|(y, bytes)| row(y, &bytes[..texture.width() as usize * 4]));
-        Ok(())
     }
 }
 

@@ -56,9 +56,9 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     }
 
     /// Draws vertices that need no mesh.
-    pub fn bare(&mut self, program: Program, vertices: u32) {
+    pub fn bare(&mut self, program: Program, vertices: std::ops::Range<u32>) {
         self.use_pipeline(program, Features::empty());
-        self.pass.draw(0..vertices, 0..1);
+        self.pass.draw(vertices, 0..1);
         self.tools.tally.draws += 1;
     }
 
@@ -72,6 +72,25 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         if run.batch.has_faces() {
             self.run(run, Program::Depth, all & kept);
         }
+    }
+
+    /// Just where some instances show: their faces, or if they have none, their lines or points.
+    pub fn silhouette(&mut self, batch: &Batch, instances: std::ops::Range<u32>, program: Program, more: Features) {
+        let all = batch.manner.features;
+        let holes = if all.contains(Features::CUTOUT) { all & Features::FOR_ALPHA } else { Features::empty() };
+        let (list, features) = match batch.mesh.primitive.topology {
+            Topology::Triangles if batch.has_faces() => {
+                (Indices::Own, holes | all & (Features::HIDE_BACKS | Features::MIRRORED))
+            }
+            Topology::Triangles => (Indices::Edges, Features::LINES),
+            Topology::Lines => (Indices::Own, Features::LINES),
+            Topology::Points => (Indices::Own, Features::POINTS),
+        };
+        self.run(
+            &Run { batch, instances, list, indices: 0..batch.mesh.count(list), distance: 0.0 },
+            program,
+            features | more,
+        );
     }
 
     pub fn faces(&mut self, run: &Run) {

@@ -173,6 +173,27 @@ impl Gpu {
             .create_view(&Default::default())
     }
 
+    /// Gives each row of a texture with four bytes to a pixel, once the GPU has drawn it.
+    pub fn read(&self, texture: &wgpu::Texture, mut row: impl FnMut(u32, &[u8])) -> Result<(), Diagnostic> {
+        let stride = (texture.width() * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = self.blank_buffer(wgpu::BufferUsages::MAP_READ, (stride * texture.height()) as usize);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        self.queue.submit([encoder.finish()]);
+        buffer.map_async(wgpu::MapMode::Read, .., drop);
+        self.finish()?;
+        let bytes = buffer
+            .get_mapped_range(..)
+            .map_err(|error| Diagnostic::error("cannot read the picture back").help(error.to_string()))?;
+        (0..).zip(bytes.chunks(stride as usize)).for_each(|(y, bytes)| row(y, &bytes[..texture.width() as usize * 4]));
+        Ok(())
+    }
+
     /// Binds the resources in order, from 0.
     pub fn bind<'a>(
         &self,
@@ -224,15 +245,15 @@ impl Scratch {
     }
 }
 
-/// Begins a pass that clears its attachments. Depth is reversed, so it is cleared to 0.
+/// Begins a pass, which clears its colour if it is given one to. Depth is reversed, so it is cleared to 0.
 pub fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    color: Option<(&wgpu::TextureView, Option<&wgpu::TextureView>, wgpu::Color)>,
+    color: Option<(&wgpu::TextureView, Option<&wgpu::TextureView>, Option<wgpu::Color>)>,
     depth: Option<(&wgpu::TextureView, wgpu::StoreOp)>,
 ) -> wgpu::RenderPass<'a> {
     let color = color.map(|(view, resolve_target, clear)| {
         let store = if resolve_target.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
-        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store };
+        let ops = wgpu::Operations { load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store };
         Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops })
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

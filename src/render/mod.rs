@@ -6,15 +6,18 @@ mod capture;
 mod cascades;
 mod copies;
 mod cull;
+mod decorate;
 mod draw;
 mod eye;
 mod gpu;
 mod lamps;
+mod layouts;
 mod lighting;
 mod lights;
 mod occluders;
 mod occlusion;
 mod overlay;
+mod pick;
 mod pipelines;
 mod screen;
 mod shaders;
@@ -26,10 +29,12 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use wgpu::BindingResource;
 
 pub use capture::Offscreen;
+pub use decorate::{Decoration, Panels};
 pub use draw::Tally;
 pub use gpu::Gpu;
 pub use lighting::MAX_SUNS;
 pub use lights::MAX_LAMP_MAPS;
+pub use pick::Picked;
 pub use pipelines::Show;
 pub use screen::Screen;
 
@@ -66,6 +71,8 @@ pub struct Modes {
     pub wireframe: bool,
     pub show: Show,
     pub colliders: bool,
+    /// A grid on the ground, with the axes.
+    pub grid: bool,
     /// No background at all.
     pub transparent: bool,
     /// How far a load has come.
@@ -111,6 +118,7 @@ pub struct Renderer {
     eye: Scratch,
     frame: Scratch,
     marks: Scratch,
+    brushes: decorate::Brushes,
     /// How many shadow maps have been drawn so far.
     pub shadow_maps_drawn: u64,
 }
@@ -126,6 +134,7 @@ impl Renderer {
             eye: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
             frame: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
             marks: Scratch::new(&gpu, wgpu::BufferUsages::VERTEX),
+            brushes: Default::default(),
             shadow_maps_drawn: 0,
             pipelines,
             quality,
@@ -154,7 +163,9 @@ impl Renderer {
         self.backdrop.update(&self.gpu, &mut self.stage.copies, world, background, has_gloss);
         let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::Fine { 4 } else { 1 });
         let targets = self.targets(tile, format, samples);
-        let mut marks = if modes.colliders { overlay::colliders(world, &eye) } else { Vec::new() };
+        let mut marks = if modes.grid { overlay::grid(view, &eye, background.ink()) } else { Vec::new() };
+        let grid_marks = marks.len() as u32;
+        marks.extend(modes.colliders.then(|| overlay::colliders(world, &eye)).into_iter().flatten());
         marks.extend(modes.progress.into_iter().flat_map(|fraction| overlay::progress(fraction, tile.size[1])));
         self.marks.fill(&self.gpu, &marks);
 
@@ -207,20 +218,23 @@ impl Renderer {
         let (color, resolved) = targets.multisampled.as_ref().map_or((target, None), |color| (color, Some(target)));
         let pass = begin_pass(
             &mut encoder,
-            Some((color, resolved, background.clear_color())),
+            Some((color, resolved, Some(background.clear_color()))),
             Some((&targets.depth, wgpu::StoreOp::Discard)),
         );
         let mut recorder = Recorder::new(&mut tools, pass, setup, &bindings);
         solid.iter().for_each(|run| recorder.faces(run));
         if background == Background::Sky {
-            recorder.bare(Program::Sky, 3);
+            recorder.bare(Program::Sky, 0..3);
         }
         floor.iter().for_each(|run| recorder.faces(run));
         recorder.strokes(&runs, modes.wireframe, tile.is_dense());
         cull::back_to_front(see_through, &eye).iter().for_each(|run| recorder.faces(run));
-        if !marks.is_empty() {
-            recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
-            recorder.bare(Program::Overlay, marks.len() as u32);
+        for (program, vertices) in [(Program::Grid, 0..grid_marks), (Program::Overlay, grid_marks..marks.len() as u32)]
+        {
+            if !vertices.is_empty() {
+                recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
+                recorder.bare(program, vertices);
+            }
         }
         drop(recorder);
         let tally = tools.tally;

@@ -50,14 +50,14 @@ impl Occlusion {
         {
             let resources = [eye.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
             let bindings = tools.gpu.bind(&tools.pipelines.layouts.occlusion, resources);
-            let pass = begin_pass(encoder, Some((target, None, wgpu::Color::WHITE)), None);
+            let pass = begin_pass(encoder, Some((target, None, Some(wgpu::Color::WHITE))), None);
             Recorder::new(
                 tools,
                 pass,
                 Setup { color: Some(OCCLUSION_FORMAT), perspective, ..Setup::default() },
                 &bindings,
             )
-            .bare(program, 3);
+            .bare(program, 0..3);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Lines over the scene: colliders, contacts and the progress of a load.
+//! Lines that are no part of the scene: the grid, colliders, contacts and the progress of a load.
 
 use glam::{Vec2, Vec3, Vec4};
 
 use super::eye::Eye;
-use crate::world::World;
+use crate::world::{View, World};
 
 const COLLIDER: Vec4 = Vec4::new(0.0, 0.9, 0.15, 1.0);
 const CONTACT: Vec4 = Vec4::new(1.0, 0.02, 0.02, 1.0);
@@ -11,6 +11,35 @@ const BAR: Vec4 = Vec4::new(1.0, 0.35, 0.02, 1.0);
 
 /// One end of a line: its position in clip space, and its colour.
 pub type Mark = [Vec4; 2];
+
+/// Lines on Z = 0 around what the view looks at, a power of ten apart, which fade with distance; and the axes.
+pub fn grid(view: &View, eye: &Eye, ink: Vec3) -> Vec<Mark> {
+    const HALF: i32 = 50;
+    let step = 10f32.powf((view.half_height(view.distance).max(view.position.z.abs() / 4.0) * 0.7).log10().floor());
+    let (matrix, middle) = (eye.clip_from_relative(), (view.target().truncate() / step).round().as_ivec2());
+    let mark = |point: Vec3, color: Vec4| {
+        // A little nearer than it is, so that a floor at the same height does not hide it.
+        let nearer =
+            if eye.has_perspective() { (eye.origin - point) * 2e-3 } else { eye.forward() * -2e-3 * view.distance };
+        [matrix * (point + nearer - eye.origin).extend(1.0), color]
+    };
+    let mut marks = Vec::new();
+    for (along, across) in [(glam::IVec2::X, glam::IVec2::Y), (glam::IVec2::Y, glam::IVec2::X)] {
+        for (line, piece) in (-HALF..=HALF).flat_map(|line| (-HALF..HALF).step_by(10).map(move |piece| (line, piece))) {
+            let strength = if ((middle * across).element_sum().wrapping_add(line)) % 10 == 0 { 0.7 } else { 0.3 };
+            marks.extend([piece, piece + 10].map(|end| {
+                let from_middle = along * end + across * line;
+                let alpha = strength * (1.0 - from_middle.as_vec2().length() / HALF as f32).max(0.0);
+                mark(((middle.as_vec2() + from_middle.as_vec2()) * step).extend(0.0), (ink * alpha).extend(alpha))
+            }));
+        }
+    }
+    for axis in Vec3::AXES {
+        let color = (axis * 0.85 + 0.03).extend(1.0);
+        marks.extend([Vec3::ZERO, axis * step * 10.0].map(|end| mark(end, color)));
+    }
+    marks
+}
 
 pub fn colliders(world: &mut World, eye: &Eye) -> Vec<Mark> {
     let matrix = eye.clip_from_relative();

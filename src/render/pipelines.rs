@@ -1,15 +1,17 @@
 //! Pipelines, each made when first needed and specialised to just the features that it uses.
 
 use foldhash::HashMap;
-use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
 
 use super::Gpu;
 use super::batch::Instance;
+use super::layouts::Layouts;
 use super::shaders::Shader;
 use crate::assets::{Extra, Slot, Vertex};
 
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 pub const OCCLUSION_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg16Float;
+pub const PICK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Uint;
+pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 
 bitflags::bitflags! {
     /// What a draw asks of its pipeline. A shader's `override` of the same name is set to match.
@@ -39,6 +41,10 @@ bitflags::bitflags! {
         const STENCIL = 1 << 20;
         const SHIFT_X = 1 << 21;
         const SHIFT_Y = 1 << 22;
+        /// A silhouette of lines.
+        const LINES = 1 << 23;
+        const CHANGED = 1 << 24;
+        const DENSE = 1 << 25;
         /// Highest, so that cut-outs are drawn after what can write its depth early.
         const CUTOUT = 1 << 31;
     }
@@ -102,9 +108,15 @@ pub enum Program {
     Depth,
     Line,
     Sky,
+    /// Lines over everything.
     Overlay,
+    /// Lines that things hide.
+    Grid,
     Occlusion,
     Blur,
+    Pick,
+    Mask,
+    Outline,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,46 +124,6 @@ pub struct Key {
     pub program: Program,
     pub features: Features,
     pub setup: Setup,
-}
-
-/// The bindings of each group, in the order of their numbers in the shaders.
-pub struct Layouts {
-    pub eye: wgpu::BindGroupLayout,
-    pub frame: wgpu::BindGroupLayout,
-    pub occlusion: wgpu::BindGroupLayout,
-    pub material: wgpu::BindGroupLayout,
-}
-
-impl Layouts {
-    fn new(gpu: &Gpu) -> Self {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (uniform, storage) =
-            (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
-        let texture =
-            |sample_type, view_dimension| BindingType::Texture { sample_type, view_dimension, multisampled: false };
-        let raw = |dimension| texture(TextureSampleType::Float { filterable: false }, dimension);
-        let image = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2);
-        let maps = texture(TextureSampleType::Depth, TextureViewDimension::D2Array);
-        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
-        let layout = |types: &[BindingType]| {
-            let entry = |(binding, &ty): (u32, &BindingType)| {
-                let visibility =
-                    if ty == uniform { wgpu::ShaderStages::VERTEX_FRAGMENT } else { wgpu::ShaderStages::FRAGMENT };
-                wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
-            };
-            let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-        };
-        let environment = [image, image, sampler, image];
-        let shadows = [maps, raw(TextureViewDimension::D2Array), maps, comparison];
-        Self {
-            eye: layout(&[uniform]),
-            frame: layout(&[&[uniform; 2][..], &environment, &shadows, &[storage; 3]].concat()),
-            occlusion: layout(&[uniform, uniform, raw(TextureViewDimension::D2)]),
-            material: layout(&[&[image; Slot::COUNT][..], &[sampler; Slot::COUNT], &[uniform]].concat()),
-        }
-    }
 }
 
 pub struct Pipelines {
@@ -185,10 +157,11 @@ impl Program {
     fn shader(self) -> Shader {
         match self {
             Self::Surface => Shader::Surface,
-            Self::Depth => Shader::Depth,
+            Self::Depth | Self::Pick | Self::Mask => Shader::Depth,
             Self::Line => Shader::Line,
             Self::Sky => Shader::Sky,
-            Self::Overlay => Shader::Overlay,
+            Self::Overlay | Self::Grid => Shader::Overlay,
+            Self::Outline => Shader::Outline,
             Self::Occlusion | Self::Blur => Shader::Occlusion,
         }
     }
@@ -233,7 +206,9 @@ impl Key {
             Program::Surface => (vertex, Some(fragment)),
             Program::Depth if !self.has(Features::FOR_ALPHA) => ("solid_vertex", None),
             Program::Depth | Program::Line => (vertex, Some("fragment")),
-            Program::Sky | Program::Overlay => ("vertex", Some("fragment")),
+            Program::Pick => (vertex, Some("pick")),
+            Program::Mask => (vertex, Some("mask")),
+            Program::Sky | Program::Overlay | Program::Grid | Program::Outline => ("vertex", Some("fragment")),
             Program::Occlusion => ("vertex", Some("measure")),
             Program::Blur => ("vertex", Some("blur")),
         }
@@ -270,7 +245,12 @@ impl Key {
             Program::Surface | Program::Line => {
                 (&[&layouts.frame, &layouts.material], mesh_buffers, Some((!blended, GreaterEqual)))
             }
-            Program::Depth => (&[&layouts.eye, &layouts.material], mesh_buffers, Some((true, GreaterEqual))),
+            Program::Depth | Program::Pick => {
+                (&[&layouts.eye, &layouts.material], mesh_buffers, Some((true, GreaterEqual)))
+            }
+            Program::Mask => (&[&layouts.eye, &layouts.material], mesh_buffers, None),
+            Program::Outline => (&[&layouts.mask], &[], None),
+            Program::Grid => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, GreaterEqual))),
             Program::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
             Program::Overlay => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
             Program::Occlusion | Program::Blur => (&[&layouts.occlusion], &[], None),
@@ -280,9 +260,16 @@ impl Key {
             bind_group_layouts: &groups,
             ..Default::default()
         });
-        let is_lines = matches!(self.program, Program::Line | Program::Overlay) && !self.has(Features::POINTS);
-        let blend =
-            (blended || self.program == Program::Line).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let topology = match self.program {
+            Program::Pick | Program::Mask if self.has(Features::POINTS) => wgpu::PrimitiveTopology::PointList,
+            Program::Line if self.has(Features::POINTS) => wgpu::PrimitiveTopology::TriangleList,
+            Program::Line | Program::Overlay | Program::Grid => wgpu::PrimitiveTopology::LineList,
+            _ if self.has(Features::LINES) => wgpu::PrimitiveTopology::LineList,
+            _ => wgpu::PrimitiveTopology::TriangleList,
+        };
+        let blends =
+            blended || matches!(self.program, Program::Line | Program::Grid | Program::Mask | Program::Outline);
+        let blend = blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let target = self.setup.color.map(|format| Some(wgpu::ColorTargetState { blend, ..format.into() }));
         let constants = self.constants(source);
         let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
@@ -297,11 +284,7 @@ impl Key {
                 buffers,
             },
             primitive: wgpu::PrimitiveState {
-                topology: if is_lines {
-                    wgpu::PrimitiveTopology::LineList
-                } else {
-                    wgpu::PrimitiveTopology::TriangleList
-                },
+                topology,
                 front_face: if self.has(Features::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
                 cull_mode: self.has(Features::HIDE_BACKS).then_some(wgpu::Face::Back),
                 ..Default::default()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wgpu::CurrentSurfaceTexture as Current;
 
 use super::eye::Tile;
-use super::{Gpu, Modes, Quality, Renderer};
+use super::{Decoration, Gpu, Modes, Quality, Renderer, Tally};
 use crate::diagnostic::Diagnostic;
 use crate::world::{View, World};
 
@@ -15,6 +15,8 @@ pub struct Screen<W> {
     /// The size that the surface is configured for, and the format in which it is drawn to.
     configured: Option<([u32; 2], wgpu::TextureFormat)>,
     pub renderer: Renderer,
+    /// Of the last frame.
+    pub tally: Tally,
 }
 
 fn cannot_show(cause: impl ToString) -> Diagnostic {
@@ -26,7 +28,13 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
     pub fn new(gpu: Gpu, window: Arc<W>) -> Result<Self, Diagnostic> {
         let surface = gpu.instance.create_surface(window.clone()).map_err(cannot_show)?;
         let gpu = gpu.able_to_show(&surface)?;
-        Ok(Self { window, surface, configured: None, renderer: Renderer::new(gpu.clone(), Quality::for_window(&gpu)) })
+        Ok(Self {
+            window,
+            surface,
+            configured: None,
+            renderer: Renderer::new(gpu.clone(), Quality::for_window(&gpu)),
+            tally: Tally::default(),
+        })
     }
 
     /// Returns whether the frame should be tried again at once.
@@ -36,8 +44,10 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
         view: &View,
         modes: &Modes,
         size: [u32; 2],
+        mut decoration: Decoration,
         before_present: impl FnOnce(),
     ) -> Result<bool, Diagnostic> {
+        self.renderer.take_textures(&mut decoration);
         if size.contains(&0) {
             return Ok(false);
         }
@@ -62,7 +72,8 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
         };
         let target =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-        self.renderer.frame(world, view, modes, &Tile::whole(size), (&target, format));
+        self.tally = self.renderer.frame(world, view, modes, &Tile::whole(size), (&target, format));
+        self.renderer.decorate(decoration, view, size, (&target, format));
         before_present();
         gpu.queue.present(texture);
         gpu.check().map(|()| false)

@@ -11,6 +11,7 @@ pub enum Shader {
     Sky,
     Overlay,
     Occlusion,
+    Outline,
 }
 
 macro_rules! files {
@@ -34,6 +35,7 @@ impl Shader {
             Self::Line => files!("lib/frame", "lib/instance", "line"),
             Self::Sky => files!("lib/frame", "lib/instance", "lib/tonemap", "lib/brdf", "lib/environment", "sky"),
             Self::Overlay => files!("overlay"),
+            Self::Outline => files!("outline"),
             Self::Occlusion => files!("lib/frame", "occlusion"),
         };
         // The numbers that both sides need are written once, in Rust.
@@ -59,7 +61,7 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for shader in [Surface, Depth, Line, Sky, Overlay, Occlusion] {
+        for shader in [Surface, Depth, Line, Sky, Overlay, Occlusion, Outline] {
             let source = shader.source();
             let module = naga::front::wgsl::parse_str(&source)
                 .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));

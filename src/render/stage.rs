@@ -77,6 +77,11 @@ impl Stage {
         self.seating.batches.values()
     }
 
+    /// The batch and number of each of an entity's instances.
+    pub fn seats(&self, id: EntityId) -> impl Iterator<Item = (&Batch, u32)> {
+        self.seating.seats.get(id).into_iter().flatten().map(|seat| (&self.seating.batches[seat.batch], seat.index))
+    }
+
     /// Takes in what has changed, and returns the places where anything came, went or moved.
     pub fn follow(&mut self, gpu: &Gpu, world: &mut World) -> Vec<Bounds> {
         let changes = world.take_changes(self.reader);

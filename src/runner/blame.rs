@@ -11,7 +11,7 @@ use crate::render::{MAX_LAMP_MAPS, MAX_SUNS};
 use crate::scene::expand::{Expansion, Project};
 use crate::scene::graph::{Links, Node};
 use crate::scene::schema::Noun;
-use crate::scene::{Light, Locator, Settings, Stance};
+use crate::scene::{Light, Locator, Role, Settings, Stance};
 use crate::world::LookId;
 
 /// A script repeats one slip on every line, and a few of them say enough.
@@ -19,7 +19,7 @@ const MAX_USES: usize = 20;
 
 /// A name whose definition could not be read has been complained of already.
 fn is_excused(project: &Project, fault: &Fault) -> bool {
-    let lacks_a_file = project.files.iter().any(|file| file.includes().count() < file.head.settings.include.len());
+    let lacks_a_file = project.files.iter().any(|file| file.lacks_an_include());
     let mut lost = project.files.iter().flat_map(|file| &file.head.lost);
     fault.effect == Effect::Blocks
         && (lacks_a_file || lost.any(|name| fault.diagnostic.message.ends_with(&format!("`{name}`"))))
@@ -137,12 +137,29 @@ pub fn idle(expansion: &Expansion, links: &Links, locator: &Locator) -> Vec<Diag
     let parents =
         nodes.iter().take(if idle.is_empty() { 0 } else { usize::MAX }).filter_map(|node| Some(node.parent? as usize));
     let targets = links.targets.iter().flatten().copied().filter(|_| !idle.is_empty());
-    let mut settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].origin()).collect();
-    let warning = |&node: &u32| {
-        let help = "give it a `model`, `light` or `children`; or if it only marks a place, `visible: false`";
-        locator.blame(Diagnostic::warning("this entity does nothing").help(help), nodes, node as usize, &[])
+    let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].origin()).collect();
+    let mut warned = HashSet::default();
+    let warning = |node: usize| {
+        let is_tile = nodes[node].makeup.sources.iter().any(|source| source.role == Role::Tile);
+        let is_idle = !settled.contains(&nodes[node].origin()) && !nodes[node].has_effect() && !is_tile;
+        let (warning, path) = match nodes[node].painted_field() {
+            _ if is_idle => {
+                let help = "give it a `model`, `light` or `children`; or if it only marks a place, `visible: false`";
+                (Diagnostic::warning("this entity does nothing").help(help), Vec::new())
+            }
+            // A map's own colour is for those of its tiles that have models.
+            Some(field) if !is_tile => {
+                let help = "children do not inherit it; set it on them, with `override` if they are a prefab's";
+                (
+                    Diagnostic::warning(format!("`{field}` does nothing without a `model`")).help(help),
+                    vec![field.into()],
+                )
+            }
+            _ => return None,
+        };
+        warned.insert(nodes[node].origin()).then(|| locator.blame(warning, nodes, node, &path))
     };
-    idle.iter().filter(|&&node| settled.insert(nodes[node as usize].origin())).take(MAX_USES).map(warning).collect()
+    idle.iter().map(|&node| node as usize).filter_map(warning).take(MAX_USES).collect()
 }
 
 /// Warnings for the first light past each of the renderer's limits.

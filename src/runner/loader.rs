@@ -10,6 +10,7 @@ use slotmap::{SecondaryMap, SlotMap};
 use super::blame;
 use super::looks::LookTable;
 use super::reading::{Origin, SceneReader};
+use super::shown::Shown;
 use crate::assets::{Dressed, Shape};
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
@@ -18,31 +19,14 @@ use crate::scene::graph::{self, Figure, Node};
 use crate::scene::{Check, Locator, Makeup, Settings, Window, diff};
 use crate::world::{EntityId, LookId, Put, Update, place};
 
-/// The version of the files that the world shows. The vectors run beside the expansion's nodes.
-#[derive(Default)]
-pub struct Shown {
-    pub project: Option<Arc<Project>>,
-    pub expansion: Expansion,
-    pub ids: Vec<EntityId>,
-    pub worn: Vec<Option<LookId>>,
-}
-
-impl Shown {
-    /// The node of each entity.
-    pub fn nodes_by_id(&self) -> SecondaryMap<EntityId, usize> {
-        self.ids.iter().enumerate().map(|(node, &id)| (id, node)).collect()
-    }
-
-    pub fn locator(&self) -> Option<Locator<'_>> {
-        Some(Locator::new(self.project.as_ref()?, &self.expansion.runs))
-    }
-}
+/// An update, and the version of the files that the world shows after it.
+pub type Delivery = (Update, Arc<Shown>);
 
 pub struct Loader {
     pub files: Files,
     pub reader: SceneReader,
     pub looks: LookTable,
-    pub shown: Shown,
+    pub shown: Arc<Shown>,
     /// The last version that could be expanded, errors or not, and its settings.
     pub latest: Option<(Arc<Project>, Arc<Settings>)>,
     /// The file's settings, with what code has changed in them.
@@ -52,11 +36,11 @@ pub struct Loader {
     /// The looks that code has given to entities.
     dressed_by_code: HashMap<EntityId, LookId>,
     /// Absent if there is no world, and the files are only checked.
-    outbox: Option<Sender<Update>>,
+    outbox: Option<Sender<Delivery>>,
 }
 
 impl Loader {
-    pub fn new(origin: Origin, files: Files, outbox: Option<Sender<Update>>) -> Self {
+    pub fn new(origin: Origin, files: Files, outbox: Option<Sender<Delivery>>) -> Self {
         let mut looks = LookTable::default();
         looks.is_for_drawing = outbox.is_some();
         Self {
@@ -64,7 +48,7 @@ impl Loader {
             reader: SceneReader::new(origin),
             looks,
             latest: None,
-            shown: Shown::default(),
+            shown: Arc::default(),
             settings: Arc::default(),
             ids: SlotMap::default(),
             spawned: HashSet::default(),
@@ -108,7 +92,7 @@ impl Loader {
         let locator = Locator::new(&project, &expansion.runs);
         let (links, errors) = graph::link(&mut expansion, &locator);
         diagnostics.extend(errors);
-        let is_broken = expansion.is_flawed || diagnostics.iter().any(Diagnostic::is_error);
+        let is_broken = expansion.is_flawed || expansion.has_gaps || diagnostics.iter().any(Diagnostic::is_error);
         diagnostics.extend(blame::too_many_lights(&expansion.nodes, &locator));
 
         let worn = self.wear(&expansion.nodes);
@@ -148,8 +132,10 @@ impl Loader {
         if self.shown.project.is_none() || settings != self.settings {
             update.settings = Some(settings.clone());
         }
+        let images = self.looks.images.clone();
+        (self.shown, self.settings) =
+            (Arc::new(Shown { project: Some(project), expansion, ids, worn, images }), settings);
         self.send(update);
-        (self.shown, self.settings) = (Shown { project: Some(project), expansion, ids, worn }, settings);
     }
 
     /// The look of each node. Most are where they were, counting from one end or the other, or are copies.
@@ -204,7 +190,9 @@ impl Loader {
 
     fn send(&self, update: Update) {
         // The world has gone only if the program is ending.
-        let _ = self.outbox.as_ref().map(|outbox| outbox.send(update));
+        if let Some(outbox) = &self.outbox {
+            let _ = outbox.send((update, self.shown.clone()));
+        }
     }
 
     /// The file that paths are relative to.

@@ -18,8 +18,8 @@ pub struct LookTable {
     rows: SlotMap<LookId, (Arc<Outfit>, Option<Arc<Look>>)>,
     by_outfit: HashMap<Arc<Outfit>, LookId>,
     environment: Option<Arc<Environment>>,
-    /// Each distinct image in use, with its size.
-    pub images: Vec<(String, [u32; 2])>,
+    /// Each distinct image in use.
+    pub images: Vec<assets::ImageUse>,
     /// How many rows were in use when all were last loaded.
     kept: usize,
 }

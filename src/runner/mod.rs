@@ -5,6 +5,7 @@ mod entities;
 mod loader;
 mod looks;
 mod reading;
+mod shown;
 
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
@@ -12,18 +13,22 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use image::RgbaImage;
 
-pub use loader::{Loader, Shown};
+pub use loader::Loader;
 pub use reading::Origin;
+pub use shown::Shown;
 
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
 use crate::render::{Gpu, Modes, Offscreen, Quality};
 use crate::scene::{Mesh, ModelSource, Settings};
 use crate::world::layout::{self, Finding};
-use crate::world::{Contact, EntityId, Update, View, World};
+use crate::world::{Contact, EntityId, View, World};
 
 /// The longest that physics is run in one go, in seconds of scene time.
 const MAX_SIMULATED: f64 = 3600.0;
+
+/// When more entities than this change, pointing them out says nothing.
+const MAX_CHANGED: usize = 2000;
 
 /// The loader, which a window shares with the thread that watches the files.
 #[derive(Clone)]
@@ -47,7 +52,10 @@ pub struct Scene {
     pub(crate) loader: SharedLoader,
     pub(crate) world: World,
     pub(crate) closing: bool,
-    inbox: Receiver<Update>,
+    pub(crate) shown: Arc<Shown>,
+    /// The entities that the last reload to change any added or changed, unless they are many.
+    pub(crate) changed: Vec<EntityId>,
+    inbox: Receiver<loader::Delivery>,
     /// Entities that have left the world, of which the loader is yet to hear.
     gone: Vec<EntityId>,
     warnings: Vec<Diagnostic>,
@@ -106,6 +114,8 @@ impl Scene {
             loader,
             world: World::default(),
             closing: false,
+            shown: Arc::default(),
+            changed: Vec::new(),
             inbox,
             gone: Vec::new(),
             warnings: Vec::new(),
@@ -132,7 +142,14 @@ impl Scene {
     /// Applies the updates that have been prepared, and returns whether they changed anything.
     pub(crate) fn receive(&mut self) -> bool {
         let mut changed = false;
-        for update in self.inbox.try_iter() {
+        for (update, shown) in self.inbox.try_iter() {
+            if !Arc::ptr_eq(&shown, &self.shown)
+                && self.shown.project.is_some()
+                && (1..=MAX_CHANGED).contains(&update.puts.len())
+            {
+                self.changed = update.puts.iter().map(|put| put.id).collect();
+            }
+            self.shown = shown;
             changed |= !update.is_empty();
             let listed: foldhash::HashSet<EntityId> = update.removed.iter().copied().collect();
             self.gone.extend(self.world.apply(update).into_iter().filter(|id| !listed.contains(id)));
@@ -204,7 +221,7 @@ impl Scene {
 
     /// Warnings for what floats, sinks into something, is a duplicate or is of an odd size.
     pub(crate) fn layout_warnings(&self) -> Vec<Diagnostic> {
-        let shown = &self.loader.lock().shown;
+        let shown = &self.shown;
         let Some(locator) = shown.locator() else { return Vec::new() };
         let (nodes, numbers) = (&shown.expansion.nodes, shown.nodes_by_id());
         let place = |Finding { entity, other, diagnostic }| {
@@ -233,6 +250,11 @@ impl Scene {
             None => Offscreen::new(Gpu::headless()?, Quality::Fine),
         };
         self.offscreen.insert(offscreen).image(&mut self.world, view, modes, size)
+    }
+
+    /// Frees what pictures have put on their device.
+    pub(crate) fn stop_drawing(&mut self) {
+        self.offscreen = None;
     }
 
     /// Lets pictures use a device that was started while the scene loaded.

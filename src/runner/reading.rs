@@ -51,6 +51,10 @@ impl SceneReader {
         path
     }
 
+    pub fn has_file(&self) -> bool {
+        matches!(&self.origin, Origin::File(path) if !path.starts_with(files::BUILT_IN))
+    }
+
     /// Reads the scene and every scene file that it leads to. There is no project if the scene's own head is unreadable.
     pub fn read(&mut self, files: &Files) -> (Option<Project>, Vec<Diagnostic>) {
         let Reading { document, mut diagnostics } = match self.root(files) {

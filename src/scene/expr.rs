@@ -304,6 +304,9 @@ fn explain(text: &str, at: usize) -> Box<Problem> {
         (None, _) => ("the expression ends too soon".to_owned(), "a number or name is missing at its end"),
         (Some('*'), _) if before.ends_with('*') => ("`**` is not an operator".to_owned(), "a power is `a ^ b`"),
         (Some('='), _) => ("`=` is not an operator".to_owned(), "compare with `==`"),
+        _ if rest.starts_with("and ") || rest.starts_with("or ") => {
+            ("logic is written with signs".to_owned(), "`&&` is and, and `||` is or")
+        }
         (Some('?'), _) => ("`?` is not an operator".to_owned(), "write `if(c, a, b)`"),
         (Some('#'), _) => ("an expression gives a number, not a colour".to_owned(), "name a colour in `materials`"),
         (Some(','), None) => (

@@ -53,6 +53,24 @@ impl Figure {
         Some(light)
     }
 
+    /// One of its fields that says how its model looks.
+    pub fn painted_field(&self) -> Option<&'static str> {
+        let given = [
+            ("color", self.stance.color.is_some()),
+            ("material", self.makeup.material.is_some()),
+            ("texture", self.makeup.texture.is_some()),
+        ];
+        given.into_iter().find(|(_, is_given)| *is_given).map(|(field, _)| field)
+    }
+
+    /// Whether it has any use but a model's. Being hidden is how an entity says that it only marks a place.
+    pub fn has_effect(&self) -> bool {
+        !self.stance.visible
+            || self.makeup.light.is_some()
+            || self.makeup.collider.is_some()
+            || self.makeup.body.is_some()
+    }
+
     /// Whether time carries it along, and its children with it.
     pub fn is_driven(&self) -> bool {
         self.makeup.spin.is_some() || self.motion.as_ref().is_some_and(|motion| motion.moves())
@@ -101,7 +119,7 @@ pub struct Links {
 
 /// Resolves references, and reports cycles of parents and namesakes.
 pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnostic>) {
-    let Expansion { nodes, scatters, .. } = expansion;
+    let Expansion { nodes, scatters, empty, has_gaps, .. } = expansion;
     let refers =
         |node: &Node| node.makeup.rare.as_ref().is_some_and(|rare| rare.parent.is_some() || rare.relations.any());
     let askers: Vec<usize> = (0..nodes.len()).filter(|&node| refers(&nodes[node])).collect();
@@ -110,6 +128,7 @@ pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnos
         references.extend(makeup.relations.references().into_iter().flatten().chain(&makeup.parent));
     }
     let mut linker = Linker::new(nodes, &references, locator);
+    (linker.empty, linker.has_gaps) = (empty, *has_gaps);
     linker.find_parents(nodes, &askers);
     for &node in askers.iter().filter(|&&node| nodes[node].makeup.relations.any()) {
         let references = nodes[node].makeup.relations.references();
@@ -124,7 +143,7 @@ pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnos
         for (index, reference) in pending.scatter.avoid.iter().enumerate() {
             let (asker, path) = (pending.copies[0] as usize, ["repeat".into(), "avoid".into(), Step::Index(index)]);
             let found = linker.search(nodes, asker, reference);
-            if found.is_none() {
+            if found.is_none() && !linker.is_empty(reference) {
                 linker.fail(nodes, asker, reference, &path, &[]);
             }
             for node in found.map_or_else(Matches::new, |found| linker.links.targets[found as usize].clone()) {
@@ -140,6 +159,8 @@ pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnos
 
 struct Linker<'a> {
     locator: &'a Locator<'a>,
+    empty: &'a [Name],
+    has_gaps: bool,
     directory: Directory,
     /// Of the nodes that any reference could mean: a label, and the same with the number of the copy.
     labels: HashMap<usize, Vec<Name>>,
@@ -169,7 +190,11 @@ impl<'a> Linker<'a> {
             }
         }
         let (found, links, errors, reported) = Default::default();
-        Self { locator, directory, labels, found, links, errors, reported }
+        Self { locator, empty: &[], has_gaps: false, directory, labels, found, links, errors, reported }
+    }
+
+    fn is_empty(&self, reference: &str) -> bool {
+        reference.split('/').any(|label| self.empty.iter().any(|empty| empty == label))
     }
 
     fn intern(&mut self, nodes: Matches) -> u32 {
@@ -265,12 +290,13 @@ impl<'a> Linker<'a> {
     fn fail(&mut self, nodes: &[Node], asker: usize, reference: &Name, path: &[Step], matches: &[usize]) {
         let last = names::base_of(reference.rsplit('/').next().unwrap_or(reference));
         let is_new = self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].origin(), reference.clone()));
-        if !is_new || matches.is_empty() && self.locator.may_be_in_broken_text(last) {
+        if !is_new || matches.is_empty() && (self.has_gaps || self.locator.may_be_in_broken_text(last)) {
             return;
         }
         let own = nodes[asker].makeup.base();
         let is_in_repeat = |node: usize| {
-            std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize)).any(|node| nodes[node].copy.is_some())
+            std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize))
+                .any(|node| nodes[node].copy.is_some())
         };
         let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
         let error = match *matches {
@@ -285,6 +311,9 @@ impl<'a> Linker<'a> {
                 .also("this one", self.locator.place(nodes, first, &["name".into()]))
                 .also("or this one", self.locator.place(nodes, second, &["name".into()]))
                 .help("write more of its path, as in `table/top`"),
+            _ if self.is_empty(reference) => {
+                Diagnostic::error(format!("`{reference}` has no copies")).help("its repeat has a `count` of 0")
+            }
             _ if own == reference && path[0] == "parent".into() => {
                 Diagnostic::error("an entity cannot be its own parent")
             }
@@ -292,7 +321,14 @@ impl<'a> Linker<'a> {
             _ => {
                 let others = nodes.iter().map(|node| node.makeup.base()).filter(|&base| base != own);
                 let others: std::collections::BTreeSet<&str> = others.collect();
-                let elsewhere = others.contains(last).then(|| format!("there is a `{last}`, but not at this path"));
+                let elsewhere = others.contains(last).then(|| {
+                    match nodes.iter().filter(|node| node.makeup.base() == last).filter_map(|node| node.copy).max() {
+                        Some(most) if reference.ends_with(']') => {
+                            format!("its copies run from `{last}[0]` to `{last}[{most}]`")
+                        }
+                        _ => format!("there is a `{last}`, but not at this path"),
+                    }
+                });
                 Diagnostic::error(format!("no entity named `{reference}`"))
                     .maybe_help(elsewhere.or_else(|| suggest(last, others)))
             }

@@ -183,10 +183,30 @@ impl<'a> Locator<'a> {
         uses.into_iter().fold(problem, |problem, place| problem.also("used here", place))
     }
 
+    /// The node, or the nearest that holds it, whose own text is in the scene's list of entities.
+    pub fn listed(&self, nodes: &[Node], node: usize) -> usize {
+        let mut outward = std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize));
+        outward
+            .find(|&outer| matches!(self.site(node, Self::source(nodes, outer, &[])), (0, Unit::Slice(_), _)))
+            .unwrap_or(node)
+    }
+
+    /// The nodes that one entity of the scene's list comes to.
+    pub fn run(&self, nodes: &[Node], slice: usize) -> std::ops::Range<usize> {
+        self.starts[slice] as usize..self.starts.get(slice + 1).map_or(nodes.len(), |&next| next as usize)
+    }
+
+    /// Every node that comes from the same text as a listed one.
+    pub fn fellows(&self, nodes: &[Node], node: usize) -> impl Iterator<Item = usize> {
+        let origin = nodes[node].origin();
+        self.run(nodes, self.slice_of(node)).filter(move |&other| nodes[other].origin() == origin)
+    }
+
     /// Whether a name that nothing has might be that of an entity which could not be read.
     pub fn may_be_in_broken_text(&self, name: &str) -> bool {
         let documents = self.project.files.iter().map(|file| &file.document);
-        let mut texts = documents.flat_map(|document| document.broken.iter().map(|span| &document.source.text[span.clone()]));
+        let mut texts =
+            documents.flat_map(|document| document.broken.iter().map(|span| &document.source.text[span.clone()]));
         let is_reference = |before: &str| {
             let key = before.trim_end_matches(['"', '[', ' ']).trim_end_matches([':', ' ']);
             ["on", "of", "beside", "look_at", "parent", "avoid"].iter().any(|field| key.ends_with(field))

@@ -117,6 +117,29 @@ impl Stance {
     }
 }
 
+/// A change by hand to where an entity is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Adjustment {
+    Shift(Vec3),
+    /// Degrees about its parent's Z.
+    Yaw(f32),
+    /// About its own axes.
+    Tilt(Quat),
+    /// A factor along each of its own axes.
+    Scale(Vec3),
+}
+
+impl Adjustment {
+    pub fn apply(self, stance: &mut Stance) {
+        match self {
+            Self::Shift(by) => stance.position += by,
+            Self::Yaw(by) => stance.add_yaw(by),
+            Self::Tilt(by) => stance.orientation = (stance.orientation.rotation() * by).into(),
+            Self::Scale(by) => stance.scale *= by,
+        }
+    }
+}
+
 /// What of an entity depends on `t`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Motion {

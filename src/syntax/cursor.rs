@@ -38,6 +38,12 @@ impl Cursor {
             if lexer.open_quote == Some(span.start) && !text[span.start..].contains('\n') {
                 return Some(Self { typed: span.start + 1..text.len(), is_quoted: true, ..cursor });
             }
+            // A word straight after a value is the next field, though the comma is still to come.
+            if lexer.token == Token::Word
+                && matches!(previous.0, Token::Close(_) | Token::Text | Token::Number | Token::Word)
+            {
+                cursor.levels.last_mut().into_iter().for_each(|level| level.is_in_value = false);
+            }
             if span.end == text.len() && matches!(lexer.token, Token::Word | Token::Number) {
                 return Some(Self { typed: span, ..cursor });
             }

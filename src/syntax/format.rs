@@ -8,7 +8,9 @@ const INDENT: usize = 4;
 
 pub fn format(text: &str) -> Result<String, Vec<Problem>> {
     let (root, problems) = parse(text);
-    if !problems.is_empty() {
+    if root.kind == Kind::Missing && problems.iter().all(|problem| problem.span.is_empty()) {
+        return Ok(text.to_owned());
+    } else if !problems.is_empty() {
         return Err(problems);
     }
     let is_windows = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
@@ -171,7 +173,8 @@ impl<'a> Writer<'a> {
 
     fn value(&mut self, node: &Node, indent: usize, is_root: bool) {
         let was_spread = is_root && self.text[node.span.clone()].contains('\n');
-        let was_hugged = || matches!(&node.children[..], [only] if !self.text[node.span.start..only.span.start].contains('\n'));
+        let was_hugged =
+            || matches!(&node.children[..], [only] if !self.text[node.span.start..only.span.start].contains('\n'));
         let may_hug = !is_root || was_hugged();
         match brackets(node) {
             None => self.out += &self.text[node.span.clone()],

@@ -7,6 +7,7 @@ mod cursor;
 mod format;
 mod lex;
 mod parse;
+mod splice;
 mod tree;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use std::ops::Range;
 pub use cursor::{Cursor, Level};
 pub use format::format;
 pub use parse::{outline, parse};
+pub use splice::{Splice, Style, insert_after, insert_in, remove, spliced};
 pub use tree::{Kind, Node, Step, inside_quotes, unquote};
 
 use crate::diagnostic::Diagnostic;
@@ -25,20 +27,6 @@ pub type Span = Range<usize>;
 /// The bytes of the first thing in a text that is not a space or a comment.
 pub fn first_token(text: &str) -> Span {
     lex::Lexer::new(text).span
-}
-
-/// An item with the comma after it, and with its line if nothing else is on that.
-pub fn item_with_comma(text: &str, item: Span) -> Span {
-    let rest = &text[item.end..];
-    let after = rest
-        .trim_start_matches([' ', '\t'])
-        .strip_prefix(',')
-        .map_or(rest, |after| after.trim_start_matches([' ', '\t']));
-    let before = text[..item.start].trim_end_matches([' ', '\t']);
-    match after.strip_prefix('\n').or(after.strip_prefix("\r\n")).filter(|_| before.ends_with('\n')) {
-        Some(next_line) => before.len()..text.len() - next_line.len(),
-        None => item.start..text.len() - after.len(),
-    }
 }
 
 /// A diagnostic that knows its bytes but not yet its file.

@@ -276,6 +276,9 @@ impl<'a> Parser<'a> {
                     let message = format!("`{}` cannot stand before plain values", self.text(name));
                     let help = match self.text(name) {
                         kind @ ("Box" | "Aabb") => format!("name the field, as in `{kind}(half_extents: (1, 1, 1))`"),
+                        kind @ ("Line" | "Ring" | "Scatter" | "Grid") => {
+                            format!("name each field, as in `{kind}(count: 5, …)`")
+                        }
                         _ => "name each field, as in `Sphere(radius: 1)`; a vector or colour is just `(1, 2, 3)`"
                             .to_owned(),
                     };

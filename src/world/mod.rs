@@ -288,6 +288,24 @@ impl World {
         self.rows.settle(self.time);
     }
 
+    /// Shows some entities as they would be after a change, and the rest as they are. A body then starts afresh.
+    pub fn preview(&mut self, previews: rows::Previews) {
+        for id in self.rows.preview(previews) {
+            self.physics.restart(id);
+            self.rows.hold(id, None);
+        }
+        self.rows.settle(self.time);
+    }
+
+    pub fn with_descendants(&self, mut ids: Vec<EntityId>) -> Vec<EntityId> {
+        let mut next = 0;
+        while let Some(&id) = ids.get(next) {
+            ids.extend(self.children(id));
+            next += 1;
+        }
+        ids
+    }
+
     /// The pairs of colliders that touch.
     pub fn contacts(&mut self) -> Vec<Contact> {
         self.catch_up();
@@ -306,10 +324,15 @@ impl World {
         &self.paths().ids
     }
 
+    /// The last part of its path.
+    pub fn label(&self, id: EntityId) -> Option<Name> {
+        let Paths { numbers, labels, .. } = self.paths();
+        Some(names::with_copy(&labels[*numbers.get(id)?], self.entity(id)?.copy))
+    }
+
     pub fn path(&self, id: EntityId) -> Option<String> {
-        let Paths { ids, numbers, labels, .. } = self.paths();
-        let label =
-            |number: usize| names::with_copy(&labels[number], self.entity(ids[number]).and_then(|entity| entity.copy));
+        let Paths { ids, numbers, .. } = self.paths();
+        let label = |number: usize| self.label(ids[number]).unwrap_or_default();
         Some(names::path(*numbers.get(id)?, label, |number| Some(numbers[self.parent(ids[number])?])))
     }
 

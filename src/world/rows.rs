@@ -7,7 +7,10 @@ use glam::Affine3A;
 use slotmap::SecondaryMap;
 
 use super::{LookId, Put};
+use crate::scene::Adjustment;
 use crate::scene::graph::Figure;
+
+pub type Previews = foldhash::HashMap<EntityId, Adjustment>;
 
 slotmap::new_key_type! {
     /// Stands for one entity of a [`Scene`](crate::Scene), through reloads, until it is removed.
@@ -53,6 +56,8 @@ pub struct Rows {
     states: SecondaryMap<EntityId, State>,
     /// Those that spin or use `t`.
     timed: BTreeSet<EntityId>,
+    /// Changes by hand that are shown while they are made.
+    previews: Previews,
     /// The roots of subtrees whose matrices are out of date.
     stale: Vec<EntityId>,
     /// Kept only once someone has asked for them.
@@ -64,10 +69,11 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
 }
 
 /// Its matrix in its parent's frame, and whether it is itself visible.
-fn local(entity: &Figure, time: f64) -> (Affine3A, bool) {
+fn local(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Affine3A, bool) {
     let now = entity.stance_at(time);
     // A body's place and spin are only those that it starts with.
-    let (stance, time) = if entity.makeup.body.is_some() { (&entity.stance, 0.0) } else { (&now, time) };
+    let (mut stance, time) = if entity.makeup.body.is_some() { (entity.stance, 0.0) } else { (now, time) };
+    preview.into_iter().for_each(|adjustment| adjustment.apply(&mut stance));
     (stance.matrix(entity.makeup.spin, time), now.visible)
 }
 
@@ -107,7 +113,7 @@ impl Rows {
 
     /// Where the text alone puts an entity at some time, as if there were no physics.
     pub fn matrix_at(&self, id: EntityId, time: f64) -> Affine3A {
-        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time).0 * below)
+        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time, None).0 * below)
     }
 
     /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
@@ -116,7 +122,7 @@ impl Rows {
         for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
             open.push((root.0, Affine3A::IDENTITY, None));
             while let Some((id, above, passed)) = open.pop() {
-                let matrix = above * local(&self.entities[id], 0.0).0;
+                let matrix = above * local(&self.entities[id], 0.0, None).0;
                 let passed = Some(visit(&self.entities[id], &self.states[id], &matrix, passed));
                 open.extend(self.links[id].children.iter().map(|&child| (child, matrix, passed)));
             }
@@ -212,6 +218,16 @@ impl Rows {
         }
     }
 
+    /// Returns the entities that no longer have a preview.
+    pub fn preview(&mut self, previews: Previews) -> Vec<EntityId> {
+        let old = std::mem::replace(&mut self.previews, previews);
+        let ended: Vec<EntityId> = old.into_keys().filter(|id| !self.previews.contains_key(id)).collect();
+        let touched: Vec<EntityId> =
+            ended.iter().chain(self.previews.keys()).copied().filter(|&id| self.states.contains_key(id)).collect();
+        touched.into_iter().for_each(|id| self.touch(id));
+        ended
+    }
+
     fn touch(&mut self, id: EntityId) {
         if !std::mem::replace(&mut self.states[id].stale, true) {
             self.stale.push(id);
@@ -239,12 +255,13 @@ impl Rows {
             while let Some(id) = next {
                 let (entity, link) = (&self.entities[id], &self.links[id]);
                 let above = link.parent.map(|parent| &self.states[parent]);
-                let (own, visible) = local(entity, time);
+                let preview = self.previews.get(&id);
+                let (own, visible) = local(entity, time, preview);
                 let (matrix, shown) =
                     above.map_or((own, visible), |above| (above.matrix * own, above.shown && visible));
                 let state = &mut self.states[id];
                 (state.shown, state.stale) = (shown, false);
-                if !state.held {
+                if !state.held || preview.is_some() {
                     state.matrix = matrix;
                 }
                 open.extend_from_slice(&link.children);

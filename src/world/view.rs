@@ -87,6 +87,29 @@ impl View {
         }
     }
 
+    pub fn is_ortho(&self) -> bool {
+        matches!(self.lens, Lens::Ortho(_))
+    }
+
+    /// The line of sight through the middle of a pixel: where it starts, and the way it goes for each metre of depth.
+    pub fn ray(&self, pixel: Vec2, size: [u32; 2]) -> (Vec3, Vec3) {
+        let size = glam::UVec2::from(size).as_vec2().max(Vec2::ONE);
+        let from_middle = (pixel.floor() + 0.5 - size / 2.0) * Vec2::new(2.0, -2.0) / size.y * self.half_height(1.0);
+        let aside = self.world_from_view() * from_middle.extend(0.0);
+        if self.is_ortho() { (self.position + aside, self.forward()) } else { (self.position, self.forward() + aside) }
+    }
+
+    /// Looks at a box the same way as now, from where it is all in view.
+    pub fn frame(&mut self, bounds: Bounds, size: [u32; 2]) {
+        let narrowness = (size[1] as f32 / size[0].max(1) as f32).max(1.0);
+        let radius = Some(bounds.size().length() * 0.6).filter(|&radius| radius > 0.0).unwrap_or(1.0) * narrowness;
+        match &mut self.lens {
+            Lens::Perspective(slope) => self.distance = radius / slope.atan().sin(),
+            Lens::Ortho(half) => (*half, self.distance) = (radius, self.distance.max(2.0 * radius)),
+        }
+        self.position = bounds.center() - self.forward() * self.distance;
+    }
+
     /// Circles the point that it looks at.
     pub fn orbit(&mut self, by: Vec2) {
         let target = self.target();

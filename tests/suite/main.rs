@@ -5,6 +5,7 @@ mod commands;
 mod common;
 mod damage;
 mod display;
+mod editing;
 mod expressions;
 mod gltf;
 mod hierarchy;

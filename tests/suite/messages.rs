@@ -114,6 +114,13 @@ const COMPOSED: &[&str] = &[
     r#"(name: "a", model: "cube", on: "b"), (name: "b", model: "cube", beside: "a"),"#,
     r#"(model: "crtae", colour: "red", on: "tabel"),"#,
     r#"(position: (1, 2, 3), color: "red"),"#,
+    r#"(prefab: "stool", color: "red"),"#,
+    r#"(model: "cube", color: ["red", "blue"]),"#,
+    r##"(repeat: Tiles(rows: ["#"], key: {"#": "stool"})),"##,
+    r#"(model: "cube", repeat: Ring(count: 3, face: "in")),"#,
+    r#"(name: "s", prefab: "stoll"), (model: "cube", on: "s/seat"),"#,
+    r#"(model: "cone", repeat: Line(count: 2)), (model: "cube", on: "cone[2]"),"#,
+    r#"(model: "torus"), (model: "cube", on: "torus"),"#,
 ];
 
 const HEADS: &[&str] = &[
@@ -123,7 +130,7 @@ const HEADS: &[&str] = &[
     r#"(prefabs: {"a": (children: [(prefab: "b")]), "b": (prefab: "a")})"#,
     r#"(prefabs: {"unused": (model: "cub")})"#,
     r#"(include: ["loop.ron"])"#,
-    r#"(include: "kit.ron")"#,
+    r#"(include: "kit.ron", entities: [(prefab: "stool", scale: "gap")])"#,
     r#"(include: ["broken.ron"], entities: [(prefab: "p")])"#,
     r#"(include: ["kit.ron", "other.ron"])"#,
     r#"(models: {"land": (size: 10, z: "sqrt(x)")}, entities: [(model: "land")])"#,

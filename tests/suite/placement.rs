@@ -86,6 +86,11 @@ fn look_at_keeps_things_upright_and_aims_lights_fully() {
     );
     assert_near(facing(&scene, "a"), Vec3::NEG_X, 1e-5);
     assert_near(facing(&scene, "b"), Vec3::NEG_Y, 1e-5);
+    assert_near(
+        facing(&scene_of("", r#"(name: "mirrored", scale: (-1, 1, 1), look_at: (0, 5, 0))"#), "mirrored"),
+        Vec3::Y,
+        1e-5,
+    );
     assert_near(facing(&scene, "spot"), Vec3::new(1.0, 0.0, -1.0).normalize(), 1e-5);
     let picture = Picture::from_above(
         r#"(light: Sun(intensity: 0)), (light: Ambient(intensity: 0)), (model: "plane", scale: 2),
@@ -159,6 +164,11 @@ fn the_layout_check_finds_each_kind_once() {
         ),
         (r#"(name: "e", model: "cube", position: (y: 5, z: 0.3))"#, "`e` sinks 20 cm into `floor`"),
         (r#"(name: "e", model: "cube", position: (x: 0.43, z: 0.5))"#, "`e` sinks, with 57% of its bulk, into `a`"),
+        (r#"(name: "e", model: "cube", position: (y: 5, z: -2))"#, "`e` is under `floor`"),
+        (
+            r#"(name: "e", model: "cube", position: (y: 5, z: 0.5)), (name: "wall", model: "cube", position: (y: 5, z: 1), scale: (0.1, 3, 2))"#,
+            "`e` passes through `wall`",
+        ),
         (r#"(name: "e", model: "cone", position: (3, 0, 0.5), color: "red")"#, "`e` is an exact duplicate of `b`"),
         (
             r#"(name: "e", model: "cube", scale: 100, position: (200, 0, 50))"#,
@@ -180,6 +190,7 @@ fn the_layout_check_leaves_sound_scenes_alone() {
             (model: "cylinder", position: (-0.9, -0.4, 0.39), scale: (0.1, 0.1, 0.78), repeat: Grid(count: (2, 2), step: (1.8, 0.8)))]),
         (name: "stool", model: "cylinder", position: (z: 0.2), scale: 0.4),
         (name: "wall", model: "cube", position: (4, 0, 1.5), scale: (0.2, 8, 3)), (model: "cube", position: (0, 4, 1.5), scale: (8.2, 0.2, 3)),
+        (name: "door", model: "cube", position: (4, 2, 1), scale: (0.24, 0.9, 2)),
         (name: "picture", model: "cube", position: (3.88, 0, 2), scale: (0.04, 1, 0.7)),
         (model: "sphere", position: (z: 2.5), light: Point), (model: "sphere", position: (2, 2, 3), body: ())"#;
     assert_eq!(layout(room), [""; 0]);

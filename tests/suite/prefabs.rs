@@ -119,7 +119,11 @@ fn lines_and_grids_step_in_the_parent_s_frame() {
         places(r#"(position: (z: "i + 10 * ix + 100 * iy + 1000 * n"), repeat: Grid(count: (2, 2), step: (3, 4)))"#);
     assert_eq!(grid, [[0.0, 0.0, 4000.0], [3.0, 0.0, 4011.0], [0.0, 4.0, 4102.0], [3.0, 4.0, 4113.0]]);
     assert_eq!(places("(repeat: Grid(count: (1, 2, 2), step: 2))")[3], [0.0, 2.0, 2.0]);
-    assert!(places("(repeat: Grid(count: (0, 5)))").is_empty());
+    assert_eq!(
+        places(r#"(name: "none", repeat: Grid(count: (0, 5))), (repeat: Scatter(count: 1, area: 0, avoid: ["none"]))"#)
+            .len(),
+        1
+    );
 }
 
 #[test]

@@ -5,85 +5,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::common::*;
-use crate::display::{Display, Running, wait_until};
+use crate::display::{Window, wait_until};
 
 const MIDDLE: (usize, usize) = (100, 75);
-
-struct Window {
-    process: Running,
-    display: Display,
-    log: std::path::PathBuf,
-}
-
-impl Window {
-    fn open(folder: &Folder, arguments: &[&str]) -> Self {
-        Self::open_with(folder, folder.command(&[arguments, &["--size", "200x150"]].concat()))
-    }
-
-    fn open_with(folder: &Folder, mut command: Command) -> Self {
-        let (display, log) = (Display::start(), folder.path("log/stderr"));
-        folder.write("log/stderr", "");
-        command.env("DISPLAY", &display.name).stderr(fs::File::create(&log).unwrap());
-        Self { process: Running(command.spawn().unwrap()), display, log }
-    }
-
-    /// Runs xdotool, with the window as its `%1`.
-    fn xdotool(&self, words: &str) -> String {
-        let mut command = Command::new("xdotool");
-        command
-            .args(["search", "--sync", "--onlyvisible", "--name", "."])
-            .args(words.split(' '))
-            .env("DISPLAY", &self.display.name);
-        String::from_utf8(command.output().expect("xdotool is installed").stdout).unwrap()
-    }
-
-    fn keys(&self, words: &str) {
-        self.xdotool("windowfocus --sync %1");
-        assert!(
-            Command::new("xdotool")
-                .args(words.split(' '))
-                .env("DISPLAY", &self.display.name)
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
-
-    #[track_caller]
-    fn wait_for(&self, (x, y): (usize, usize), color: [u8; 4]) {
-        wait_until(&format!("({x}, {y}) is {color:?}"), || self.display.pixel(x, y) == color[..3]);
-    }
-
-    #[track_caller]
-    fn wait_to_say(&self, text: &str) {
-        wait_until(&format!("it says {text}"), || fs::read_to_string(&self.log).unwrap().contains(text));
-    }
-
-    /// Does something, waits for the picture to change, and returns it once it is still again.
-    #[track_caller]
-    fn changed_by(&self, act: impl FnOnce()) -> Vec<[u8; 3]> {
-        let before = self.still();
-        act();
-        wait_until("the picture changes", || self.display.pixels() != before);
-        self.still()
-    }
-
-    fn still(&self) -> Vec<[u8; 3]> {
-        wait_until("it is idle", || self.is_idle());
-        self.display.pixels()
-    }
-
-    /// Whether it uses no processor time for a while.
-    fn is_idle(&self) -> bool {
-        let ticks = || {
-            let stat = fs::read_to_string(format!("/proc/{}/stat", self.process.0.id())).unwrap();
-            stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>()
-        };
-        let before = ticks();
-        std::thread::sleep(Duration::from_millis(300));
-        ticks() == before
-    }
-}
 
 /// A scene with a cube of an exact colour in the middle.
 fn cube(color: &str) -> String {

@@ -8,7 +8,8 @@ use winit::window::{Fullscreen, Window};
 
 use crate::app::watch::News;
 use crate::diagnostic::{Diagnostic, printable};
-use crate::render::{Gpu, Modes, Screen};
+use crate::editor::Sight;
+use crate::render::{Decoration, Gpu, Modes, Picked, Screen, Tally};
 use crate::scene;
 use crate::world::{View, World};
 
@@ -35,7 +36,7 @@ pub fn event_loop() -> Result<EventLoop<News>, Diagnostic> {
 }
 
 pub struct Frame {
-    gpu: Gpu,
+    pub gpu: Gpu,
     open: Option<(Arc<Window>, Screen<Window>)>,
     file_name: String,
     /// From the command line, which wins over the scene's.
@@ -106,23 +107,41 @@ impl Frame {
         self.open.as_ref().map_or([1, 1], |(window, _)| window.inner_size().into())
     }
 
+    pub fn window(&self) -> Option<&Arc<Window>> {
+        self.open.as_ref().map(|(window, _)| window)
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.open.as_ref().map_or_else(Tally::default, |(_, screen)| screen.tally)
+    }
+
+    pub fn pick(&mut self, world: &World, sight: &Sight, at: glam::Vec2) -> Option<Picked> {
+        self.open.as_mut()?.1.renderer.pick(world, &sight.view, sight.size, at)
+    }
+
+    /// Starts another device if this one has been lost, and returns whether it had.
+    pub fn recover(&mut self, events: &ActiveEventLoop) -> Result<bool, Diagnostic> {
+        let Some((window, screen)) = self.open.take_if(|(_, screen)| screen.renderer.gpu.is_lost()) else {
+            return Ok(false);
+        };
+        // A window can have only one surface at a time.
+        drop(screen);
+        self.gpu = Gpu::for_display(events.owned_display_handle())?;
+        self.open = Some((window.clone(), Screen::new(self.gpu.clone(), window)?));
+        Ok(true)
+    }
+
     /// Returns whether the frame should be tried again at once.
     pub fn draw(
         &mut self,
-        events: &ActiveEventLoop,
         world: &mut World,
         view: &View,
         modes: &Modes,
+        decoration: Decoration,
     ) -> Result<bool, Diagnostic> {
         let size = self.size();
-        if let Some((window, screen)) = self.open.take_if(|(_, screen)| screen.renderer.gpu.is_lost()) {
-            // A window can have only one surface at a time.
-            drop(screen);
-            self.gpu = Gpu::for_display(events.owned_display_handle())?;
-            self.open = Some((window.clone(), Screen::new(self.gpu.clone(), window)?));
-        }
         let Some((window, screen)) = &mut self.open else { return Ok(false) };
-        let drawn = screen.draw(world, view, modes, size, || window.pre_present_notify());
+        let drawn = screen.draw(world, view, modes, size, decoration, || window.pre_present_notify());
         if screen.renderer.gpu.is_lost() { Ok(true) } else { drawn }
     }
 }

@@ -1,5 +1,6 @@
 //! The window. It draws only when something has changed.
 
+mod acting;
 mod frame;
 mod viewer;
 
@@ -11,14 +12,21 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
-use super::watch::{self, News};
-use super::{cli, terminal};
+use super::input::{Command, Gesture};
+use super::ui::{Facts, Figures, Ui};
+use super::watch::{self, News, Watch};
+use super::{cli, pictures, terminal};
 use crate::assets::Progress;
-use crate::diagnostic::{Diagnostic, Error};
-use crate::render::Gpu;
+use crate::diagnostic::{Diagnostic, Error, printable};
+use crate::editor::Sight;
+use crate::render::{Decoration, Gpu};
 use crate::runner::Scene;
+use crate::world::EntityId;
 use frame::Frame;
-use viewer::Viewer;
+pub use viewer::Viewer;
+
+/// How long what a save changed is pointed out.
+const HIGHLIGHT: Duration = Duration::from_millis(700);
 
 type EachFrame<'a> = Box<dyn FnMut(&mut Scene, f64) -> Result<(), Error> + 'a>;
 
@@ -53,13 +61,17 @@ pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) ->
         )
     };
     let proxy = events.create_proxy();
-    let _watch = watch::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
+    let watch = watch::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
     // The device starts while that thread reads the files.
     let gpu = Gpu::for_display(events.owned_display_handle())?;
     let mut app = App {
-        viewer: Viewer::new(scene, arguments.framing.camera.clone()),
+        viewer: Viewer::new(scene, arguments.framing.camera.clone(), !arguments.no_ui),
         frame: Frame::new(gpu, title, arguments.framing.size),
         each_frame,
+        watch,
+        ui: None,
+        highlight: None,
+        frame_time: None,
         progress: (!arguments.no_ui).then_some(progress),
         progress_due: None,
         closes_at: arguments.exit_after.map(|seconds| began + Duration::from_secs_f64(seconds)),
@@ -78,6 +90,13 @@ struct App<'a> {
     viewer: Viewer,
     frame: Frame,
     each_frame: Option<EachFrame<'a>>,
+    watch: Watch,
+    /// Made after the first frame, which must not wait for it.
+    ui: Option<Ui>,
+    /// What the last save changed, and until when that is shown.
+    highlight: Option<(Vec<EntityId>, Instant)>,
+    /// How long the last frame took to make.
+    frame_time: Option<Duration>,
     /// Absent if nothing is to be drawn over the scene.
     progress: Option<Arc<Progress>>,
     /// While a load runs, when next to show how far it has come.
@@ -92,8 +111,14 @@ impl App<'_> {
         match news {
             News::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
             News::Window(settings) => self.frame.open(events, &settings)?,
+            News::Edited(outcome) => {
+                outcome.as_ref().err().into_iter().for_each(|cause| terminal::say(printable(cause)));
+                self.viewer.conclude(outcome);
+                self.ui.iter_mut().for_each(Ui::forget_scene);
+                self.draw(events)?;
+            }
             News::Loaded(diagnostics) => {
-                let is_first = !self.viewer.has_begun;
+                let is_news = !self.viewer.has_begun || diagnostics != self.diagnostics && self.ui.is_some();
                 self.progress_due = None;
                 // A scene that is broken at launch has not said what window it wants.
                 self.frame.open(events, &self.viewer.scene.settings().window)?;
@@ -112,7 +137,13 @@ impl App<'_> {
                     self.viewer.camera()?;
                 }
                 self.retitle();
-                if changed || is_first {
+                if changed {
+                    self.ui.iter_mut().for_each(Ui::forget_scene);
+                    let entities = std::mem::take(&mut self.viewer.scene.changed);
+                    self.highlight =
+                        (self.ui.is_some() && !entities.is_empty()).then(|| (entities, Instant::now() + HIGHLIGHT));
+                }
+                if changed || is_news {
                     self.draw(events)?;
                 }
             }
@@ -134,14 +165,29 @@ impl App<'_> {
             // A blank frame now would only delay the first real one.
             return Ok(());
         }
+        let began = Instant::now();
         let mut goes_on = self.viewer.advance();
         if let Some(each_frame) = self.each_frame.as_mut().filter(|_| !is_loading) {
             self.viewer.let_code_run(each_frame)?;
             self.retitle();
             goes_on = true;
         }
-        let view = self.viewer.view(self.frame.size());
-        goes_on |= self.frame.draw(events, &mut self.viewer.scene.world, &view, &self.viewer.modes)?;
+        let sight = self.sight();
+        if self.frame.recover(events)? {
+            // Its textures went with the device.
+            self.ui = None;
+        }
+        let panels = self.panels(&sight);
+        let (viewer, has_ui) = (&mut self.viewer, self.progress.is_some());
+        let selected = if has_ui { &viewer.editor.selection.outlined[..] } else { &[] };
+        let decoration =
+            Decoration { selected, changed: self.highlight.as_ref().map_or(&[], |(entities, _)| entities), panels };
+        goes_on |= self.frame.draw(&mut viewer.scene.world, &sight.view, &viewer.modes, decoration)?;
+        goes_on |= has_ui && self.ui.as_ref().is_none_or(Ui::wants_another_frame);
+        self.frame_time = Some(began.elapsed());
+        for command in self.ui.as_mut().map_or(Vec::new(), |ui| std::mem::take(&mut ui.commands)) {
+            self.act(events, Gesture::Do(command));
+        }
         if goes_on {
             self.frame.request_redraw();
         }
@@ -149,6 +195,48 @@ impl App<'_> {
             events.exit();
         }
         Ok(())
+    }
+
+    fn sight(&mut self) -> Sight {
+        let (size, scale) = (self.frame.size(), self.frame.window().map_or(1.0, |window| window.scale_factor() as f32));
+        Sight { view: self.viewer.view(size), size, scale }
+    }
+
+    fn panels(&mut self, sight: &Sight) -> Option<crate::render::Panels> {
+        let (window, frame_time) = self.frame.window().zip(self.frame_time).filter(|_| self.progress.is_some())?;
+        let figures = Figures {
+            milliseconds: frame_time.as_secs_f32() * 1e3,
+            tally: self.frame.tally(),
+            adapter: self.frame.gpu.name(),
+        };
+        let handles = self.viewer.editor.handles(&self.viewer.scene, sight, self.viewer.input.pointer);
+        let facts = Facts { diagnostics: &self.diagnostics, figures, handles };
+        Some(self.ui.get_or_insert_with(|| Ui::new(window)).run(window, &mut self.viewer, &facts))
+    }
+
+    fn act(&mut self, events: &ActiveEventLoop, gesture: Gesture) {
+        let sight = self.sight();
+        match gesture {
+            Gesture::Do(Command::Quit) => events.exit(),
+            Gesture::Do(Command::Fullscreen) => self.frame.toggle_fullscreen(),
+            Gesture::Do(Command::Screenshot) => {
+                let saved = pictures::screenshot(
+                    &mut self.viewer.scene,
+                    self.frame.gpu.clone(),
+                    &sight.view,
+                    &self.viewer.modes,
+                    sight.size,
+                );
+                let cause = |error: Error| error.diagnostics.into_iter().map(|problem| problem.message).collect();
+                self.viewer.note = Some(saved.map(|path| format!("Saved {}", path.display())).map_err(cause));
+            }
+            _ => {}
+        }
+        if self.viewer.act(gesture, &sight, &mut |world, sight, at| self.frame.pick(world, sight, at)) {
+            self.viewer.editor.requests.drain(..).for_each(|request| self.watch.edit(request));
+            self.retitle();
+            self.frame.request_redraw();
+        }
     }
 
     fn stop_on_failure(&mut self, events: &ActiveEventLoop, result: Result<(), Error>) {
@@ -175,15 +263,17 @@ impl ApplicationHandler<News> for App<'_> {
                 self.stop_on_failure(events, result);
             }
             WindowEvent::Resized(_) | WindowEvent::Occluded(false) => self.frame.request_redraw(),
-            _ => match self.viewer.handle(&event, self.frame.size()) {
-                Some(super::controls::Action::Quit) => events.exit(),
-                Some(super::controls::Action::Fullscreen) => self.frame.toggle_fullscreen(),
-                Some(_) => {
-                    self.retitle();
+            _ => {
+                let heard =
+                    self.ui.as_mut().zip(self.frame.window()).map(|(ui, window)| ui.hear(window, &event, &self.viewer));
+                let (is_for_panels, redraws) = heard.unwrap_or_default();
+                if redraws {
                     self.frame.request_redraw();
                 }
-                None => {}
-            },
+                if !is_for_panels {
+                    self.viewer.input.take(&event).into_iter().for_each(|gesture| self.act(events, gesture));
+                }
+            }
         }
     }
 
@@ -200,7 +290,15 @@ impl ApplicationHandler<News> for App<'_> {
                 self.frame.request_redraw();
             }
         }
-        let next = self.closes_at.into_iter().chain(self.progress_due).min();
+        if self.highlight.take_if(|(_, until)| now >= *until).is_some() {
+            self.frame.request_redraw();
+        }
+        let next = self
+            .closes_at
+            .into_iter()
+            .chain(self.progress_due)
+            .chain(self.highlight.as_ref().map(|(_, until)| *until))
+            .min();
         events.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

@@ -1,14 +1,14 @@
-//! What the person at the window has chosen: the view, the time and the drawing modes.
-
-use winit::event::WindowEvent;
+//! What the person at the window has chosen: the view, the time, the drawing modes and the selection.
 
 use super::EachFrame;
 use crate::app::clock::Clock;
 use crate::app::commands;
-use crate::app::controls::{Action, Controls};
+use crate::app::flight::Flight;
+use crate::app::input::Input;
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
-use crate::render::{Modes, Show};
+use crate::editor::Editor;
+use crate::render::Modes;
 use crate::runner::Scene;
 use crate::scene::Camera;
 use crate::world::View;
@@ -28,16 +28,39 @@ pub struct Viewer {
     /// The first load is over, and time runs.
     pub has_begun: bool,
     pub has_checked_camera: bool,
-    camera_name: Option<String>,
+    pub camera_name: Option<String>,
+    pub clock: Clock,
+    pub input: Input,
+    pub flight: Flight,
+    pub editor: Editor,
+    pub is_on_handle: bool,
+    pub shows_panels: bool,
+    pub shows_keys: bool,
+    /// What the last command did, or why it could not.
+    pub note: Option<Result<String, String>>,
     aim: Option<Aim>,
-    clock: Clock,
-    controls: Controls,
 }
 
 impl Viewer {
-    pub fn new(scene: Scene, camera_name: Option<String>) -> Self {
-        let (modes, clock, controls) = (Modes::default(), Clock::start_at(scene.time()), Controls::default());
-        Self { scene, modes, has_begun: false, has_checked_camera: false, camera_name, aim: None, clock, controls }
+    pub fn new(scene: Scene, camera_name: Option<String>, has_handles: bool) -> Self {
+        let mut editor = Editor::default();
+        editor.has_handles = has_handles;
+        Self {
+            clock: Clock::start_at(scene.time()),
+            scene,
+            modes: Modes::default(),
+            has_begun: false,
+            has_checked_camera: false,
+            camera_name,
+            input: Input::default(),
+            flight: Flight::default(),
+            editor,
+            is_on_handle: false,
+            shows_panels: false,
+            shows_keys: false,
+            note: None,
+            aim: None,
+        }
     }
 
     pub fn camera(&self) -> Result<Camera, Diagnostic> {
@@ -58,6 +81,7 @@ impl Viewer {
         // There was nothing worth keeping in view if all that showed was placeholders.
         let had_nothing = self.scene.world.looks().values().all(|look| look.is_placeholder);
         let changed = self.scene.receive();
+        self.editor.refresh(&self.scene);
         let lost_sight = |framed: Bounds| {
             let now = self.scene.world.extent().bounds;
             let growth = now.size().max_element() / framed.size().max_element();
@@ -78,7 +102,11 @@ impl Viewer {
         if self.has_begun {
             world.set_time(self.clock.tick(world.has_bodies() && world.is_moving()));
         }
-        let flying = self.aim.as_mut().and_then(|aim| aim.moved.as_mut()).is_some_and(|view| self.controls.fly(view));
+        let flying = self
+            .aim
+            .as_mut()
+            .and_then(|aim| aim.moved.as_mut())
+            .is_some_and(|view| self.flight.fly(view, self.input.modifiers.shift_key()));
         let is_filming = world.settings.flight(self.camera_name.as_deref()).is_some()
             && self.aim.as_ref().is_none_or(|aim| aim.moved.is_none());
         flying || (world.is_moving() || is_filming) && !self.clock.is_paused()
@@ -104,29 +132,13 @@ impl Viewer {
         aim.moved.unwrap_or_else(|| View::of(&now, size, || aim.framed.unwrap_or(Bounds::EMPTY)))
     }
 
-    /// Acts on input. The action is returned, since some are for the window itself.
-    pub fn handle(&mut self, event: &WindowEvent, size: [u32; 2]) -> Option<Action> {
-        let mut view = self.view(size);
-        let aim = self.aim.as_mut()?;
-        let action = self.controls.handle(event, &mut view, aim.written.control, size[1])?;
-        let toggled = |show: Show| if self.modes.show == show { Show::Materials } else { show };
-        match action {
-            Action::MovedCamera => aim.moved = Some(view),
-            Action::ResetCamera => self.aim = None,
-            Action::NextCamera => {
-                let mut names = self.scene.settings().cameras.keys().map(|name| name.to_string());
-                self.camera_name = names.find(|name| self.camera_name.as_ref().is_none_or(|current| name > current));
-                self.aim = None;
-            }
-            Action::Pause => self.clock.toggle_pause(),
-            Action::Step => self.clock.step(),
-            Action::Restart => self.clock.set(0.0),
-            Action::Wireframe => self.modes.wireframe ^= true,
-            Action::Colliders => self.modes.colliders ^= true,
-            Action::Parts => self.modes.show = toggled(Show::Parts),
-            Action::Normals => self.modes.show = toggled(Show::Normals),
-            Action::Fullscreen | Action::Quit => {}
-        }
-        Some(action)
+    /// Goes back to one of the file's cameras.
+    pub fn look_through(&mut self, name: Option<String>) {
+        (self.camera_name, self.aim) = (name, None);
+    }
+
+    /// From now on, the view is where the user has put it.
+    pub fn take_view(&mut self, view: View) {
+        self.aim.iter_mut().for_each(|aim| aim.moved = Some(view));
     }
 }

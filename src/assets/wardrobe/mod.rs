@@ -125,6 +125,14 @@ impl<'a> Context<'a> {
     }
 }
 
+#[derive(Clone)]
+pub struct ImageUse {
+    pub source: String,
+    pub size: [u32; 2],
+    /// That of its [`Image`], to tell who uses it.
+    pub address: usize,
+}
+
 #[derive(Default)]
 pub struct Dressed {
     /// One for each outfit, with its faults.
@@ -133,7 +141,7 @@ pub struct Dressed {
     /// Those of definitions, whether or not anything uses them.
     pub faults: Vec<Fault>,
     /// Each distinct image, with the first path that led to it.
-    pub images: Vec<(String, [u32; 2])>,
+    pub images: Vec<ImageUse>,
 }
 
 pub fn dress(
@@ -171,7 +179,11 @@ pub fn dress(
     let mut listed = foldhash::HashSet::default();
     for (source, image) in sources.iter().zip(&images) {
         let image = image.as_ref().ok().filter(|image| listed.insert(Arc::as_ptr(image)));
-        dressed.images.extend(image.map(|image| (shown(&label(source)), image.size())));
+        dressed.images.extend(image.map(|image| ImageUse {
+            source: shown(&label(source)),
+            size: image.size(),
+            address: Arc::as_ptr(image).addr(),
+        }));
     }
 
     for (shape, coats, faults) in &drafts {
@@ -240,7 +252,7 @@ fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dre
     };
     match registry.environment(context.files, &path) {
         Ok(environment) => {
-            dressed.images.push((shown(&path), environment.levels[0].size));
+            dressed.images.push(ImageUse { source: shown(&path), size: environment.levels[0].size, address: 0 });
             dressed.environment = Some(environment);
         }
         Err(error) => dressed.faults.push(Fault::unloadable(error, &path, &blame)),

@@ -137,7 +137,7 @@ impl<'p> Expander<'p> {
         let choice = choice.map_err(|failure| self.fail(&user.template.makeup, failure)).ok()?;
         let name = user.template.prefabs.get(choice)?;
         let found = scope.kit.prefabs.get(&**name);
-        self.out.is_flawed |= found.is_none();
+        self.out.has_gaps |= found.is_none();
         found.map(|&(file, template)| (name, Layer::new(template, file, Role::Prefab, user.scope.clone())))
     }
 
@@ -172,7 +172,7 @@ impl<'p> Expander<'p> {
         let giver = draft.giver(Fields::SCENE);
         let file = giver.and_then(|layer| self.project.files[layer.file].leads.get(layer.template.scene.as_ref()?));
         let kit = file.and_then(|file| self.kits.get(file));
-        self.out.is_flawed |= giver.is_some() && kit.is_none();
+        self.out.has_gaps |= giver.is_some() && kit.is_none();
         for &(name, _, template) in draft.set.iter().filter(|_| giver.is_some() == kit.is_some()) {
             let local = template.scene.is_none().then_some(draft.scope.kit);
             let mut kits = kit.into_iter().chain(local);
@@ -249,7 +249,8 @@ impl<'p> Expander<'p> {
                 return;
             }
         }
-        self.is_unsettled |= waiting.is_some();
+        self.is_unsettled |= waiting.is_some() || count == 0;
+        self.out.empty.extend((count == 0 && !self.out.empty.contains(label)).then(|| label.clone()));
         self.out.scatters.extend(waiting.map(|scatter| PendingScatter { scatter: scatter.clone(), copies }));
     }
 

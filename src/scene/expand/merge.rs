@@ -65,7 +65,8 @@ impl<'p> Expander<'p> {
         let motion = (!slots.is_empty() || light.is_some())
             .then(|| Arc::new(Motion { written: stance, slots, axes: Mat2::IDENTITY, light }));
         stance.position += seat.offset;
-        stance.add_yaw(yaw.unwrap_or_default());
+        // A mirror has turned its +X around already.
+        stance.add_yaw(yaw.map_or(0.0, |yaw| if stance.scale.x < 0.0 { yaw + 180.0 } else { yaw }));
 
         let scene = self.inner_scene(&draft);
         let with_children = draft.layers.iter().rev().filter(|layer| !layer.template.children.is_empty());

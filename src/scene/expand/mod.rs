@@ -49,8 +49,14 @@ pub struct Expansion {
     pub nodes: Vec<Node>,
     pub runs: Vec<Run>,
     pub scatters: Vec<PendingScatter>,
-    /// Nodes that do nothing, unless another refers to them.
+    /// Nodes that do nothing, unless another refers to them, and those with a colour but no model.
     pub idle: Vec<u32>,
+    /// The ways that a written X and Y go, for the text of each entity whose target turns them.
+    pub axes: HashMap<usize, glam::Mat2>,
+    /// What repeats with no copies are called.
+    pub empty: Vec<Name>,
+    /// A prefab or scene could not be found, so a reference may mean something in it.
+    pub has_gaps: bool,
     /// Some value could not be worked out.
     pub is_flawed: bool,
 }
@@ -201,8 +207,7 @@ impl<'p> Expander<'p> {
                 self.fail(&template, Failure::new(mistake.path, mistake.diagnostic));
             }
         }
-        let acts = || makeup.light.is_some() || makeup.collider.is_some() || makeup.body.is_some();
-        if makeup.model.is_none() && !has_purpose && figure.stance.visible && !acts() {
+        if makeup.model.is_none() && (!has_purpose && !figure.has_effect() || figure.painted_field().is_some()) {
             self.out.idle.push(index);
             self.is_unsettled = true;
         }

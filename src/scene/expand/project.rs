@@ -34,6 +34,10 @@ impl ProjectFile {
         self.head.settings.include.iter().filter_map(|path| self.leads.get(path).copied())
     }
 
+    pub fn lacks_an_include(&self) -> bool {
+        self.head.has_lost_includes || self.includes().count() < self.head.settings.include.len()
+    }
+
     /// What its entities mention, each with the offset of its slice.
     pub fn listed_mentions(&self) -> impl Iterator<Item = (usize, &Mention)> {
         self.document
@@ -139,7 +143,7 @@ impl<'p> Kit<'p> {
         self.vars.extend(head.vars.iter().map(|(name, value)| (name.as_str(), value)));
         self.prefabs.extend(head.prefabs.iter().map(|(name, prefab)| (name.as_str(), (member, prefab))));
         self.settings.define(&head.settings, (member > 0).then_some(&file.path));
-        self.has_gaps |= file.includes().count() < head.settings.include.len();
+        self.has_gaps |= file.lacks_an_include();
         self.digest = mix(self.digest, file.digest);
     }
 

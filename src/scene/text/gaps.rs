@@ -63,24 +63,30 @@ pub struct Scan<'a> {
     /// In the order of the text. Those in a pick's choices follow it.
     gaps: Vec<Gap>,
     pub mentions: Vec<Mention>,
-    problems: Vec<Problem>,
+    pub problems: Vec<Problem>,
     /// The choices of each pick, with their type.
     picks: Vec<(Span, Type)>,
     /// Where the last pick or tile key ends.
     optional_until: usize,
+    /// Where the last value ends whose insides mean nothing.
+    skipped_until: usize,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(text: &'a str, holds: Type) -> Self {
         let tree = syntax::parse(text).0;
         let (gaps, mentions, problems, picks) = Default::default();
-        let mut scan = Self { text, tree: Node::missing(0), gaps, mentions, problems, picks, optional_until: 0 };
+        let mut scan =
+            Self { text, tree: Node::missing(0), gaps, mentions, problems, picks, optional_until: 0, skipped_until: 0 };
         schema::walk(&tree, text, holds, &mut |visit| scan.visit(visit));
         Self { tree, ..scan }
     }
 
     fn visit(&mut self, visit: &Visit) {
         let Visit { node, holds, key, path } = *visit;
+        if node.span.start < self.skipped_until {
+            return;
+        }
         match (key, &node.key) {
             (Some(Type::Use(Noun::Var)), Some(key)) => self.mention(Noun::Var, key.clone(), true),
             (Some(Type::Text), _) => self.optional_until = self.optional_until.max(node.span.end),
@@ -111,6 +117,24 @@ impl<'a> Scan<'a> {
                     && ["pick", "by"].iter().any(|key| node.field(self.text, key).is_some()) =>
             {
                 self.pick(node, holds, path);
+            }
+            (Kind::List, Some(quoted)) if holds.field("", "pick").is_some() && !node.children.is_empty() => {
+                let is_choice = |item: &Node| {
+                    let is_color = || syntax::unquote(self.text, item.span.clone()).parse::<Color>().is_ok();
+                    item.kind == Kind::Text && (!matches!(quoted, Type::ColorText) || is_color())
+                };
+                if node.children.iter().all(is_choice) {
+                    let error = Diagnostic::error("a list of choices needs `pick`")
+                        .help(format!("write `(pick: {})`", &self.text[node.span.clone()]));
+                    self.problems.push(Problem::new(node.span.clone(), error));
+                    let choices = vec![node.children[0].span.clone()];
+                    self.gaps.push(Gap {
+                        span: node.span.clone(),
+                        hole: Hole { path: path.into(), ..Number(0.0).into() },
+                        choices,
+                    });
+                    self.skipped_until = node.span.end;
+                }
             }
             _ => {}
         }

@@ -38,6 +38,7 @@ pub struct Head {
     pub mentions: Vec<Mention>,
     /// Names whose definitions could not be read, and whose uses are therefore not at fault.
     pub lost: Vec<Name>,
+    pub has_lost_includes: bool,
 }
 
 impl Head {
@@ -50,6 +51,7 @@ impl Head {
         for field in &scan.tree.children {
             let key = field.key_text(text).unwrap_or_default();
             let is_broken = |node: &Node| problems.iter().any(|problem| node.extent().contains(&problem.span.start));
+            head.has_lost_includes |= (key.starts_with("include") || key.starts_with("import")) && is_broken(field);
             let mut compute = |node: &Node, entry, around| {
                 let formula = Formula::new(&scan, &[node.extent()], around).filter(|_| !is_broken(node));
                 head.computed.extend(formula.map(|formula| Computed { field: (*key).into(), entry, formula }));
@@ -66,6 +68,9 @@ impl Head {
                     }
                     _ if field.kind != Kind::Map => {}
                     "vars" => {
+                        // A name such as `table-h` reads as two where it is used.
+                        let parts = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|part| *part != name);
+                        head.lost.extend(parts.map(Name::from));
                         let number = vars.get(&name).map_or(1.0, |number| number.0);
                         head.vars.insert(name.clone(), scan.hole(entry, number, Noun::Var.entry(&name)));
                     }

@@ -4,7 +4,7 @@ use ron::Error as Ron;
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Diagnostic, quoted_list, suggest};
+use crate::diagnostic::{Diagnostic, nearest, quoted_list, suggest};
 use crate::scene::Check;
 use crate::scene::check::Mistake;
 use crate::syntax::{self, Kind, Node, Problem, Span};
@@ -90,7 +90,10 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
                 let of_one_value = |node: &Node| !blanked || node.children.is_empty() && node.kind != Kind::Word;
                 let report = |mistake: Mistake| {
                     let node = root.find(text, &mistake.path);
-                    if of_one_value(node) && problems.last().is_none_or(|last| last.span != node.span) {
+                    if of_one_value(node)
+                        && !(blanked && mistake.path.contains(&"rows".into()))
+                        && problems.last().is_none_or(|last| last.span != node.span)
+                    {
                         problems.push(Problem::new(node.span.clone(), mistake.diagnostic));
                     }
                     node.span.start
@@ -102,7 +105,9 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
                 let node = root.around(offset).pop().unwrap_or(&root);
                 if rest[node.span.clone()] == text[node.span.clone()] {
                     let mut problem = translate(error, node, text);
-                    problem.diagnostic.help = problem.diagnostic.help.or_else(|| choices::<T>(&rest, node));
+                    if problem.diagnostic.help.is_none() || problem.diagnostic.message == "expected a name" {
+                        problem.diagnostic = problem.diagnostic.maybe_help(choices::<T>(&rest, node));
+                    }
                     problems.push(problem);
                 }
                 vec![offset]
@@ -123,7 +128,14 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
 /// The words that may stand in a value's place, as `ron` lists them for one that is not among them.
 fn choices<T: DeserializeOwned>(text: &str, node: &Node) -> Option<String> {
     match deserialize::<T>(&[&text[..node.span.start], "Unknown", &text[node.span.end..]].concat()) {
-        Err((Ron::NoSuchEnumVariant { expected, found, .. }, _)) if found == "Unknown" => Some(format!("the choices are {}", quoted_list(expected))),
+        Err((Ron::NoSuchEnumVariant { expected, found, .. }, _)) if found == "Unknown" => {
+            let meant =
+                nearest(text[node.span.clone()].trim_matches('"'), expected).filter(|_| node.kind == Kind::Text);
+            Some(meant.map_or_else(
+                || format!("the choices are {}", quoted_list(expected)),
+                |meant| format!("write `{meant}`, without quotes"),
+            ))
+        }
         _ => None,
     }
 }
@@ -169,12 +181,16 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
             None if written.to_lowercase().parse::<bool>().is_ok() => {
                 (message, Some(format!("write `{}`", written.to_lowercase())))
             }
-            None if node.kind == Kind::Word && (message.contains('"') || message.contains("quotes") || message.contains("one number")) => {
+            None if node.kind == Kind::Word
+                && (message.contains('"') || message.contains("quotes") || message.contains("one number")) =>
+            {
                 (message, quote)
             }
             None if node.kind == Kind::Text && written.contains(',') => {
                 let parts = written.trim_matches(['"', '(', ')']).split(',').map(str::trim);
-                let parts: Vec<_> = parts.map(|part| if part.parse::<f64>().is_ok() { part.to_owned() } else { format!("\"{part}\"") }).collect();
+                let parts: Vec<_> = parts
+                    .map(|part| if part.parse::<f64>().is_ok() { part.to_owned() } else { format!("\"{part}\"") })
+                    .collect();
                 (message, Some(format!("write `({})`", parts.join(", "))))
             }
             None => (
@@ -193,10 +209,17 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
         }
         Ron::ExpectedString => ("expected text in quotes".to_owned(), quote),
         Ron::ExpectedIdentifier => ("expected a name".to_owned(), unquote),
-        Ron::ExpectedArray => ("expected a list in `[ … ]`".to_owned(), (node.kind == Kind::Text).then(|| format!("write `[{written}]`"))),
+        Ron::ExpectedArray => {
+            ("expected a list in `[ … ]`".to_owned(), (node.kind == Kind::Text).then(|| format!("write `[{written}]`")))
+        }
         Ron::ExpectedMap => {
             let entry = |child: &Node| Some(format!("\"{}\": {}", child.key_text(text)?, &text[child.span.clone()]));
-            let entries = node.children.iter().map(entry).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty() && written.len() < 60);
+            let entries = node
+                .children
+                .iter()
+                .map(entry)
+                .collect::<Option<Vec<_>>>()
+                .filter(|all| !all.is_empty() && written.len() < 60);
             let meant = entries.map_or("\"name\": …".to_owned(), |entries| entries.join(", "));
             ("expected names and values in `{ … }`".to_owned(), Some(format!("write `{{{meant}}}`")))
         }
@@ -209,7 +232,9 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
             (format!("`{found}` does not belong here"), Some(help))
         }
         Ron::ExpectedStructLike | Ron::ExpectedNamedStructLike(_) | Ron::ExpectedDifferentStructName { .. } => {
-            ("expected fields in `( … )`".to_owned(), None)
+            let help = (node.kind == Kind::Text && node.key_text(text).is_some_and(|key| key.chars().count() == 1))
+                .then(|| format!("write `(prefab: {written})` or `(model: {written})`"));
+            ("expected fields in `( … )`".to_owned(), help)
         }
         _ => ("this kind of value does not fit here".to_owned(), None),
     };

@@ -6,10 +6,8 @@ use rapier3d::math::Pose;
 use rapier3d::parry::query::distance;
 use rapier3d::parry::shape::SharedShape;
 
-use super::{Survey, Thing, length};
+use super::{Survey, Thing, is_flat, length};
 use crate::bounds::Bounds;
-use crate::scene::Collider;
-use crate::world::colliders;
 
 /// A gap smaller than this is not seen.
 fn tolerance(thing: &Thing) -> f32 {
@@ -25,9 +23,30 @@ impl Survey<'_> {
             let mut upward = self.world.rows.upward(thing.id).filter_map(|id| self.world.entity(id));
             upward.any(|above| above.makeup.relations.on.is_some() || above.makeup.relations.beside.is_some())
         };
-        let stands =
-            |thing: &Thing| thing.bounds.min.z <= floor + tolerance(thing) || !thing.is_plain || is_placed(thing);
+        // Level ground at Z = 0 is the floor, even if something has strayed below it.
+        let is_ground = |thing: &Thing| {
+            is_flat(&thing.bounds) && thing.bounds.min.z <= 0.0 && thing.bounds.max.z >= -tolerance(thing)
+        };
+        let stands = |thing: &Thing| {
+            thing.bounds.min.z <= floor + tolerance(thing) || !thing.is_plain || is_placed(thing) || is_ground(thing)
+        };
         let mut is_held: Vec<bool> = self.things.iter().map(stands).collect();
+        let ground = (0..self.things.len()).filter(|&thing| is_ground(&self.things[thing]));
+        let ground = ground
+            .max_by(|&a, &b| self.things[a].bounds.size().length().total_cmp(&self.things[b].bounds.size().length()));
+        let is_buried = |thing: &Thing| {
+            let (above, own) = (ground.map_or(Bounds::EMPTY, |ground| self.things[ground].bounds), thing.bounds);
+            own.max.z < above.min.z - 2.0 * tolerance(thing)
+                && above.distance(own.center().with_z(above.min.z)) == 0.0
+                && !is_placed(thing)
+        };
+        let lowest: Vec<usize> = (0..self.things.len()).filter(|&thing| is_held[thing]).collect();
+        let buried: Vec<usize> = lowest
+            .into_iter()
+            .filter(|&thing| {
+                is_buried(&self.things[thing]) && self.tree.touching(self.things[thing].bounds).count() == 1
+            })
+            .collect();
         let mut upward: Vec<usize> = (0..self.things.len()).filter(|&thing| !is_held[thing]).collect();
         upward.sort_by(|&a, &b| self.things[a].bounds.min.z.total_cmp(&self.things[b].bounds.min.z));
 
@@ -57,6 +76,17 @@ impl Survey<'_> {
             group.iter().for_each(|&thing| is_held[thing] = has_footing);
             adrift.extend((!has_footing).then_some(first));
         }
+        for (thing, ground) in buried.into_iter().zip(ground.into_iter().cycle()) {
+            if self.is_open(thing) {
+                let name = self.name(ground);
+                self.report(
+                    thing,
+                    Some(ground),
+                    &format!("is under `{name}`"),
+                    &format!("raise it, or write `on: \"{name}\"`"),
+                );
+            }
+        }
         // Where most things float, the scene is not one of things that stand.
         if adrift.len() > 3 && adrift.len() * 2 > self.things.len() {
             return;
@@ -65,7 +95,9 @@ impl Survey<'_> {
             if self.is_open(thing) {
                 let (gap, below) = self.drop_from(thing, floor);
                 let (what, help) = match below.map(|below| self.name(below)) {
-                    Some(below) => (format!("`{below}`"), format!("rest it there with `on: \"{below}\"`")),
+                    Some(below) => {
+                        (format!("`{below}`"), format!("nothing holds it up; `on: \"{below}\"` would rest it there"))
+                    }
                     None => ("the ground".to_owned(), "lower it, or rest it on something with `on`".to_owned()),
                 };
                 self.report(thing, below, &format!("floats {} above {what}", length(gap)), &help);
@@ -74,13 +106,9 @@ impl Survey<'_> {
     }
 
     fn touch(&self, solids: &mut HashMap<usize, (Pose, SharedShape)>, a: usize, b: usize) -> bool {
-        let [(a_pose, a_shape), (b_pose, b_shape)] = [a, b].map(|index| {
-            let Thing { shape, matrix, .. } = self.things[index];
-            let is_box = matches!(&shape.geometry.pieces[..], [only] if only.primitive.is_box);
-            let collider = if is_box { Collider::Box { half_extents: None } } else { Collider::Mesh };
-            solids.entry(index).or_insert_with(|| colliders::build(&collider, Some(shape), matrix)).clone()
-        });
-        !distance(&a_pose, &*a_shape, &b_pose, &*b_shape).is_ok_and(|gap| gap > tolerance(&self.things[a]))
+        let [(a_pose, a_shape), (b_pose, b_shape)] =
+            [a, b].map(|index| solids.entry(index).or_insert_with(|| self.things[index].solid(1.0)).clone());
+        !distance(&a_pose, &*a_shape, &b_pose, &*b_shape).is_ok_and(|gap| gap.distance > tolerance(&self.things[a]))
     }
 
     /// How far a thing would fall, and onto what.

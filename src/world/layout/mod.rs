@@ -8,13 +8,15 @@ mod sinking;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
+use rapier3d::math::Pose;
+use rapier3d::parry::shape::SharedShape;
 
-use super::{EntityId, World};
+use super::{EntityId, World, colliders};
 use crate::assets::Shape;
 use crate::bounds::{Bounds, BoxTree};
 use crate::diagnostic::Diagnostic;
-use crate::scene::Draw;
+use crate::scene::{Collider, Draw};
 
 const MAX_FINDINGS: usize = 200;
 
@@ -35,6 +37,21 @@ struct Thing<'a> {
     origin: usize,
     /// It stays still, is opaque and is no lamp.
     is_plain: bool,
+}
+
+impl Thing<'_> {
+    /// Its faces, shrunk toward its middle to some share of their size.
+    fn solid(&self, share: f32) -> (Pose, SharedShape) {
+        let is_box = matches!(&self.shape.geometry.pieces[..], [only] if only.primitive.is_box);
+        let collider = if is_box { Collider::Box { half_extents: None } } else { Collider::Mesh };
+        let shrink =
+            Affine3A::from_translation(self.bounds.center() * (1.0 - share)) * Affine3A::from_scale(Vec3::splat(share));
+        colliders::build(&collider, Some(self.shape), &(shrink * *self.matrix))
+    }
+}
+
+fn is_flat(bounds: &Bounds) -> bool {
+    bounds.size().z < 0.15 * bounds.size().truncate().min_element()
 }
 
 struct Survey<'a> {
@@ -136,7 +153,7 @@ impl Survey<'_> {
         let is_backdrop = |thing: &Thing| {
             let is_unlit =
                 self.world.look(thing.id).is_some_and(|look| look.coats.iter().all(|coat| coat.surface.unlit));
-            thing.bounds.size().z < 0.15 * thing.bounds.size().truncate().min_element() || is_unlit
+            is_flat(&thing.bounds) || is_unlit
         };
         let mut seen = HashSet::default();
         let all = self

@@ -1,9 +1,10 @@
 //! Things that are partly inside others, judged by upright lines through both.
 
 use glam::{Vec2, Vec3};
+use rapier3d::parry::query::intersection_test;
 use smallvec::SmallVec;
 
-use super::{Survey, Thing, length};
+use super::{Survey, Thing, is_flat, length};
 use crate::assets::Builtin;
 use crate::bounds::Bounds;
 
@@ -12,6 +13,9 @@ const LINES: usize = 7;
 
 /// Walls meet and joints overlap, so less of a thing than this inside another is taken as meant.
 const SHARE: f32 = 0.25;
+
+/// Testing the faces of larger meshes against each other would take too long.
+const MAX_TRIANGLES: usize = 20_000;
 
 /// The stretches of an upright line that are inside a thing, as top and bottom. A sheet has one of no length.
 fn inside(thing: &Thing, at: Vec2) -> SmallVec<[(f32, f32); 4]> {
@@ -43,9 +47,7 @@ fn footprint(bounds: &Bounds) -> f32 {
 fn sunk(small: &Thing, large: &Thing) -> Option<String> {
     let (own, shared) = (small.bounds, small.bounds.intersection(large.bounds));
     let least = (0.04 * own.size().z).max(0.004 * own.size().max_element());
-    let is_over_it = footprint(&shared) > 0.9 * footprint(&own);
-    let could_fill = shared.size().element_product() > SHARE * 0.5 * own.size().element_product();
-    if large.bounds.max.z - own.min.z < least || !is_over_it && !could_fill {
+    if shared.size().z.max(large.bounds.max.z - own.min.z) < least || is_fitted(small, large) {
         return None;
     }
     let (mut volume, mut overlap, mut depths) = (0.0, 0.0, Vec::new());
@@ -60,8 +62,29 @@ fn sunk(small: &Thing, large: &Thing) -> Option<String> {
     if depths.len() * 10 >= LINES * LINES * 9 {
         return Some(format!("sinks {} into", length(depths.into_iter().fold(f32::INFINITY, f32::min))));
     }
-    (overlap > SHARE * volume)
-        .then(|| format!("sinks, with {:.0}% of its bulk, into", (overlap / volume).min(1.0) * 100.0))
+    if overlap > SHARE * volume {
+        return Some(format!("sinks, with {:.0}% of its bulk, into", (overlap / volume).min(1.0) * 100.0));
+    }
+    // What only rests against the other, or overlaps it at an end, comes free when it shrinks.
+    let is_light = [small, large].iter().all(|thing| thing.shape.geometry.triangle_count() <= MAX_TRIANGLES);
+    let (pose, shape) = (is_light && footprint(&shared) > 0.0).then(|| large.solid(1.0))?;
+    let crosses = |share: f32| {
+        let (own_pose, own_shape) = small.solid(share);
+        intersection_test(&own_pose, &*own_shape, &pose, &*shape).is_ok_and(|test| test.intersecting)
+    };
+    [0.6, 0.95].into_iter().all(crosses).then(|| "passes through".to_owned())
+}
+
+/// A door, window or board in a wall, or a rug under what stands on it.
+fn is_fitted(small: &Thing, large: &Thing) -> bool {
+    let thin_way = |thing: &Thing| {
+        let sizes =
+            thing.shape.bounds().size() * Vec3::from([0, 1, 2].map(|axis| thing.matrix.matrix3.col(axis).length()));
+        let way = Vec3::from(thing.matrix.matrix3.col(sizes.min_position())).normalize_or_zero();
+        if sizes.min_element() < 0.15 * sizes.max_element() { way } else { Vec3::ZERO }
+    };
+    let is_rug = is_flat(&small.bounds) && (small.bounds.min.z - large.bounds.min.z).abs() <= small.bounds.size().z;
+    is_rug || thin_way(large).z.abs() < 0.1 && thin_way(small).dot(thin_way(large)).abs() > 0.9
 }
 
 impl Survey<'_> {
@@ -83,7 +106,7 @@ impl Survey<'_> {
                     thing,
                     Some(other),
                     &format!("{how} `{name}`"),
-                    &format!("move it, or rest it there with `on: \"{name}\"`"),
+                    "move it, or place it with `on` or `beside`; parts of one thing go in one entity's `children`",
                 );
             }
         }
@@ -94,7 +117,9 @@ impl Survey<'_> {
         let world = self.world;
         let [above_a, above_b] = [a, b].map(|thing| world.rows.upward(thing.id).take(32).collect::<SmallVec<[_; 4]>>());
         let is_built_in = |thing: &Thing| Builtin::ALL.iter().any(|(_, builtin)| thing.shape.is(*builtin));
-        let is_assembly = is_built_in(a) && is_built_in(b) && above_a.iter().any(|id| above_b.contains(id));
+        let is_assembly = is_built_in(a) && is_built_in(b) && above_a.iter().any(|id| above_b.contains(id))
+            || above_a.contains(&b.id)
+            || above_b.contains(&a.id);
         let entities = |above: SmallVec<[_; 4]>| above.into_iter().filter_map(|id| world.entity(id));
         let is_on = entities(above_a.clone()).filter_map(|entity| entity.makeup.relations.on.as_ref()).any(|on| {
             let target = crate::scene::names::base_of(on.of.rsplit('/').next().unwrap_or_default());

@@ -41,6 +41,7 @@ enum Task {
 
 struct Solver<'a> {
     nodes: &'a mut [Node],
+    axes: &'a mut HashMap<usize, glam::Mat2>,
     links: &'a Links,
     scatters: &'a [PendingScatter],
     look: &'a dyn Fn(usize) -> Option<&'a Look>,
@@ -61,7 +62,7 @@ pub fn solve<'a>(
     look: &'a dyn Fn(usize) -> Option<&'a Look>,
     locator: &'a Locator<'a>,
 ) -> Vec<Diagnostic> {
-    let Expansion { nodes, scatters, .. } = expansion;
+    let Expansion { nodes, scatters, axes, .. } = expansion;
     if links.ties.is_empty() && scatters.is_empty() {
         return Vec::new();
     }
@@ -69,8 +70,21 @@ pub fn solve<'a>(
         scatters.iter().enumerate().flat_map(|(index, pending)| pending.copies.iter().map(move |&copy| (copy, index)));
     let (family, scatter_of) = (Family::new(nodes, links), copies.collect());
     let (ruler, bulks, unturned, reported, errors) = Default::default();
-    let mut solver =
-        Solver { nodes, links, scatters, look, locator, family, scatter_of, ruler, bulks, unturned, reported, errors };
+    let mut solver = Solver {
+        nodes,
+        axes,
+        links,
+        scatters,
+        look,
+        locator,
+        family,
+        scatter_of,
+        ruler,
+        bulks,
+        unturned,
+        reported,
+        errors,
+    };
     let tasks = (0..scatters.len()).map(Task::Scatter).chain(links.ties.iter().map(|(node, _)| Task::Place(*node)));
     let (order, cycles) = sorted(tasks, |task| solver.needs(task));
     if !cycles.is_empty() {

@@ -69,6 +69,8 @@ impl<'a> Solver<'a> {
         let rounds = if footing.beside.is_some() || makeup.aims_its_light() { ROUNDS } else { 1 };
         for goal in goal.into_iter().cycle().take(rounds) {
             let toward = goal - self.rest(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
+            // A mirror has turned its +X around already.
+            let toward = toward * written.scale.x.signum();
             let is_overhead = toward.truncate().length() <= 1e-6 * (toward.length() + goal.length());
             let yaw = if is_overhead { 0.0 } else { toward.truncate().to_angle() };
             stance = written;
@@ -89,8 +91,9 @@ impl<'a> Solver<'a> {
         if stance.position.is_finite() && stance.orientation.rotation().is_finite() {
             figure.stance = stance;
         }
-        if let Some(motion) = figure.motion.as_mut().filter(|_| axes != Mat2::IDENTITY) {
-            Arc::make_mut(motion).axes = axes;
+        if axes != Mat2::IDENTITY {
+            figure.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).axes = axes);
+            self.axes.entry(figure.origin()).or_insert(axes);
         }
     }
 
@@ -112,7 +115,22 @@ impl<'a> Solver<'a> {
                     hits.push(hit)
                 });
                 let tolerance = 1e-4 * measure.bounds.size().max_element();
-                origin.z - self.surface(node, bulk, &mut hits, (tolerance, origin.z))?
+                let better = || {
+                    let has_face = |offset: &Vec2| {
+                        let (at, mut is_hit) = (measure.center() + (measure.axes * *offset).extend(0.0), false);
+                        bulk.probe(back.transform_point3(at), back.transform_vector3(Vec3::Z), &mut |_| is_hit = true);
+                        is_hit
+                    };
+                    let shares = [-0.2, 0.2, -0.4, 0.4]
+                        .into_iter()
+                        .flat_map(|x| [0.0, -0.2, 0.2, -0.4, 0.4].map(|y| Vec2::new(x, y)));
+                    let offsets =
+                        shares.map(|share| (share * measure.bounds.size().truncate() * 100.0).round() / 100.0);
+                    (stance.position == Vec3::ZERO && footing.beside.is_none())
+                        .then(|| offsets.into_iter().find(has_face))
+                        .flatten()
+                };
+                origin.z - self.surface(node, bulk, &mut hits, (tolerance, origin.z), better)?
             }
             None => anchor.bounds.min.z,
         };
@@ -130,6 +148,7 @@ impl<'a> Solver<'a> {
         target: &Bulk,
         hits: &mut [Hit],
         (tolerance, top): (f32, f32),
+        better: impl Fn() -> Option<Vec2>,
     ) -> Result<f32, Box<Diagnostic>> {
         let own = &self.nodes[node as usize];
         let Some(on) = &own.makeup.relations.on else { return Ok(0.0) };
@@ -164,7 +183,13 @@ impl<'a> Solver<'a> {
                 ),
                 None => (
                     format!("`{of}` has no surface under `{who}`"),
-                    "with `on`, `position` is an offset from the middle of the target; move it over a face".to_owned(),
+                    match better() {
+                        Some(offset) => {
+                            format!("its middle is open; `position: ({}, {}, 0)` is over a face", offset.x, offset.y)
+                        }
+                        None => "with `on`, `position` is an offset from the middle of the target; move it over a face"
+                            .to_owned(),
+                    },
                 ),
             };
             Diagnostic::error(message).help(help).into()

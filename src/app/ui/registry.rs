@@ -1,0 +1,90 @@
+//! The models and images that are loaded, with their users and their memory.
+
+use std::sync::Arc;
+
+use egui::{RichText, Ui};
+use foldhash::{HashMap, HashSet};
+use indicatif::HumanBytes;
+use slotmap::SecondaryMap;
+
+use super::QUIET;
+use crate::diagnostic::{counted, printable};
+use crate::runner::Scene;
+
+struct Row {
+    source: String,
+    size: String,
+    users: usize,
+    bytes: u64,
+}
+
+/// The largest come first.
+pub struct Registry(Vec<Row>);
+
+impl Registry {
+    pub fn of(scene: &Scene) -> Self {
+        let (world, mut wearers) = (&scene.world, SecondaryMap::<_, usize>::new());
+        for look in world.all().filter_map(|id| world.look_id(id)) {
+            wearers.entry(look).into_iter().for_each(|entry| *entry.or_default() += 1);
+        }
+        let mut rows: HashMap<usize, Row> = HashMap::default();
+        for image in &scene.shown.images {
+            let [width, height] = image.size.map(u64::from);
+            // Four bytes to a pixel, and a third more for its mipmaps.
+            rows.insert(
+                image.address,
+                Row {
+                    source: image.source.clone(),
+                    size: format!("{width} × {height}"),
+                    users: 0,
+                    bytes: width * height * 16 / 3,
+                },
+            );
+        }
+        for (look, users) in wearers.iter().filter_map(|(id, users)| Some((world.looks().get(id)?, users))) {
+            let geometry = &look.shape.geometry;
+            let of_model = || Row {
+                source: look.shape.source.to_string(),
+                size: counted(geometry.triangle_count(), "triangle"),
+                users: 0,
+                bytes: geometry.bytes() as u64,
+            };
+            rows.entry(Arc::as_ptr(geometry).addr()).or_insert_with(of_model).users += users;
+            let images: HashSet<usize> = look
+                .coats
+                .iter()
+                .flat_map(|coat| &coat.surface.maps)
+                .map(|map| Arc::as_ptr(&map.image).addr())
+                .collect();
+            for address in images {
+                rows.entry(address).and_modify(|row| row.users += users);
+            }
+        }
+        let mut rows = Vec::from_iter(rows.into_values());
+        rows.sort_by(|a, b| (b.bytes, &a.source).cmp(&(a.bytes, &b.source)));
+        Self(rows)
+    }
+
+    pub fn show(&self, ui: &mut Ui) {
+        ui.label(format!(
+            "{}, {}",
+            counted(self.0.len(), "asset"),
+            HumanBytes(self.0.iter().map(|row| row.bytes).sum())
+        ));
+        let row_height = 2.0 * ui.text_style_height(&egui::TextStyle::Body) + ui.spacing().item_spacing.y;
+        let list = egui::ScrollArea::vertical()
+            .id_salt("assets")
+            .max_height(220.0)
+            .min_scrolled_height(220.0)
+            .auto_shrink([false, true]);
+        list.show_rows(ui, row_height, self.0.len(), |ui, in_view| {
+            for Row { source, size, users, bytes } in &self.0[in_view] {
+                ui.label(printable(source.rsplit(['/', '\\']).next().unwrap_or_default()));
+                ui.label(
+                    RichText::new(format!("   {size}, {}, {}", counted(*users, "user"), HumanBytes(*bytes)))
+                        .color(QUIET),
+                );
+            }
+        });
+    }
+}

@@ -1,0 +1,239 @@
+//! What each gesture and command does to the view, the time and the selection.
+
+use glam::{Vec2, Vec3};
+
+use super::viewer::Viewer;
+use crate::app::flight;
+use crate::app::input::{Command, Gesture};
+use crate::editor::{Outcome, Request, Sight, open_in_editor};
+use crate::render::{Picked, Show};
+use crate::world::World;
+
+/// Finds what is at a pixel of the last frame.
+pub type Picker<'a> = &'a mut dyn FnMut(&World, &Sight, Vec2) -> Option<Picked>;
+
+impl Viewer {
+    /// Returns whether the picture may have changed. What concerns the window itself is left to it.
+    pub fn act(&mut self, gesture: Gesture, sight: &Sight, pick: Picker) -> bool {
+        let (mut view, at, keys) = (sight.view, self.input.pointer, self.input.modifiers);
+        let (control, height) = (self.camera().unwrap_or_default().control, sight.size[1].max(1) as f32);
+        self.flight.note(&view);
+        match gesture {
+            Gesture::Hover => {
+                let is_on_handle = self.editor.hover(&self.scene, sight, at);
+                return std::mem::replace(&mut self.is_on_handle, is_on_handle) || is_on_handle;
+            }
+            Gesture::Grab(from) if !keys.alt_key() => {
+                self.editor.grab(&mut self.scene, sight, from, |scene| pick(&scene.world, sight, from));
+            }
+            Gesture::Grab(_) => {}
+            Gesture::Drag(_) if self.editor.is_dragging() => {
+                self.editor.drag(&mut self.scene, sight, at, keys.control_key());
+            }
+            Gesture::Drag(by) => flight::swing(&mut view, control, by / height),
+            Gesture::Release => self.editor.release(),
+            Gesture::Cancel if self.editor.is_dragging() => self.editor.cancel(&mut self.scene),
+            Gesture::Cancel => return false,
+            Gesture::Click => {
+                self.editor.click(&self.scene, pick(&self.scene.world, sight, at), keys.shift_key());
+                self.note = None;
+            }
+            Gesture::Pan(by) => flight::pan(&mut view, by / height),
+            Gesture::Zoom(amount) => flight::zoom(&mut view, control, amount),
+            Gesture::Fly(key, is_down) if self.flight.held[key] == is_down => return false,
+            Gesture::Fly(key, is_down) => {
+                self.flight.fly(&mut view, keys.shift_key());
+                self.flight.held[key] = is_down;
+                self.take_view(view);
+            }
+            Gesture::Drop(path) => {
+                // Some systems do not say where the pointer is while it carries a file.
+                let on_ground = || sight.meets(at, view.target().with_z(0.0), Vec3::Z).unwrap_or(view.target());
+                let point = pick(&self.scene.world, sight, at).map_or_else(on_ground, |picked| picked.point);
+                self.editor.requests.push(Request::Add(path, point));
+            }
+            Gesture::Do(command) => self.obey(command, sight),
+        }
+        if view != sight.view {
+            self.take_view(view);
+        }
+        true
+    }
+
+    fn obey(&mut self, command: Command, sight: &Sight) {
+        let toggled = |show: Show| if self.modes.show == show { Show::Materials } else { show };
+        match command {
+            Command::ResetCamera => self.look_through(self.camera_name.clone()),
+            Command::NextCamera => {
+                let mut names = self.scene.settings().cameras.keys().map(|name| name.to_string());
+                let next = names.find(|name| self.camera_name.as_ref().is_none_or(|current| name > current));
+                self.look_through(next);
+            }
+            Command::Pause => self.clock.toggle_pause(),
+            Command::Step => self.clock.step(),
+            Command::SetTime(time) => self.clock.set(time),
+            Command::Wireframe => self.modes.wireframe ^= true,
+            Command::Colliders => self.modes.colliders ^= true,
+            Command::Grid => self.modes.grid ^= true,
+            Command::Parts => self.modes.show = toggled(Show::Parts),
+            Command::Normals => self.modes.show = toggled(Show::Normals),
+            Command::Panels => self.shows_panels ^= true,
+            Command::Keys => self.shows_keys ^= true,
+            Command::Escape if self.editor.is_dragging() => {
+                self.editor.cancel(&mut self.scene);
+                self.input.abandon();
+            }
+            Command::Escape if self.shows_keys => self.shows_keys = false,
+            Command::Escape => {
+                self.editor.choose(&self.scene, None, false);
+                self.note = None;
+            }
+            Command::Frame => {
+                let mut view = sight.view;
+                let selected = self.editor.selection.bounds(&self.scene).nonempty();
+                selected
+                    .or(self.scene.world.extent().bounds.nonempty())
+                    .into_iter()
+                    .for_each(|bounds| view.frame(bounds, sight.size));
+                self.take_view(view);
+            }
+            Command::Open => {
+                let place = self.editor.selection.written.as_ref().ok_or_else(|| "nothing is selected".to_owned());
+                self.note = place
+                    .and_then(|(place, _)| open_in_editor(place))
+                    .err()
+                    .map(|cause| Err(format!("Cannot open the editor: {cause}")));
+            }
+            Command::Use(tool) if !self.editor.is_dragging() => self.editor.tool = tool,
+            Command::Nudge(way) => self.editor.nudge(&self.scene, way),
+            Command::Duplicate => self.editor.duplicate(&self.scene),
+            Command::Delete => self.editor.delete(),
+            Command::Undo => self.editor.requests.push(Request::Undo),
+            Command::Redo => self.editor.requests.push(Request::Redo),
+            Command::SaveView => self.editor.requests.push(Request::SaveView(self.camera_name.clone(), sight.view)),
+            Command::Use(_) | Command::Fullscreen | Command::Quit | Command::Screenshot => {}
+        }
+    }
+
+    /// Takes in the result of a request, and the reload that came with it.
+    pub fn conclude(&mut self, outcome: Outcome) {
+        if !self.editor.is_dragging() {
+            self.editor.cancel(&mut self.scene);
+        }
+        self.receive();
+        self.scene.changed.clear();
+        if let Some((_, made)) = outcome.as_ref().ok().filter(|(_, made)| !made.is_empty()) {
+            self.editor.select(&self.scene, made.clone());
+        }
+        self.note = Some(outcome.map(|(done, _)| done));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use winit::event::TouchPhase::{self, *};
+    use winit::event::{DeviceId, Touch, WindowEvent};
+
+    use super::*;
+    use crate::editor::tests::Desk;
+    use crate::render::{Gpu, Offscreen, Quality};
+
+    /// A window of 200 pixels with no window system, which shows 2 m of a cube from above.
+    struct Glass {
+        desk: Desk,
+        viewer: Viewer,
+        offscreen: Offscreen,
+    }
+
+    const SCENE: &str =
+        "(camera: (position: (0, 0, 9), look_at: (0, 0, 0), ortho: 2), entities: [(model: \"cube\", scale: 0.5)])";
+
+    impl Glass {
+        fn new() -> Self {
+            let (desk, scene) = Desk::new(SCENE);
+            Self {
+                desk,
+                viewer: Viewer::new(scene, None, false),
+                offscreen: Offscreen::new(Gpu::headless().unwrap(), Quality::Quick),
+            }
+        }
+
+        fn sight(&mut self) -> Sight {
+            Sight { view: self.viewer.view([200; 2]), size: [200; 2], scale: 1.0 }
+        }
+
+        fn hear(&mut self, event: WindowEvent) {
+            for gesture in self.viewer.input.take(&event) {
+                let sight = self.sight();
+                self.offscreen.draw(&mut self.viewer.scene.world, &sight.view, sight.size).unwrap();
+                self.viewer.act(gesture, &sight, &mut |world, sight, at| {
+                    self.offscreen.renderer.pick(world, &sight.view, sight.size, at)
+                });
+            }
+            for request in std::mem::take(&mut self.viewer.editor.requests) {
+                let outcome = self.desk.scribe.act(&mut self.viewer.scene.loader.lock(), &request);
+                self.viewer.conclude(outcome);
+            }
+        }
+
+        fn touch(&mut self, touches: &[(u64, TouchPhase, [f64; 2])]) {
+            for &(id, phase, at) in touches {
+                self.hear(WindowEvent::Touch(Touch {
+                    device_id: DeviceId::dummy(),
+                    phase,
+                    location: at.into(),
+                    force: None,
+                    id,
+                }));
+            }
+        }
+    }
+
+    const TAP: [(u64, TouchPhase, [f64; 2]); 3] =
+        [(1, Started, [100.0; 2]), (1, Moved, [103.0; 2]), (1, Ended, [103.0; 2])];
+
+    #[test]
+    fn one_finger_orbits_or_drags_what_it_has_tapped() {
+        let mut glass = Glass::new();
+        let stroke = [(2, Started, [100.0; 2]), (2, Moved, [130.0, 80.0]), (2, Ended, [130.0, 80.0])];
+        glass.touch(&TAP);
+        glass.touch(&stroke);
+        assert_eq!(glass.desk.text(), SCENE.replace("scale", "position: (0.3, 0.2, 0), scale"));
+        let before = glass.sight().view;
+        glass.touch(&stroke);
+        assert!(glass.sight().view.yaw != before.yaw && glass.desk.text().contains("(0.3, 0.2, 0)"));
+    }
+
+    #[test]
+    fn a_second_finger_ends_a_drag_and_two_pan_and_zoom() {
+        let mut glass = Glass::new();
+        glass.touch(&TAP);
+        glass.touch(&[
+            (1, Started, [100.0; 2]),
+            (1, Moved, [120.0, 100.0]),
+            (2, Started, [80.0, 100.0]),
+            (1, Moved, [160.0, 100.0]),
+        ]);
+        glass.touch(&[(1, Ended, [160.0, 100.0]), (2, Moved, [0.0; 2]), (2, Ended, [0.0; 2])]);
+        let (view, cube) = (glass.sight().view, glass.viewer.scene.entities()[0]);
+        assert!(
+            view.position.abs_diff_eq(Vec3::new(-0.2, 0.0, 9.0), 1e-4) && (view.half_height(1.0) - 0.5).abs() < 1e-4
+        );
+        assert_eq!((glass.desk.text().as_str(), glass.viewer.scene.matrix(cube).unwrap().translation.x), (SCENE, 0.0));
+    }
+
+    #[test]
+    fn a_dropped_model_stands_on_what_is_under_the_pointer() {
+        let mut glass = Glass::new();
+        let model = glass.desk.folder.path().join("my \"tent\".obj");
+        std::fs::write(&model, "v 0 -1 0\nv 2 -1 0\nv 0 1 -2\nf 1 2 3").unwrap();
+        glass.hear(WindowEvent::CursorMoved { device_id: DeviceId::dummy(), position: [109.0, 99.0].into() });
+        glass.hear(WindowEvent::DroppedFile(model));
+        let text = glass.desk.text();
+        assert!(
+            text.contains(r#"0.5), (model: "my \"tent\".obj", position: (-0.9"#) && text.ends_with(", 1.25))])"),
+            "{text}"
+        );
+        assert_eq!(glass.viewer.editor.selection.picked, glass.viewer.scene.entities()[1..]);
+    }
+}

@@ -1,0 +1,210 @@
+//! Gestures on the selection. They show at once as a preview, and become a request when they end.
+
+use glam::{Quat, Vec2, Vec3};
+use transform_gizmo::GizmoDrawData;
+
+use super::Request;
+use super::gizmo::{Handled, Handles, SNAP_METRES, Tool};
+use super::selection::{Group, Selection};
+use crate::render::Picked;
+use crate::runner::Scene;
+use crate::scene::Adjustment;
+use crate::world::{EntityId, View};
+
+/// What the window shows, and how large.
+#[derive(Clone, Copy)]
+pub struct Sight {
+    pub view: View,
+    pub size: [u32; 2],
+    /// The screen's pixels to each logical one.
+    pub scale: f32,
+}
+
+impl Sight {
+    /// How many metres a pixel is at a point.
+    fn grain(&self, point: Vec3) -> f32 {
+        2.0 * self.view.half_height(point.distance(self.view.position)) / self.size[1].max(1) as f32
+    }
+
+    /// Where a pixel's line of sight meets the plane through `on` with this normal.
+    pub fn meets(&self, at: Vec2, on: Vec3, normal: Vec3) -> Option<Vec3> {
+        let (origin, direction) = self.view.ray(at, self.size);
+        let along = (on - origin).dot(normal) / direction.dot(normal);
+        (along > 0.0 && along < 100.0 * on.distance(origin)).then(|| origin + direction * along)
+    }
+}
+
+struct Drag {
+    /// The point of the entity that was taken hold of, unless it was a handle.
+    grabbed: Option<Vec3>,
+    /// For each group's lead, as a change to its text.
+    adjustments: Vec<(EntityId, Adjustment)>,
+}
+
+#[derive(Default)]
+pub struct Editor {
+    pub selection: Selection,
+    pub tool: Tool,
+    /// Drags go in steps.
+    pub snaps: bool,
+    pub has_handles: bool,
+    /// Those that have yet to be passed on.
+    pub requests: Vec<Request>,
+    handles: Handles,
+    drag: Option<Drag>,
+}
+
+impl Editor {
+    pub fn select(&mut self, scene: &Scene, picked: Vec<EntityId>) {
+        self.selection = Selection::of(scene, picked);
+    }
+
+    /// Catches up with a reload.
+    pub fn refresh(&mut self, scene: &Scene) {
+        self.select(scene, self.selection.picked.clone());
+    }
+
+    /// Selects an entity, or nothing. With `adds`, it joins the selection, or leaves it.
+    pub fn choose(&mut self, scene: &Scene, entity: Option<EntityId>, adds: bool) {
+        let mut picked = if adds { self.selection.picked.clone() } else { Vec::new() };
+        let group =
+            self.selection.groups.iter().find(|group| adds && entity.is_some_and(|id| group.members.contains(&id)));
+        let count = picked.len();
+        picked.retain(|id| Some(*id) != entity && group.is_none_or(|group| !group.members.contains(id)));
+        picked.extend(entity.filter(|_| picked.len() == count));
+        self.select(scene, picked);
+    }
+
+    /// A click on a part of a prefab or of another scene is one on its use.
+    pub fn click(&mut self, scene: &Scene, picked: Option<Picked>, adds: bool) {
+        let lead = picked.and_then(|picked| Some(Selection::of(scene, vec![picked.entity]).groups.first()?.lead));
+        self.choose(scene, lead, adds);
+    }
+
+    fn pose(&self, scene: &Scene) -> Option<(Vec3, Quat)> {
+        let matrix = scene.world.matrix(self.selection.groups.last().filter(|_| self.has_handles)?.lead)?;
+        let (_, rotation, position) = matrix.to_scale_rotation_translation();
+        Some((position, if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }))
+    }
+
+    /// Whether a point is on a handle.
+    pub fn hover(&mut self, scene: &Scene, sight: &Sight, at: Vec2) -> bool {
+        self.handles.aim(sight, self.tool, false);
+        self.pose(scene).is_some_and(|pose| self.handles.offer(pose, at, false))
+    }
+
+    pub fn handles(&mut self, scene: &Scene, sight: &Sight, pointer: Vec2) -> Option<GizmoDrawData> {
+        match &self.drag {
+            Some(Drag { grabbed: Some(_), .. }) => return None,
+            Some(_) => {}
+            None => drop(self.hover(scene, sight, pointer)),
+        }
+        self.pose(scene).map(|_| self.handles.shape())
+    }
+
+    /// Begins a drag if there is a handle or a selected entity at a point, and returns whether there is.
+    pub fn grab(
+        &mut self,
+        scene: &mut Scene,
+        sight: &Sight,
+        at: Vec2,
+        pick: impl FnOnce(&mut Scene) -> Option<Picked>,
+    ) -> bool {
+        self.handles.aim(sight, self.tool, false);
+        let is_handle = self.pose(scene).is_some_and(|pose| self.handles.offer(pose, at, true));
+        let picked = (!is_handle && !self.selection.groups.is_empty()).then(|| pick(scene)).flatten();
+        let grabbed =
+            picked.filter(|picked| self.selection.outlined.contains(&picked.entity)).map(|picked| picked.point);
+        self.drag = (is_handle || grabbed.is_some()).then_some(Drag { grabbed, adjustments: Vec::new() });
+        self.drag.is_some()
+    }
+
+    pub fn is_dragging(&self) -> bool {
+        self.drag.is_some()
+    }
+
+    /// `other_way` turns snapping on if it is off, and off if it is on.
+    pub fn drag(&mut self, scene: &mut Scene, sight: &Sight, at: Vec2, other_way: bool) -> Option<()> {
+        let (snaps, grabbed) = (self.snaps != other_way, self.drag.as_ref()?.grabbed);
+        self.handles.aim(sight, self.tool, snaps);
+        let handled = match grabbed {
+            Some(point) => {
+                // Seen from its side, a level plane cannot be pointed at, and only sideways is left.
+                let toward = sight.view.ray(at, sight.size).0 - point;
+                let is_edge_on =
+                    if sight.view.is_ortho() { sight.view.forward() } else { toward.normalize() }.z.abs() < 0.05;
+                let way = (sight.meets(at, point, if is_edge_on { sight.view.forward() } else { Vec3::Z })? - point)
+                    .with_z(0.0);
+                Handled::Moved(if snaps { (way / SNAP_METRES).round() * SNAP_METRES } else { way })
+            }
+            None => self.handles.drag(at, self.tool)?,
+        };
+        let grain = if snaps { 1e-3 } else { sight.grain(grabbed.or(self.pose(scene).map(|pose| pose.0))?) };
+        let adjustments: Vec<_> =
+            self.selection.groups.iter().map(|group| (group.lead, adjustment(scene, group, &handled, grain))).collect();
+        let previews = self.selection.groups.iter().zip(&adjustments).flat_map(|(group, &(_, adjustment))| {
+            let in_parent = match adjustment {
+                Adjustment::Shift(by) => Adjustment::Shift((group.axes * by.truncate()).extend(by.z)),
+                other => other,
+            };
+            group.members.iter().map(move |&member| (member, in_parent))
+        });
+        scene.world.preview(previews.collect());
+        self.drag.as_mut()?.adjustments = adjustments;
+        Some(())
+    }
+
+    /// Ends a drag. Its preview stays until the file has been written.
+    pub fn release(&mut self) {
+        let adjustments = self.drag.take().map(|drag| drag.adjustments);
+        self.requests.extend(adjustments.filter(|all| !all.is_empty()).map(Request::Adjust));
+    }
+
+    /// Drops a drag, or the preview of one that has ended.
+    pub fn cancel(&mut self, scene: &mut Scene) {
+        self.drag = None;
+        scene.world.preview(Default::default());
+    }
+
+    fn ask<T>(&mut self, request: impl FnOnce(Vec<T>) -> Request, of_group: impl Fn(&Group) -> T) {
+        if !self.selection.groups.is_empty() && self.drag.is_none() {
+            self.requests.push(request(self.selection.groups.iter().map(of_group).collect()));
+        }
+    }
+
+    /// Moves the selection along the world's axes.
+    pub fn nudge(&mut self, scene: &Scene, way: Vec3) {
+        self.ask(Request::Adjust, |group| (group.lead, Adjustment::Shift(group.written_shift(scene, way, 2e-4))));
+    }
+
+    pub fn duplicate(&mut self, scene: &Scene) {
+        let width = self.selection.bounds(scene).size().x.max(1e-3);
+        let step = 10f32.powf(width.log10().floor()).min(SNAP_METRES);
+        let way = Vec3::X * ((width / step).round() + 1.0) * step;
+        self.ask(Request::Duplicate, |group| (group.lead, group.written_shift(scene, way, step / 5.0)));
+    }
+
+    pub fn delete(&mut self) {
+        self.ask(Request::Delete, |group| group.lead);
+    }
+}
+
+/// What a drag in the world means for one group's text.
+fn adjustment(scene: &Scene, group: &Group, handled: &Handled, grain: f32) -> Adjustment {
+    match *handled {
+        Handled::Moved(way) => Adjustment::Shift(group.written_shift(scene, way, grain)),
+        Handled::Scaled(by) => Adjustment::Scale(((by * 100.0).round() / 100.0).max(Vec3::splat(0.01))),
+        Handled::Turned(by) => {
+            let (parent, (axis, angle)) = (group.world_from_parent(scene), by.to_axis_angle());
+            let axis =
+                parent.inverse().transform_vector3(axis).normalize_or(Vec3::Z) * parent.matrix3.determinant().signum();
+            let degrees = (angle.to_degrees().round() + 180.0).rem_euclid(360.0) - 180.0;
+            let own =
+                scene.world.entity(group.lead).map_or(Quat::IDENTITY, |entity| entity.stance.orientation.rotation());
+            match axis.z.abs() > 0.9999 {
+                true => Adjustment::Yaw(degrees * axis.z.signum()),
+                false => Adjustment::Tilt(own.inverse() * Quat::from_axis_angle(axis, degrees.to_radians()) * own),
+            }
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! From a request to an edit of the scene's file as it now is, which is made only if the scene then loads.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use glam::Vec3;
+
+use super::history::Stack;
+use super::rewrite::{self, Edit};
+use crate::files::{self, Source, TextFile, sniff};
+use crate::runner::{Loader, Shown};
+use crate::scene::{Adjustment, Fields, Locator, Role};
+use crate::syntax::{self, Span, Splice, Style, insert_after, insert_in, spliced};
+use crate::world::{EntityId, View};
+
+#[derive(Clone)]
+pub enum Request {
+    Adjust(Vec<(EntityId, Adjustment)>),
+    /// With how far to move each duplicate, so that it can be seen.
+    Duplicate(Vec<(EntityId, Vec3)>),
+    Delete(Vec<EntityId>),
+    /// A model file, and the point for it to stand on.
+    Add(PathBuf, Vec3),
+    /// As the camera of this name, or the scene's own.
+    SaveView(Option<String>, View),
+    Undo,
+    Redo,
+}
+
+/// What it did, with any entities that it made; or why it did nothing.
+pub type Outcome = Result<(String, Vec<EntityId>), String>;
+
+#[derive(Default)]
+pub struct Scribe {
+    undo: Stack,
+    redo: Stack,
+}
+
+impl Scribe {
+    pub fn act(&mut self, loader: &mut Loader, request: &Request) -> Outcome {
+        let (doing, done) = match request {
+            Request::Adjust(_) => ("change it", "Saved"),
+            Request::Duplicate(_) => ("duplicate it", "Duplicated"),
+            Request::Delete(_) => ("delete it", "Deleted"),
+            Request::Add(..) => ("add the model", "Added"),
+            Request::SaveView(..) => ("save the view", "Saved the view"),
+            Request::Undo => ("undo", "Undone"),
+            Request::Redo => ("redo", "Redone"),
+        };
+        let mut made = self.edit(loader, request);
+        // Beside its original, a duplicate may be off the edge of what it stands on.
+        if let (Err(_), Request::Duplicate(all)) = (&made, request) {
+            made = self.edit(loader, &Request::Duplicate(all.iter().map(|&(id, _)| (id, Vec3::ZERO)).collect()));
+        }
+        made.map(|made| (done.to_owned(), made)).map_err(|cause| format!("Cannot {doing}: {cause}"))
+    }
+
+    fn edit(&mut self, loader: &mut Loader, request: &Request) -> Result<Vec<EntityId>, String> {
+        let (file, shown) = current(loader)?;
+        let locator = shown.locator().ok_or("there is no scene")?;
+        let page = Page { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
+        let mut splices = match request {
+            Request::Adjust(all) => page.each(all, |node, own, &adjustment| {
+                Ok(page.adjust(node, &own, adjustment)?.into_iter().map(|splice| splice.shifted(own.start)).collect())
+            })?,
+            Request::Duplicate(all) => page.duplicate(all)?,
+            Request::Delete(all) => page.each(&Vec::from_iter(all.iter().map(|&id| (id, ()))), |_, own, ()| {
+                Ok(syntax::remove(page.text, own))
+            })?,
+            Request::Add(model, at) => page.add(loader, model, *at)?,
+            Request::SaveView(name, view) => page.save_view(name.as_deref(), view)?,
+            Request::Undo | Request::Redo => {
+                let stack = if matches!(request, Request::Undo) { &mut self.undo } else { &mut self.redo };
+                if stack.is_empty() {
+                    return Err("there is nothing to take back".into());
+                }
+                stack.top_in(&file.text).ok_or_else(|| {
+                    stack.pop();
+                    "that text has been typed over since, so the step is skipped"
+                })?
+            }
+        };
+        // The loader's text has line feeds where this file has lone returns.
+        if !file.text.contains('\n') && file.text.contains('\r') {
+            splices.iter_mut().for_each(|splice| splice.text = splice.text.replace('\n', "\r"));
+        }
+        let (new, undoing) = spliced(&file.text, &splices);
+        if new == file.text {
+            return Ok(Vec::new());
+        }
+        commit(loader, &file, &new)?;
+        let made = match request {
+            Request::Duplicate(_) | Request::Add(..) => {
+                undoing.iter().filter_map(|put| loader.shown.written_in(&put.span)).collect()
+            }
+            _ => Vec::new(),
+        };
+        match request {
+            Request::Undo => self.undo.pop(),
+            Request::Redo => self.redo.pop(),
+            _ => self.redo = Stack::default(),
+        }
+        if matches!(request, Request::Undo) { &mut self.redo } else { &mut self.undo }.push(&file.text, new, undoing);
+        Ok(made)
+    }
+}
+
+fn shows(loader: &Loader, source: &Source) -> bool {
+    loader.shown.project.as_ref().is_some_and(|project| project.root().source.text == source.text)
+}
+
+/// The scene's file, once the loader is known to show just that text.
+fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Shown>), String> {
+    if !loader.reader.has_file() || sniff::is_model_name(loader.holder()) {
+        return Err("there is no scene file to write to; `diorama new DIR` makes one".into());
+    }
+    let file = TextFile::open(loader.holder()).map_err(|error| error.message)?;
+    let source = Source::new(PathBuf::new(), file.text.clone());
+    if !shows(loader, &source) {
+        loader.reload(|_| ());
+    }
+    shows(loader, &source).then(|| (file, loader.shown.clone())).ok_or_else(|| "the file has errors".into())
+}
+
+/// Loads the new text as the file's, and only if that works, writes it.
+fn commit(loader: &mut Loader, file: &TextFile, new: &str) -> Result<(), String> {
+    file.check_writable().map_err(|error| error.message)?;
+    let source = Arc::new(Source::new(files::tidy(loader.holder()), new.to_owned()));
+    loader.files.unsaved.insert(source.path.clone(), source.clone());
+    let problems = loader.reload(|_| ());
+    loader.files.unsaved.clear();
+    let saved = match shows(loader, &source) {
+        true => file.save(new).map_err(|error| error.message),
+        false => Err(problems
+            .into_iter()
+            .next()
+            .map_or(String::new(), |problem| format!("the scene would have an error: {}", problem.message))),
+    };
+    if saved.is_err() {
+        loader.reload(|_| ());
+    }
+    saved
+}
+
+/// The scene's own text, and what it has come to.
+struct Page<'a> {
+    shown: &'a Shown,
+    locator: &'a Locator<'a>,
+    text: &'a str,
+}
+
+impl Page<'_> {
+    /// Edits the text of each entity, given its node and its bytes.
+    fn each<T>(&self, entities: &[(EntityId, T)], mut edit: impl FnMut(usize, Span, &T) -> Edit) -> Edit {
+        let mut all = Vec::new();
+        for (id, how) in entities {
+            let node = self.shown.node(*id).ok_or("it is no longer in the file")?;
+            let node = self.locator.listed(&self.shown.expansion.nodes, node);
+            all.extend(edit(node, self.locator.span(&self.shown.expansion.nodes, node, &[]).1, how)?);
+        }
+        Ok(all)
+    }
+
+    /// The splices are relative to the entity's own text.
+    fn adjust(&self, node: usize, own: &Span, adjustment: Adjustment) -> Edit {
+        let (nodes, key) = (&self.shown.expansion.nodes, adjustment.field());
+        let giver =
+            |node: usize| nodes[node].makeup.sources.iter().find(|source| source.fields.contains(Fields::named(key)));
+        let mut inherited = None;
+        match giver(node) {
+            _ if nodes[node].makeup.sources.iter().any(|source| source.role == Role::Tile) => {}
+            Some(source) if source.role == Role::Override => return Err(format!("an `override` gives its `{key}`")),
+            Some(source) if source.role == Role::Prefab => {
+                let is_same =
+                    |other: usize| giver(other).is_some_and(|other| Arc::ptr_eq(&other.template, &source.template));
+                if !self.locator.fellows(nodes, node).all(is_same) {
+                    return Err(format!("its copies take `{key}` from different prefabs; give it one of its own"));
+                }
+                let (file, span) = self.locator.span_of(node, &source.template, &[key.into()]);
+                inherited = Some(&self.locator.project.files[file].document.source.text[span]);
+            }
+            _ => {}
+        }
+        rewrite::adjust(&self.text[own.clone()], adjustment, inherited)
+    }
+
+    fn duplicate(&self, entities: &[(EntityId, Vec3)]) -> Edit {
+        let mut taken: HashSet<String> = self
+            .shown
+            .expansion
+            .nodes
+            .iter()
+            .filter_map(|node| node.makeup.name.as_deref())
+            .map(String::from)
+            .collect();
+        self.each(entities, |node, own, &shift| {
+            let text = &self.text[own.clone()];
+            let mut splices = self.adjust(node, &own, Adjustment::Shift(shift))?;
+            splices.extend(rewrite::rename(text, |name| !taken.insert(name.to_owned())));
+            Ok(insert_after(self.text, own, &spliced(text, &splices).0, Style::of(text, &syntax::parse(text).0)))
+        })
+    }
+
+    fn add(&self, loader: &mut Loader, model: &Path, at: Vec3) -> Edit {
+        let path = relative(model, loader.holder()).ok_or("its path is not text")?;
+        let shape = loader.shape_of(&path).ok_or_else(|| format!("`{path}` is not a model that can be read"))?;
+        let root = syntax::outline(self.text, &[]).0;
+        let style = Style { has_points: false, ..Style::of(self.text, &root) };
+        let foot = shape.bounds().nonempty().map_or(Vec3::ZERO, |bounds| bounds.center().with_z(bounds.min.z));
+        let [x, y, z] = (at - foot).to_array().map(f64::from);
+        let position =
+            style.tuple([(x * 100.0).round() / 100.0, (y * 100.0).round() / 100.0, (z * 1000.0).round() / 1000.0]);
+        let entity = format!(
+            "({},{}{})",
+            style.field("model", &format!("{path:?}")),
+            style.space,
+            style.field("position", &position)
+        );
+        Ok(match root.field(self.text, "entities") {
+            Some(list) => insert_in(self.text, list, None, &entity, style),
+            None => insert_in(self.text, &root, None, &style.field("entities", &format!("[{entity}]")), style),
+        })
+    }
+
+    fn save_view(&self, name: Option<&str>, view: &View) -> Edit {
+        let root = syntax::outline(self.text, &[]).0;
+        let style = Style { has_points: false, ..Style::of(self.text, &root) };
+        let named = |name| root.field(self.text, "cameras")?.field(self.text, name);
+        if let Some(camera) = name.map_or(root.field(self.text, "camera"), named) {
+            let splices = rewrite::aim(&self.text[camera.span.clone()], view, style)?;
+            return Ok(splices.into_iter().map(|splice| splice.shifted(camera.span.start)).collect());
+        }
+        let new = style.field("camera", &spliced("()", &rewrite::aim("()", view, style)?).0);
+        let Some(first) = root.children.first().map(|first| first.extent().start) else {
+            return Ok(insert_in(self.text, &root, None, &new, style));
+        };
+        // It goes first, since the end of the file may be far away.
+        let before = self.text[..first].trim_end_matches([' ', '\t']);
+        let line_start = before.strip_suffix("\r\n").or(before.strip_suffix('\n'));
+        Ok(vec![Splice::new(
+            first..first,
+            format!("{new},{}", line_start.map_or(style.space, |kept| &self.text[kept.len()..first])),
+        )])
+    }
+}
+
+/// The way to a file from the folder of another, as a scene writes it.
+fn relative(file: &Path, holder: &Path) -> Option<String> {
+    let folder = files::or_here(holder.parent()?).canonicalize().ok()?;
+    let file = files::or_here(file.parent()?).canonicalize().ok()?.join(file.file_name()?);
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir).filter(|_| shared > 0);
+    Some(PathBuf::from_iter(up.chain(file.components().skip(shared))).to_str()?.replace('\\', "/"))
+}

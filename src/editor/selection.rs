@@ -1,0 +1,87 @@
+//! What is selected, and all that moves with it.
+
+use foldhash::HashSet;
+use glam::{Affine3A, Mat2, Vec3};
+
+use crate::bounds::Bounds;
+use crate::diagnostic::Place;
+use crate::runner::Scene;
+use crate::world::EntityId;
+
+/// The entities that one piece of the scene's own text comes to: one, or the copies of a repeat.
+pub struct Group {
+    /// The one that was picked, or that holds what was.
+    pub lead: EntityId,
+    pub members: Vec<EntityId>,
+    /// The ways that the X and Y of its written position go, in its parent's frame.
+    pub axes: Mat2,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    /// In the order in which they were chosen.
+    pub picked: Vec<EntityId>,
+    /// Without those that are under another.
+    pub groups: Vec<Group>,
+    /// The groups' members and their descendants.
+    pub outlined: Vec<EntityId>,
+    /// Where the last that was picked is written, with its text.
+    pub written: Option<(Place, String)>,
+}
+
+impl Selection {
+    /// Those of `picked` that are still in the scene's file.
+    pub fn of(scene: &Scene, mut picked: Vec<EntityId>) -> Self {
+        let (shown, world) = (&scene.shown, &scene.world);
+        picked.retain(|&id| world.entity(id).is_some() && shown.node(id).is_some());
+        let Some(locator) = picked.first().and_then(|_| shown.locator()) else { return Self::default() };
+        let (nodes, mut seen) = (&shown.expansion.nodes, HashSet::default());
+        let leads = picked.iter().filter_map(|&id| Some(locator.listed(nodes, shown.node(id)?)));
+        let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].origin())).collect();
+        let is_carried = |lead: usize| {
+            let mut above = std::iter::successors(nodes[lead].parent, |&node| nodes[node as usize].parent);
+            above.any(|node| seen.contains(&nodes[node as usize].origin()))
+        };
+        let group = |lead: usize| Group {
+            lead: shown.ids[lead],
+            members: locator.fellows(nodes, lead).map(|node| shown.ids[node]).collect(),
+            axes: shown.expansion.axes.get(&nodes[lead].origin()).copied().unwrap_or(Mat2::IDENTITY),
+        };
+        let groups: Vec<Group> = leads.iter().copied().filter(|&lead| !is_carried(lead)).map(group).collect();
+        let outlined = world.with_descendants(groups.iter().flat_map(|group| group.members.clone()).collect());
+        let written = picked.last().and_then(|&id| shown.node(id)).map(|node| {
+            let (file, span) = locator.span(nodes, node, &[]);
+            let source = &locator.project.files[file].document.source;
+            (source.place(span.clone()), source.text[span].chars().take(1500).collect())
+        });
+        Self { picked, groups, outlined, written }
+    }
+
+    pub fn bounds(&self, scene: &Scene) -> Bounds {
+        let world = &scene.world;
+        let of_one = |&id: &EntityId| Some(world.look(id)?.shape.bounds().transformed(world.matrix(id)?));
+        let origins = || Bounds::of(self.outlined.iter().filter_map(|&id| Some(world.matrix(id)?.translation.into())));
+        self.outlined.iter().filter_map(of_one).collect::<Bounds>().nonempty().unwrap_or_else(origins)
+    }
+}
+
+impl Group {
+    pub fn world_from_parent(&self, scene: &Scene) -> Affine3A {
+        scene
+            .world
+            .parent(self.lead)
+            .and_then(|parent| scene.world.matrix(parent))
+            .copied()
+            .unwrap_or(Affine3A::IDENTITY)
+    }
+
+    /// A way in the world as a change to its written position, no finer than `grain` metres need.
+    pub fn written_shift(&self, scene: &Scene, way: Vec3, grain: f32) -> Vec3 {
+        let parent = self.world_from_parent(scene);
+        let local = parent.inverse().transform_vector3(way);
+        let stretch = parent.matrix3.abs().mul_vec3(Vec3::ONE).max_element();
+        let digits = 10f32.powf(-(grain / stretch).log10().floor());
+        let shift = ((self.axes.transpose() * local.truncate()).extend(local.z) * digits).round() / digits;
+        if shift.is_finite() { shift } else { Vec3::ZERO }
+    }
+}

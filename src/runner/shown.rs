@@ -1,0 +1,45 @@
+//! What ties the entities of a world to the text that they came from.
+
+use std::sync::Arc;
+
+use slotmap::SecondaryMap;
+
+use crate::scene::Locator;
+use crate::scene::expand::{Expansion, Project};
+use crate::syntax::Span;
+use crate::world::{EntityId, LookId};
+
+/// The version of the files that the world shows. The vectors run beside the expansion's nodes.
+#[derive(Default)]
+pub struct Shown {
+    pub project: Option<Arc<Project>>,
+    pub expansion: Expansion,
+    pub ids: Vec<EntityId>,
+    pub worn: Vec<Option<LookId>>,
+    pub images: Vec<crate::assets::ImageUse>,
+}
+
+impl Shown {
+    pub fn node(&self, id: EntityId) -> Option<usize> {
+        self.ids.iter().position(|&own| own == id)
+    }
+
+    /// The first entity whose own text starts within some bytes of the scene's file.
+    pub fn written_in(&self, span: &Span) -> Option<EntityId> {
+        let (locator, nodes) = (self.locator()?, &self.expansion.nodes);
+        let slices = &locator.project.root().slices;
+        let slice =
+            Some(slices.partition_point(|slice| slice.span.end <= span.start)).filter(|&slice| slice < slices.len())?;
+        let is_within = |&node: &usize| matches!(locator.span(nodes, node, &[]), (0, own) if span.contains(&own.start));
+        locator.run(nodes, slice).find(is_within).map(|node| self.ids[node])
+    }
+
+    /// The node of each entity.
+    pub fn nodes_by_id(&self) -> SecondaryMap<EntityId, usize> {
+        self.ids.iter().enumerate().map(|(node, &id)| (id, node)).collect()
+    }
+
+    pub fn locator(&self) -> Option<Locator<'_>> {
+        Some(Locator::new(self.project.as_ref()?, &self.expansion.runs))
+    }
+}
