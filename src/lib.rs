@@ -7,6 +7,7 @@ mod assets;
 mod bounds;
 mod diagnostic;
 mod editor;
+mod export;
 mod files;
 mod lsp;
 mod render;

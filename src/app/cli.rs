@@ -14,7 +14,9 @@ Examples:
   diorama new room                     write a starter scene
   diorama scene.ron                    open a scene, and show each save
   diorama chair.glb                    open a model
-  diorama render scene.ron -o out.png  make a picture, with no display";
+  diorama render scene.ron -o out.png  make a picture, with no display
+  diorama check --layout scene.ron     find mistakes, and what floats
+  diorama export scene.ron -o out.glb  take it to Blender, Godot or Bevy";
 
 /// Lay out a 3D scene in text, and see each save at once.
 #[derive(Parser)]
@@ -39,6 +41,8 @@ pub enum Command {
     Inspect(Inspect),
     /// Time frames off screen, while the view turns once around
     Bench(Bench),
+    /// Write the scene as a GLB, or pack its files in a zip
+    Export(Export),
     /// Write a starter scene and its assets, overwriting nothing
     New {
         /// The folder, which is made if need be
@@ -53,9 +57,12 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Print a script that completes commands in a shell
+    #[command(after_help = "Example:\n  diorama completions bash > ~/.local/share/bash-completion/completions/diorama")]
+    Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Framing {
     /// Width and height, in place of the scene's `window.size`
     #[arg(long, value_name = "WxH", value_parser = size)]
@@ -63,6 +70,9 @@ pub struct Framing {
     /// One of the scene's `cameras`, in place of its `camera`
     #[arg(long, value_name = "NAME")]
     pub camera: Option<String>,
+    /// Part of the name of the graphics adapter to draw with
+    #[arg(long, value_name = "NAME")]
+    pub adapter: Option<String>,
 }
 
 #[derive(Args, Default)]
@@ -135,6 +145,17 @@ pub struct Check {
 }
 
 #[derive(Args)]
+pub struct Export {
+    /// A scene, a model or a zip
+    pub scene: PathBuf,
+    #[command(flatten)]
+    pub vars: Vars,
+    /// A .glb or .zip file
+    #[arg(short, long, value_name = "OUT", value_parser = package)]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
 pub struct Fmt {
     /// Scene files
     #[arg(required = true, value_name = "SCENE")]
@@ -195,4 +216,8 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 
 fn picture(text: &str) -> Result<PathBuf, &'static str> {
     has_extension(text, &["png", "gif"]).then(|| text.into()).ok_or("expected a name that ends in .png or .gif")
+}
+
+fn package(text: &str) -> Result<PathBuf, &'static str> {
+    has_extension(text, &["glb", "zip"]).then(|| text.into()).ok_or("expected a name that ends in .glb or .zip")
 }

@@ -29,9 +29,9 @@ pub fn load(path: &Path, vars: &cli::Vars) -> Result<Scene, Error> {
 }
 
 /// The same, starting the device meanwhile.
-pub fn load_with_gpu(path: &Path, vars: &cli::Vars) -> Result<(Scene, Gpu), Error> {
+pub fn load_with_gpu(path: &Path, vars: &cli::Vars, framing: &cli::Framing) -> Result<(Scene, Gpu), Error> {
     std::thread::scope(|scope| {
-        let gpu = scope.spawn(Gpu::headless);
+        let gpu = scope.spawn(|| Gpu::headless(framing.adapter.as_deref()));
         let scene = load(path, vars)?;
         Ok((scene, gpu.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
     })
@@ -93,7 +93,7 @@ pub fn check(arguments: &cli::Check) -> Result<(), Error> {
 }
 
 pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
-    let (mut scene, gpu) = load_with_gpu(&arguments.scene, &arguments.vars)?;
+    let (mut scene, gpu) = load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     let (adapter, largest) = (gpu.name(), gpu.largest_side());
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size).map(|side| side.min(largest));
     let mut view = scene.world.view(&camera(scene.settings(), arguments.framing.camera.as_deref(), 0.0)?, size);

@@ -5,6 +5,7 @@ mod cli;
 mod clock;
 mod commands;
 mod demo;
+mod export;
 mod flight;
 mod input;
 mod inspect;
@@ -16,7 +17,7 @@ mod window;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use cli::{Cli, Command};
 
@@ -29,6 +30,13 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => commands::check(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Bench(arguments) => commands::bench(&arguments),
+        Command::Export(arguments) => export::export(&arguments),
+        Command::Completions { shell } => {
+            // The library panics if it cannot write, as to a pipe that has closed.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "diorama", &mut script);
+            terminal::print(|out| out.write_all(&script))
+        }
         Command::New { folder } => author::new(&folder),
         Command::Fmt(arguments) => author::fmt(&arguments),
         Command::Lsp { .. } => crate::lsp::serve().map_err(Into::into),

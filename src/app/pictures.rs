@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
 use image::codecs::gif::{GifEncoder, Repeat};
-use image::{Delay, Frame, ImageError, ImageFormat, RgbaImage};
+use image::{Delay, Frame, ImageFormat, RgbaImage};
 
 use super::{cli, commands, terminal};
 use crate::bounds::Bounds;
 use crate::diagnostic::Error;
-use crate::files::{self, has_extension, write_whole};
+use crate::files::{has_extension, unwritable, write_whole};
 use crate::render::{Gpu, Modes};
 use crate::runner::Scene;
 use crate::world::View;
 
 pub fn render(arguments: &cli::Render) -> Result<(), Error> {
-    let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars)?;
+    let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     scene.draw_with(gpu);
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
     let camera = |scene: &Scene| commands::camera(scene.settings(), arguments.framing.camera.as_deref(), scene.time());
@@ -39,22 +39,31 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
 
     let path = &arguments.output;
     if has_extension(path, &["gif"]) {
-        return write_whole(path, |out| {
-            let mut gif = GifEncoder::new_with_speed(out, 10);
+        return write_whole(path, || {
+            let mut bytes = Vec::new();
+            let mut gif = GifEncoder::new_with_speed(&mut bytes, 10);
             gif.set_repeat(Repeat::Infinite).map_err(|error| unwritable(path, error))?;
             // A GIF counts in hundredths of a second, so frames differ in length to keep the pace.
             let ends_at = |number: u32| (f64::from(number) * 100.0 / arguments.fps).round() as u32;
-            (0..count).try_for_each(|number| {
+            for number in 0..count {
                 let delay = Delay::from_numer_denom_ms((ends_at(number + 1) - ends_at(number)).max(2) * 10, 1);
-                gif.encode_frame(Frame::from_parts(draw(number)?, 0, 0, delay)).map_err(|error| unwritable(path, error))
-            })
+                gif.encode_frame(Frame::from_parts(draw(number)?, 0, 0, delay))
+                    .map_err(|error| unwritable(path, error))?;
+            }
+            drop(gif);
+            Ok(bytes)
         });
     }
     (0..count).try_for_each(|number| {
-        let path = if count == 1 { path.clone() } else { numbered(path, number, count) };
-        write_whole(&path, |out| {
-            draw(number)?.write_to(out, ImageFormat::Png).map_err(|error| unwritable(&path, error))
-        })
+        write_png(&if count == 1 { path.clone() } else { numbered(path, number, count) }, || draw(number))
+    })
+}
+
+fn write_png(path: &Path, draw: impl FnOnce() -> Result<RgbaImage, Error>) -> Result<(), Error> {
+    write_whole(path, || {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        draw()?.write_to(&mut bytes, ImageFormat::Png).map_err(|error| unwritable(path, error))?;
+        Ok(bytes.into_inner())
     })
 }
 
@@ -72,8 +81,7 @@ pub fn screenshot(scene: &mut Scene, gpu: Gpu, view: &View, modes: &Modes, size:
     scene.draw_with(gpu);
     let picture = scene.picture(view, modes, size);
     scene.stop_drawing();
-    write_whole(&path, |out| picture?.write_to(out, ImageFormat::Png).map_err(|error| unwritable(&path, error)))
-        .map(|()| path)
+    write_png(&path, || Ok(picture?)).map(|()| path)
 }
 
 /// A box that is as wide as `bounds` ever looks while the camera goes around it.
@@ -89,12 +97,4 @@ fn numbered(path: &Path, number: u32, count: u32) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(format!("-{number:0digits$}.png"));
     path.with_file_name(name)
-}
-
-fn unwritable(path: &Path, error: impl Into<ImageError>) -> Error {
-    let reason = match error.into() {
-        ImageError::IoError(error) => files::reason(&error),
-        other => other.to_string(),
-    };
-    files::unwritable(path, reason).into()
 }

@@ -138,6 +138,11 @@ pub struct Coat {
 }
 
 impl Coat {
+    pub fn is_two_sided(&self, geometry: &Geometry) -> bool {
+        // Holes let the inside of even a closed mesh be seen.
+        self.surface.two_sided.unwrap_or(!geometry.closed || self.surface.cutoff().is_some())
+    }
+
     /// The base colour and opacity on an entity with this `color`.
     pub fn color(&self, of_entity: Option<Color>) -> Vec4 {
         let color = of_entity.filter(|_| !self.keeps_color).map_or(self.surface.color, Color::linear);

@@ -27,5 +27,5 @@ pub use look::{Look, Outfit, Shape};
 pub use primitive::{Extra, Primitive, Topology, Vertex};
 pub use probe::Hit;
 pub use registry::{Progress, Registry};
-pub use surface::{ImageAlpha, Sampling, Slot, Surface};
+pub use surface::{ImageAlpha, Map, Sampling, Slot, Surface};
 pub use wardrobe::{Blame, Dressed, Effect, Fault, ImageUse, dress, prepare, verify};

@@ -44,7 +44,7 @@ pub struct Sampling {
 
 /// An image in use. `I` is where to find it at first, and the image itself once it is loaded.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Map<I> {
+pub struct Map<I = Arc<Image>> {
     pub slot: Slot,
     pub image: I,
     pub image_from_uv: Affine2,

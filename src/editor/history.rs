@@ -15,23 +15,25 @@ const PATIENCE: Duration = Duration::from_secs(1);
 struct Step {
     /// What takes it back.
     splices: Vec<Splice>,
-    /// The text that the step below applies to, if taking this one back does not give that.
-    resumes: Option<String>,
+    /// The texts that lead from the step below to this one, where typing came between.
+    earlier: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Stack {
-    /// The text that the top step applies to.
-    known: String,
+    /// The text that the top step applies to, and what typing has made of it since, as far as was seen.
+    /// Small differences, one after another, are followed more surely than their sum.
+    versions: Vec<String>,
     steps: Vec<Step>,
 }
 
 impl Stack {
     /// Notes that `splices` would turn `after` back into `before`.
     pub fn push(&mut self, before: &str, after: String, splices: Vec<Splice>) {
-        let earlier = std::mem::replace(&mut self.known, after);
-        self.steps.push(Step { splices, resumes: (earlier != before && !self.steps.is_empty()).then_some(earlier) });
-        while self.steps.iter().filter_map(|step| step.resumes.as_ref()).map(String::len).sum::<usize>() > MAX_BYTES {
+        let mut earlier = std::mem::replace(&mut self.versions, vec![after]);
+        earlier.pop_if(|last| last == before);
+        self.steps.push(Step { splices, earlier });
+        while self.steps.iter().flat_map(|step| &step.earlier).map(String::len).sum::<usize>() > MAX_BYTES {
             self.steps.remove(0);
         }
     }
@@ -40,22 +42,34 @@ impl Stack {
         self.steps.is_empty()
     }
 
-    /// The top step's splices, moved to where they belong in a later text. None if they touch what has changed there.
+    /// The top step's splices in each version, for as long as typing has left their places alone.
+    fn top(&self) -> impl Iterator<Item = Vec<Splice>> {
+        let mut pairs = self.versions.windows(2);
+        let next = move |splices: &Vec<Splice>| pairs.next().and_then(|pair| moved(splices, &pair[0], &pair[1]));
+        std::iter::successors(self.steps.last().map(|step| step.splices.clone()), next)
+    }
+
+    /// The same in the text as it now is.
     pub fn top_in(&self, text: &str) -> Option<Vec<Splice>> {
-        let same = likenesses(&self.known, text);
-        let moved = |splice: &Splice| {
-            let holds = |(old, _): &&(Span, usize)| old.start <= splice.span.start && splice.span.end <= old.end;
-            let (old, start) = same.iter().find(holds)?;
-            Some(Splice::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(*start))
-        };
-        self.steps.last()?.splices.iter().map(moved).collect()
+        moved(&self.top().nth(self.versions.len().checked_sub(1)?)?, self.versions.last()?, text)
     }
 
     pub fn pop(&mut self) {
-        if let Some(Step { splices, resumes }) = self.steps.pop() {
-            self.known = resumes.unwrap_or_else(|| spliced(&self.known, &splices).0);
-        }
+        let taken_back: Vec<String> =
+            self.top().zip(&self.versions).map(|(splices, version)| spliced(version, &splices).0).collect();
+        let earlier = self.steps.pop().filter(|_| !self.steps.is_empty()).map(|step| step.earlier);
+        self.versions = earlier.map_or(Vec::new(), |earlier| [earlier, taken_back].concat());
     }
+}
+
+/// Splices for one text, moved to where they belong in another. None if they touch what differs.
+fn moved(splices: &[Splice], old: &str, new: &str) -> Option<Vec<Splice>> {
+    let same = likenesses(old, new);
+    let one = |splice: &Splice| {
+        let (old, start) = same.iter().find(|(old, _)| old.start <= splice.span.start && splice.span.end <= old.end)?;
+        Some(Splice::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(*start))
+    };
+    splices.iter().map(one).collect()
 }
 
 /// The stretches of `old` that are still in `new`, each with where it starts there.
@@ -110,5 +124,5 @@ fn compare([old, new]: [Vec<&str>; 2], deadline: Instant) -> Vec<(bool, Span, Sp
             bytes(&new[op.new_range()], &mut new_at),
         )
     };
-    capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline)).into_iter().map(in_bytes).collect()
+    capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)).into_iter().map(in_bytes).collect()
 }

@@ -1,6 +1,6 @@
 //! From a request to an edit of the scene's file as it now is, which is made only if the scene then loads.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -249,7 +249,5 @@ impl Page<'_> {
 fn relative(file: &Path, holder: &Path) -> Option<String> {
     let folder = files::or_here(holder.parent()?).canonicalize().ok()?;
     let file = files::or_here(file.parent()?).canonicalize().ok()?.join(file.file_name()?);
-    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir).filter(|_| shared > 0);
-    Some(PathBuf::from_iter(up.chain(file.components().skip(shared))).to_str()?.replace('\\', "/"))
+    files::way_to(&file, &folder)
 }

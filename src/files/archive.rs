@@ -37,6 +37,13 @@ impl Archive {
         self.starting_with("").map(str::to_owned).collect()
     }
 
+    pub fn main_entry(&self) -> Option<String> {
+        let Self::Zip(zip) = self else { return None };
+        let comment =
+            String::from_utf8(zip.reader.lock().unwrap_or_else(PoisonError::into_inner).comment().into()).ok()?;
+        zip.entries.contains_key(&comment).then_some(comment)
+    }
+
     pub fn kind(&self, path: &str) -> Kind {
         if self.starting_with(path).any(|name| name == path) {
             Kind::File

@@ -26,6 +26,7 @@ pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagno
     let relative = PathBuf::from(text.replace('\\', "/"));
     for folder in folders_of(holder) {
         if let Some(found) = only(text, any_case(files, &folder, &relative))? {
+            files.named.lock().unwrap_or_else(std::sync::PoisonError::into_inner).insert(found.clone());
             return Ok(found);
         }
     }

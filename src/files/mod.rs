@@ -64,6 +64,8 @@ pub struct Files {
     pub unsaved: HashMap<PathBuf, Arc<Source>>,
     bundle: Bundle,
     seen: Mutex<HashMap<PathBuf, Seen>>,
+    /// The files that this load has found by paths in a scene's own text.
+    named: Mutex<foldhash::HashSet<PathBuf>>,
     reads: AtomicUsize,
     /// How many paths this load has failed to find.
     misses: AtomicUsize,
@@ -147,9 +149,15 @@ impl Files {
         Ok(self.archive(path)?.files())
     }
 
+    /// The entry that an archive's comment names, as that of an exported scene does.
+    pub fn main_entry(&self, path: &Path) -> Option<String> {
+        self.archive(path).ok()?.main_entry()
+    }
+
     /// Starts a load: from here on, only what is looked at again counts as in use.
     pub fn begin(&self) {
         self.misses.store(0, Ordering::Relaxed);
+        self.named.lock().unwrap_or_else(PoisonError::into_inner).clear();
         self.seen().retain(|_, seen| !seen.unsure);
         self.seen().values_mut().for_each(|seen| seen.in_use = false);
     }
@@ -164,6 +172,19 @@ impl Files {
         let seen = self.seen();
         let on_disk = seen.keys().filter(|path| !path.starts_with(BUILT_IN));
         on_disk.map(|path| or_here(&on_disk_part(path)).to_owned()).collect()
+    }
+
+    pub fn named(&self) -> Vec<PathBuf> {
+        self.named.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    /// The files whose content this load has used.
+    pub fn opened(&self) -> Vec<PathBuf> {
+        self.seen()
+            .iter()
+            .filter(|(_, seen)| seen.in_use && seen.content.is_some())
+            .map(|(path, _)| path.clone())
+            .collect()
     }
 
     /// Whether another load could see something else than the last one did.
@@ -278,6 +299,13 @@ pub fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
+}
+
+/// The way from a folder to a file, both absolute, as a scene writes it.
+pub fn way_to(file: &Path, folder: &Path) -> Option<String> {
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir).filter(|_| shared > 0);
+    Some(PathBuf::from_iter(up.chain(file.components().skip(shared))).to_str()?.replace('\\', "/"))
 }
 
 /// A path as messages show it.

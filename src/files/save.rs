@@ -1,7 +1,7 @@
 //! Every write: a file is the old one or the new, never a part, and an edit lands only on the text that it was made for.
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
@@ -56,22 +56,23 @@ impl Draft {
         Ok(Self { file, target })
     }
 
+    fn holding(path: &Path, bytes: &[u8]) -> io::Result<Self> {
+        let mut draft = Self::new(path)?;
+        draft.file.as_file_mut().write_all(bytes).map(|()| draft)
+    }
+
     fn take_its_place(self) -> io::Result<()> {
         self.file.persist(&self.target).map(drop).map_err(|failure| failure.error)
     }
 }
 
-pub fn write_whole<E: From<Diagnostic>>(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&fs::File>) -> Result<(), E>,
-) -> Result<(), E> {
+/// Makes a file's bytes, once it is known that they can be written, and then writes them.
+pub fn write_whole<E: From<Diagnostic>>(path: &Path, make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<(), E> {
     let failed = |error: io::Error| unwritable(path, reason(&error));
-    let draft = Draft::new(path).map_err(failed)?;
-    let mut out = BufWriter::new(draft.file.as_file());
-    write(&mut out)?;
-    out.flush().map_err(failed)?;
-    drop(out);
-    Ok(draft.take_its_place().map_err(failed)?)
+    // No draft lies about while the work is done, for an interruption to leave behind.
+    Draft::new(path).map_err(failed)?;
+    let bytes = make()?;
+    Ok(Draft::holding(path, &bytes).and_then(Draft::take_its_place).map_err(failed)?)
 }
 
 /// A text file on disk, which can be written back with every byte that is not edited as it was.
@@ -116,8 +117,7 @@ impl TextFile {
     pub fn save(&self, text: &str) -> Result<(), Diagnostic> {
         let bytes = self.encode(text);
         let write = || {
-            let mut draft = Draft::new(&self.path)?;
-            draft.file.as_file_mut().write_all(&bytes)?;
+            let draft = Draft::holding(&self.path, &bytes)?;
             draft.file.as_file().sync_data()?;
             if fs::read(&draft.target)? != self.bytes {
                 return Err(io::Error::other("something else has just changed it"));

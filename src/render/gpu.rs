@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytemuck::Pod;
 use wgpu::util::DeviceExt;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, quoted_list};
 
 #[derive(Clone)]
 pub struct Gpu {
@@ -30,24 +30,37 @@ pub trait Display: wgpu::wgt::WgpuHasDisplayHandle + Clone {}
 impl<T: wgpu::wgt::WgpuHasDisplayHandle + Clone> Display for T {}
 
 impl Gpu {
-    pub fn headless() -> Result<Self, Diagnostic> {
-        Self::open(wgpu::InstanceDescriptor::new_without_display_handle)
+    /// `name` is part of the name of the adapter to use, here and below.
+    pub fn headless(name: Option<&str>) -> Result<Self, Diagnostic> {
+        Self::open(wgpu::InstanceDescriptor::new_without_display_handle, name)
     }
 
-    pub fn for_display(display: impl Display) -> Result<Self, Diagnostic> {
-        Self::open(|| wgpu::InstanceDescriptor::new_with_display_handle(Box::new(display.clone())))
+    pub fn for_display(display: impl Display, name: Option<&str>) -> Result<Self, Diagnostic> {
+        Self::open(|| wgpu::InstanceDescriptor::new_with_display_handle(Box::new(display.clone())), name)
     }
 
-    fn open(descriptor: impl Fn() -> wgpu::InstanceDescriptor) -> Result<Self, Diagnostic> {
-        // Loading OpenGL takes tens of milliseconds, so it waits until the others have failed.
-        let on = |backends| {
-            let flags = wgpu::InstanceFlags::empty();
-            Self::choose(
-                wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..descriptor() }.with_env()),
-                None,
-            )
+    fn open(descriptor: impl Fn() -> wgpu::InstanceDescriptor, name: Option<&str>) -> Result<Self, Diagnostic> {
+        let flags = wgpu::InstanceFlags::empty();
+        let on =
+            |backends| wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..descriptor() }.with_env());
+        let Some(name) = name else {
+            // Loading OpenGL takes tens of milliseconds, so it waits until the others have failed.
+            return Self::choose(on(wgpu::Backends::PRIMARY), None)
+                .or_else(|_| Self::choose(on(wgpu::Backends::GL), None));
         };
-        on(wgpu::Backends::PRIMARY).or_else(|_| on(wgpu::Backends::GL))
+        let instance = on(wgpu::Backends::all());
+        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        let names: Vec<String> = adapters
+            .iter()
+            .map(wgpu::Adapter::get_info)
+            .map(|info| format!("{} on {}", info.name, info.backend))
+            .collect();
+        let found = names.iter().position(|own| own.to_lowercase().contains(&name.to_lowercase()));
+        let unknown = || {
+            Diagnostic::error(format!("no adapter has `{name}` in its name"))
+                .help(format!("there are: {}", quoted_list(&names)))
+        };
+        Self::start(instance, adapters[found.ok_or_else(unknown)?].clone())
     }
 
     /// This one, unless only another can draw to the surface. The device starts before there is a window.
@@ -62,6 +75,10 @@ impl Gpu {
             Diagnostic::error("no graphics adapter was found")
                 .help("install your GPU's Vulkan driver, or a software one: `sudo apt install mesa-vulkan-drivers`")
         })?;
+        Self::start(instance, adapter)
+    }
+
+    fn start(instance: wgpu::Instance, adapter: wgpu::Adapter) -> Result<Self, Diagnostic> {
         let wanted = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,

@@ -118,13 +118,11 @@ fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
     let geometry = &look.shape.geometry;
     let materials: Vec<_> = look.coats.iter().map(|coat| copies.material(&coat.surface)).collect();
     let piece = |piece: &crate::assets::Piece| {
-        let (material, surface) = (materials[piece.part].clone(), &look.coats[piece.part].surface);
+        let material = materials[piece.part].clone();
         let mut features = material.features;
         features.set(Features::FLAT, piece.primitive.has_flat_faces);
         features.set(Features::EXTENDED, !piece.primitive.extras.is_empty());
-        // Holes let the inside of even a closed mesh be seen.
-        let two_sided = surface.two_sided.unwrap_or(!geometry.closed || surface.cutoff().is_some());
-        features.set(Features::HIDE_BACKS, !two_sided);
+        features.set(Features::HIDE_BACKS, !look.coats[piece.part].is_two_sided(geometry));
         let model_from_piece = look.shape.model_from_file * piece.file_from_piece;
         Piece { mesh: copies.mesh(&piece.primitive), material, features, model_from_piece, part: piece.part }
     };

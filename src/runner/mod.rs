@@ -247,7 +247,7 @@ impl Scene {
         self.world.catch_up();
         let offscreen = match self.offscreen.take().filter(|offscreen| !offscreen.renderer.gpu.is_lost()) {
             Some(offscreen) => offscreen,
-            None => Offscreen::new(Gpu::headless()?, Quality::Fine),
+            None => Offscreen::new(Gpu::headless(None)?, Quality::Fine),
         };
         self.offscreen.insert(offscreen).image(&mut self.world, view, modes, size)
     }

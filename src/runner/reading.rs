@@ -178,6 +178,9 @@ fn choose(files: &Files, named: &Path) -> Result<PathBuf, Diagnostic> {
     if !has_extension(&path, &["zip"]) {
         return Ok(path);
     }
+    if let Some(main) = files.main_entry(&path) {
+        return Ok(path.join(main));
+    }
     let entries = files.entries(&path).map_err(|error| unreadable(&path, &error))?;
     let having = |wanted: fn(&str) -> bool| {
         Some(Vec::from_iter(entries.iter().filter(|name| wanted(name)))).filter(|found| !found.is_empty())

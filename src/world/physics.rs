@@ -45,6 +45,8 @@ struct Object {
     handle: Option<RigidBodyHandle>,
     /// Where it was a step ago, to show the times between steps.
     previous: Pose,
+    /// Its solids were made for another start, and differ by rounding from those of a fresh load.
+    is_reused: bool,
 }
 
 #[derive(Default)]
@@ -117,10 +119,11 @@ impl Physics {
     pub fn rewind(&mut self, rows: &mut Rows) {
         self.engine = None;
         self.current = false;
-        for (&id, object) in &mut self.objects {
+        self.objects.retain(|&id, object| {
             object.handle = None;
             rows.hold(id, None);
-        }
+            !object.is_reused
+        });
         self.steps = 0;
     }
 
@@ -325,8 +328,9 @@ impl Object {
             Solid { entity: member.entity, owner, pose: pose.inverse() * in_world, shape }
         };
         let kept = earlier.filter(|earlier| earlier.recipe.has_shape_of(&recipe)).map(|earlier| earlier.solids);
+        let is_reused = kept.is_some();
         let solids = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
-        Self { solids, stretch: split(&recipe.start).1, handle: None, previous: pose, recipe }
+        Self { solids, stretch: split(&recipe.start).1, handle: None, previous: pose, is_reused, recipe }
     }
 
     fn insert(&self, engine: &mut PhysicsWorld) -> RigidBodyHandle {

@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::common::*;
-use crate::display::{Window, wait_until};
+use crate::display::wait_until;
+use crate::driver::{Window, wait_to_equal};
 
 /// A window of 400 × 300 shows 3 m from above, so a pixel is a centimetre and the origin is at (200, 150).
 const SCENE: &str = r#"// Two boxes.
@@ -45,7 +46,7 @@ impl Session {
     #[track_caller]
     fn after(&self, keys: &str, expected: &str) {
         self.window.keys(keys);
-        crate::display::wait_to_equal(|| self.text(), expected);
+        wait_to_equal(|| self.text(), expected);
     }
 }
 

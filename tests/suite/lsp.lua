@@ -69,10 +69,10 @@ local function rename(piece, name)
   return refusal
 end
 
-local function fixes(good, bad)
+local function fixes(good, bad, count)
   local before = text()
   type_over(good, bad)
-  local row = problems(1)[1].lnum
+  local row = problems(count or 1)[1].lnum
   local place = { line = row, character = 0 }
   local actions = ask("codeAction", { range = { start = place, ["end"] = place }, context = { diagnostics = {} } })
   assert(actions[1], "no fix for " .. bad)
@@ -126,7 +126,7 @@ local function run()
   fixes('"gap * 2"', "gap * 2")
   fixes('"gap * 2"', '"gpa * 2"')
   fixes('on: "table"', 'on: "tabel"')
-  fixes('prefab: "chair"', 'model: "chair"')
+  fixes('prefab: "chair"', 'model: "chair"', 2)
 
   assert(rename('"g|ap * 2"', "2x") and rename('"g|ap * 2"', "y") and rename('model: "cu|be"', "box"))
   rename('on: "ta|ble"', "desk")

@@ -5,8 +5,21 @@ use std::path::{Path, PathBuf};
 use crate::common::*;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 12] =
-    ["bounds", "diagnostic", "files", "syntax", "scene", "assets", "world", "render", "runner", "editor", "lsp", "app"];
+const LAYERS: [&str; 13] = [
+    "bounds",
+    "diagnostic",
+    "files",
+    "syntax",
+    "scene",
+    "assets",
+    "world",
+    "render",
+    "runner",
+    "editor",
+    "export",
+    "lsp",
+    "app",
+];
 
 fn texts(path: &Path, extension: &str) -> Vec<(PathBuf, String)> {
     match std::fs::read_dir(path) {

@@ -22,6 +22,17 @@ fn models(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 #[ignore = "needs DIORAMA_DATA"]
+fn an_export_of_a_model_gives_its_picture() {
+    for path in models(&data()).iter().filter(|path| path.metadata().unwrap().len() < 1 << 20).step_by(12) {
+        if Scene::load(path).is_ok() {
+            let likeness = crate::export::likeness_of_export(path);
+            assert!(likeness > 0.97, "{}: {likeness}", path.display());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs DIORAMA_DATA"]
 fn areas_and_bounds_are_as_expected() {
     let table = std::fs::read_to_string(data().join("expected.tsv")).unwrap();
     let folder = Folder::new();

@@ -1,11 +1,10 @@
 //! Real windows, driven as a person would drive them.
 
 use std::fs;
-use std::process::Command;
-use std::time::Duration;
 
 use crate::common::*;
-use crate::display::{Window, wait_until};
+use crate::display::wait_until;
+use crate::driver::Window;
 
 const MIDDLE: (usize, usize) = (100, 75);
 

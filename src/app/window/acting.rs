@@ -154,7 +154,7 @@ mod tests {
             Self {
                 desk,
                 viewer: Viewer::new(scene, None, false),
-                offscreen: Offscreen::new(Gpu::headless().unwrap(), Quality::Quick),
+                offscreen: Offscreen::new(Gpu::headless(None).unwrap(), Quality::Quick),
             }
         }
 

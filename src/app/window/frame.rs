@@ -6,6 +6,7 @@ use winit::dpi::LogicalSize;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Fullscreen, Window};
 
+use crate::app::cli::Framing;
 use crate::app::watch::News;
 use crate::diagnostic::{Diagnostic, printable};
 use crate::editor::Sight;
@@ -39,8 +40,8 @@ pub struct Frame {
     pub gpu: Gpu,
     open: Option<(Arc<Window>, Screen<Window>)>,
     file_name: String,
-    /// From the command line, which wins over the scene's.
-    size: Option<[u32; 2]>,
+    /// From the command line, which wins over the scene.
+    framing: Framing,
     /// What was last asked for. The user's own resizing stands until that changes.
     applied: scene::Window,
     title: String,
@@ -51,12 +52,12 @@ fn fullscreen(on: bool) -> Option<Fullscreen> {
 }
 
 impl Frame {
-    pub fn new(gpu: Gpu, file_name: String, size: Option<[u32; 2]>) -> Self {
-        Self { gpu, open: None, file_name, size, applied: scene::Window::default(), title: String::new() }
+    pub fn new(gpu: Gpu, file_name: String, framing: Framing) -> Self {
+        Self { gpu, open: None, file_name, framing, applied: scene::Window::default(), title: String::new() }
     }
 
     fn logical_size(&self, settings: &scene::Window) -> LogicalSize<u32> {
-        self.size.unwrap_or(settings.size).map(|side| side.min(self.gpu.largest_side())).into()
+        self.framing.size.unwrap_or(settings.size).map(|side| side.min(self.gpu.largest_side())).into()
     }
 
     fn name(&self, settings: &scene::Window) -> String {
@@ -126,7 +127,7 @@ impl Frame {
         };
         // A window can have only one surface at a time.
         drop(screen);
-        self.gpu = Gpu::for_display(events.owned_display_handle())?;
+        self.gpu = Gpu::for_display(events.owned_display_handle(), self.framing.adapter.as_deref())?;
         self.open = Some((window.clone(), Screen::new(self.gpu.clone(), window)?));
         Ok(true)
     }

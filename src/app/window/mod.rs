@@ -63,10 +63,10 @@ pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) ->
     let proxy = events.create_proxy();
     let watch = watch::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
     // The device starts while that thread reads the files.
-    let gpu = Gpu::for_display(events.owned_display_handle())?;
+    let gpu = Gpu::for_display(events.owned_display_handle(), arguments.framing.adapter.as_deref())?;
     let mut app = App {
         viewer: Viewer::new(scene, arguments.framing.camera.clone(), !arguments.no_ui),
-        frame: Frame::new(gpu, title, arguments.framing.size),
+        frame: Frame::new(gpu, title, arguments.framing.clone()),
         each_frame,
         watch,
         ui: None,

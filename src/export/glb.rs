@@ -1,0 +1,211 @@
+//! A world as it is at time 0, as one GLB file.
+
+use std::f32::consts::PI;
+
+use foldhash::HashMap;
+use glam::{Affine3A, Mat3, Quat, Vec3, Vec3Swizzles};
+use serde_json::{Value, json};
+use slotmap::SecondaryMap;
+
+use super::materials::Materials;
+use super::meshes::Meshes;
+use super::store::{Store, present};
+use crate::assets::{Look, Piece};
+use crate::diagnostic::Diagnostic;
+use crate::scene::graph::Figure;
+use crate::scene::{Camera, Color, Draw, Light};
+use crate::world::{EntityId, Lens, LookId, World};
+
+/// glTF has Y up. Each node is turned on its own, so that none need stand above them all.
+const GLTF_FROM_WORLD: Mat3 = Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y);
+
+/// A mesh, and the pose of a node for it unless it goes on its entity's own.
+type Placed = (usize, Option<Value>);
+
+/// A look, an entity's colour, and whether it is a wireframe.
+type Appearance = (LookId, Option<[u32; 4]>, bool);
+
+struct Writer<'a> {
+    world: &'a World,
+    store: Store,
+    meshes: Meshes,
+    materials: Materials,
+    drawn: HashMap<Appearance, Vec<Placed>>,
+    lights: Vec<Value>,
+}
+
+/// The file's bytes, and what it cannot carry.
+pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic> {
+    let (store, meshes, materials, drawn, lights) = Default::default();
+    let mut writer = Writer { world, store, meshes, materials, drawn, lights };
+    let shown: Vec<EntityId> = world.ids().iter().copied().filter(|&id| world.is_shown(id)).collect();
+    let numbers: SecondaryMap<EntityId, usize> = shown.iter().enumerate().map(|(number, &id)| (id, number)).collect();
+    writer.store.lists.insert("nodes", vec![Value::Null; shown.len()]);
+    let mut roots = Vec::new();
+    for (id, figure) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
+        let mut children: Vec<usize> =
+            world.children(id).iter().filter_map(|&child| numbers.get(child).copied()).collect();
+        children.sort_unstable();
+        let node = writer.node(id, figure, children);
+        writer.store.lists.entry("nodes").or_default()[numbers[id]] = node;
+        roots.extend(world.parent(id).is_none().then_some(numbers[id]));
+    }
+    let settings = &world.settings;
+    let named = settings.cameras.iter().map(|(name, camera)| (name.as_str(), camera));
+    roots.extend(
+        [("camera", &settings.camera)].into_iter().chain(named).map(|(name, camera)| writer.camera(name, camera)),
+    );
+    let losses = [
+        (shown.len() < world.len(), "hidden entities"),
+        (settings.background.is_some() || settings.environment.is_some(), "the background and environment"),
+        (settings.render != Default::default(), "the `render` settings"),
+        (!settings.flights.is_empty(), "movement in time"),
+        (!world.lights().any(|(_, light, _)| matches!(light, Light::Sun(_))), "the default sun"),
+    ];
+    writer.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
+    writer.finish(roots)
+}
+
+fn pose(scale: Vec3, rotation: Quat, translation: Vec3) -> Value {
+    json!({"scale": scale, "rotation": rotation.normalize(), "translation": translation})
+}
+
+impl Writer<'_> {
+    fn node(&mut self, id: EntityId, figure: &Figure, mut children: Vec<usize>) -> Value {
+        let Figure { makeup, stance, motion, .. } = figure;
+        let rotation = stance.orientation.rotation();
+        let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
+        let mut node = pose(stance.scale.xzy(), rotation, GLTF_FROM_WORLD * stance.position);
+        node["name"] = json!(self.world.label(id));
+        let look = self.world.look_id(id).zip(self.world.look(id));
+        for (mesh, pose) in look.map_or(Vec::new(), |(look_id, look)| self.draw(look_id, look, figure)) {
+            match pose {
+                Some(mut piece) => {
+                    piece["mesh"] = json!(mesh);
+                    children.push(self.store.add("nodes", piece));
+                }
+                None => node["mesh"] = json!(mesh),
+            }
+        }
+        children.extend(figure.light_at(0.0).and_then(|light| self.light(light)));
+        node["children"] = json!(Some(children).filter(|children| !children.is_empty()));
+        let losses = [
+            (
+                makeup.spin.is_some() || motion.is_some() || look.is_some_and(|(_, look)| look.shape.motion.is_some()),
+                "movement in time",
+            ),
+            (makeup.body.is_some() || makeup.collider.is_some(), "bodies and colliders"),
+            (makeup.draw == Draw::Both, "the edges of `draw: Both`"),
+        ];
+        self.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
+        present(node)
+    }
+
+    fn draw(&mut self, look_id: LookId, look: &Look, figure: &Figure) -> Vec<Placed> {
+        let (color, only_edges) = (figure.stance.color, figure.makeup.draw == Draw::Wireframe);
+        let key = (look_id, color.map(|color| color.0.map(f32::to_bits)), only_edges);
+        if let Some(known) = self.drawn.get(&key) {
+            return known.clone();
+        }
+        let geometry = &look.shape.geometry;
+        let groups: Vec<&[Piece]> = geometry.pieces.chunk_by(|a, b| a.file_from_piece == b.file_from_piece).collect();
+        let (mut placed, mut numbers) = (Vec::new(), HashMap::default());
+        for pieces in &groups {
+            // A model's own instances keep nodes of their own. Any other matrix goes into the vertices.
+            let matrix = Affine3A::from_mat3(GLTF_FROM_WORLD) * look.shape.model_from_file * pieces[0].file_from_piece;
+            let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+            let rebuilt = Affine3A::from_scale_rotation_translation(scale, rotation.normalize(), translation);
+            let is_posed = groups.len() > 1 && rebuilt.abs_diff_eq(matrix, 1e-5 * scale.abs().max_element());
+            let primitive = |piece: &Piece| {
+                let baked = if is_posed { &Affine3A::IDENTITY } else { &matrix };
+                let (mut primitive, coat) = (
+                    self.meshes.primitive(&mut self.store, &piece.primitive, baked, only_edges)?,
+                    &look.coats[piece.part],
+                );
+                let name = &geometry.parts[piece.part];
+                primitive["material"] = json!(self.materials.add(
+                    &mut self.store,
+                    name,
+                    &coat.surface,
+                    coat.color(color),
+                    coat.is_two_sided(geometry)
+                ));
+                Some(primitive)
+            };
+            let primitives: Vec<Value> = pieces.iter().filter_map(primitive).collect();
+            if !primitives.is_empty() {
+                let mesh = json!({"name": figure.makeup.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
+                let number = *numbers.entry(mesh.to_string()).or_insert_with(|| self.store.add("meshes", mesh));
+                placed.push((
+                    number,
+                    (groups.len() > 1).then(|| if is_posed { pose(scale, rotation, translation) } else { json!({}) }),
+                ));
+            }
+        }
+        self.drawn.entry(key).or_insert(placed).clone()
+    }
+
+    /// A node for a light, which shines along its -Z.
+    fn light(&mut self, light: Light) -> Option<usize> {
+        let (kind, color, intensity, range, direction): (_, Color, _, _, _) = match light {
+            Light::Sun(sun) => ("directional", sun.color, sun.intensity, None, sun.direction),
+            Light::Point(point) => ("point", point.color, point.intensity, point.range, Vec3::Y),
+            Light::Spot(spot) => ("spot", spot.color, spot.intensity, spot.range, spot.direction),
+            Light::Ambient(_) => {
+                self.store.left_out.insert("ambient light");
+                return None;
+            }
+        };
+        let half = if let Light::Spot(spot) = light { Some(spot.angle.min(179.99).to_radians() / 2.0) } else { None };
+        let cone = half.map(|half| json!({"innerConeAngle": 0.8 * half, "outerConeAngle": half}));
+        // A white matt surface under π lux has a luminance of 1.
+        self.lights.push(present(json!({"type": kind, "color": color.linear().truncate(), "intensity": intensity * PI, "range": range, "spot": cone})));
+        let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, (GLTF_FROM_WORLD * direction).normalize_or(Vec3::NEG_Y));
+        let mut node = json!({"name": format!("{kind} light"), "rotation": rotation.normalize()});
+        self.store.extend(&mut node, "KHR_lights_punctual", json!({"light": self.lights.len() - 1}));
+        Some(self.store.add("nodes", node))
+    }
+
+    fn camera(&mut self, name: &str, camera: &Camera) -> usize {
+        let size = self.world.settings.window.size;
+        let (view, aspect) = (self.world.view(camera, size), size[0] as f32 / size[1] as f32);
+        let far = self.world.extent().bounds.nonempty().map_or(0.0, |bounds| bounds.reach(view.position)) * 2.0
+            + view.distance;
+        let lens = match view.lens {
+            Lens::Perspective(slope) => {
+                json!({"name": name, "type": "perspective", "perspective": {"yfov": 2.0 * slope.atan(), "aspectRatio": aspect, "znear": view.distance / 200.0}})
+            }
+            Lens::Ortho(half) => {
+                json!({"name": name, "type": "orthographic", "orthographic": {"xmag": half * aspect, "ymag": half, "znear": 0, "zfar": far}})
+            }
+        };
+        let mut node = pose(
+            Vec3::ONE,
+            Quat::from_mat3(&(GLTF_FROM_WORLD * view.world_from_view())),
+            GLTF_FROM_WORLD * view.position,
+        );
+        (node["name"], node["camera"]) = (json!(name), json!(self.store.add("cameras", lens)));
+        self.store.add("nodes", node)
+    }
+
+    fn finish(self, roots: Vec<usize>) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic> {
+        let Self { mut store, materials, lights, .. } = self;
+        let failed =
+            |cause: &dyn std::fmt::Display| Diagnostic::error(format!("cannot make a GLB of this scene: {cause}"));
+        materials.finish(&mut store).map_err(|error| failed(&error))?;
+        let mut root = json!({"asset": {"version": "2.0", "generator": concat!("Diorama ", env!("CARGO_PKG_VERSION"))}, "scene": 0, "scenes": [{"nodes": roots}]});
+        if !lights.is_empty() {
+            store.extend(&mut root, "KHR_lights_punctual", json!({"lights": lights}));
+        }
+        let Store { lists, bytes, extensions, left_out } = store;
+        root["extensionsUsed"] = json!(Some(extensions).filter(|used| !used.is_empty()));
+        root["buffers"] = json!((!bytes.is_empty()).then(|| [json!({"byteLength": bytes.len()})]));
+        lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
+        let json = present(root).to_string().into_bytes();
+        u32::try_from(json.len() + bytes.len() + 64)
+            .map_err(|_| failed(&"it would be over 4 GiB, which is the format's limit"))?;
+        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
+        let file = gltf::Glb { header, json: json.into(), bin: (!bytes.is_empty()).then(|| bytes.into()) };
+        Ok((file.to_vec().map_err(|error| failed(&error))?, left_out.into_iter().collect()))
+    }
+}
