@@ -17,18 +17,16 @@ fn at(pixel: vec2i) -> vec2f {
     return textureLoad(mask, clamp(pixel, vec2i(0), vec2i(textureDimensions(mask)) - 1), 0).rg;
 }
 
-// The greatest on both sides of a pixel.
-fn across(pixel: vec2i, way: vec2i) -> vec2f {
-    let step = way * select(1, 2, DENSE);
-    return max(at(pixel + step), at(pixel - step));
-}
-
 @fragment
 fn fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     let pixel = vec2i(clip.xy);
     let own = at(pixel);
-    let straight = max(across(pixel, vec2i(2, 0)), across(pixel, vec2i(0, 2)));
-    let edge = max(straight, max(across(pixel, vec2i(1, 1)), across(pixel, vec2i(1, -1)))) * (1.0 - own);
-    let change = max(edge.g, 0.3 * own.g);
-    return mix(vec4f(CHANGED * change, change), vec4f(SELECTED, 1.0), edge.r);
+    let step = select(1, 2, DENSE);
+    let near = array(at(pixel + step), at(pixel - step), at(pixel + vec2i(step, -step)), at(pixel + vec2i(-step, step)));
+    let far = max(max(at(pixel + vec2i(2 * step, 0)), at(pixel - vec2i(2 * step, 0))), max(at(pixel + vec2i(0, 2 * step)), at(pixel - vec2i(0, 2 * step))));
+    let edge = max(far, max(max(near[0], near[1]), max(near[2], near[3]))) * (1.0 - own);
+    // A dark line inside the bright one lets it show against any colour.
+    let rim = own.r * (1.0 - near[0].r * near[1].r * near[2].r * near[3].r);
+    let change = max(edge.g, 0.15 * own.g);
+    return mix(vec4f(CHANGED * change, change), vec4f(SELECTED * edge.r, 1.0), edge.r + rim);
 }

@@ -190,6 +190,9 @@ pub struct Bench {
     /// How many equal steps the turn takes
     #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub frames: u32,
+    /// Also time clicks, and a drag of what is at the middle of the picture
+    #[arg(long)]
+    pub editing: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -1,15 +1,13 @@
-//! `run`, `check` and `bench`, and the loading that all commands share.
+//! `run` and `check`, and the loading that all commands share.
 
-use std::f32::consts::TAU;
 use std::path::Path;
-use std::time::Instant;
 
 use serde_json::json;
 
 use super::{cli, demo, terminal, window};
 use crate::diagnostic::{Diagnostic, Error, printable, suggest};
 use crate::files::Files;
-use crate::render::{Gpu, Offscreen, Quality};
+use crate::render::Gpu;
 use crate::runner::{Loader, Origin, Scene};
 use crate::scene::{Camera, Settings};
 
@@ -90,44 +88,4 @@ pub fn check(arguments: &cli::Check) -> Result<(), Error> {
     // The problems have been shown, so the error itself holds none.
     let failed = all.iter().any(|diagnostic| diagnostic.is_error() || arguments.strict);
     if failed { Err(Error { diagnostics: Vec::new() }) } else { Ok(()) }
-}
-
-pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
-    let (mut scene, gpu) = load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
-    let (adapter, largest) = (gpu.name(), gpu.largest_side());
-    let size = arguments.framing.size.unwrap_or(scene.settings().window.size).map(|side| side.min(largest));
-    let mut view = scene.world.view(&camera(scene.settings(), arguments.framing.camera.as_deref(), 0.0)?, size);
-    let mut offscreen = Offscreen::new(gpu.clone(), Quality::for_window(&gpu));
-    // The first frame uploads the scene and builds its pipelines, which is start-up and not a frame's work.
-    offscreen.draw(&mut scene.world, &view, size)?;
-
-    let (mut times, mut tallies) = (Vec::new(), Vec::new());
-    for frame in 1..=arguments.frames {
-        view.yaw += TAU / arguments.frames as f32;
-        let began = Instant::now();
-        scene.set_time(f64::from(frame) / 60.0)?;
-        tallies.push(offscreen.draw(&mut scene.world, &view, size)?);
-        times.push(began.elapsed().as_secs_f64() * 1e3);
-    }
-    times.sort_by(f64::total_cmp);
-    let (median, p95) = (
-        f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2]),
-        times[(times.len() * 95).div_ceil(100) - 1],
-    );
-    let mean =
-        |count: fn(&crate::render::Tally) -> u64| tallies.iter().map(count).sum::<u64>().div_ceil(tallies.len() as u64);
-    let (triangles, draws) = (mean(|tally| tally.triangles), mean(|tally| tally.draws));
-    if arguments.json {
-        return terminal::print_json(
-            &json!({"median_ms": median, "p95_ms": p95, "triangles": triangles, "draws": draws, "adapter": adapter}),
-        );
-    }
-    terminal::print(|out| {
-        writeln!(
-            out,
-            "{median:.2} ms a frame (median), {p95:.2} ms (95th percentile) at {}×{} on {adapter}",
-            size[0], size[1]
-        )?;
-        writeln!(out, "{triangles} triangles in {draws} draws, on average")
-    })
 }

@@ -1,6 +1,7 @@
 //! The command line and the window.
 
 mod author;
+mod bench;
 mod cli;
 mod clock;
 mod commands;
@@ -29,7 +30,7 @@ pub fn main() -> ExitCode {
         Command::Render(arguments) => pictures::render(&arguments),
         Command::Check(arguments) => commands::check(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
-        Command::Bench(arguments) => commands::bench(&arguments),
+        Command::Bench(arguments) => bench::bench(&arguments),
         Command::Export(arguments) => export::export(&arguments),
         Command::Completions { shell } => {
             // The library panics if it cannot write, as to a pipe that has closed.

@@ -50,8 +50,10 @@ impl Scribe {
         };
         let mut made = self.edit(loader, request);
         // Beside its original, a duplicate may be off the edge of what it stands on.
-        if let (Err(_), Request::Duplicate(all)) = (&made, request) {
-            made = self.edit(loader, &Request::Duplicate(all.iter().map(|&(id, _)| (id, Vec3::ZERO)).collect()));
+        for way in [-1.0, 0.0] {
+            if let (Err(_), Request::Duplicate(all)) = (&made, request) {
+                made = self.edit(loader, &Request::Duplicate(all.iter().map(|&(id, by)| (id, by * way)).collect()));
+            }
         }
         made.map(|made| (done.to_owned(), made)).map_err(|cause| format!("Cannot {doing}: {cause}"))
     }

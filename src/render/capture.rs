@@ -3,10 +3,10 @@
 use image::RgbaImage;
 
 use super::eye::Tile;
-use super::{Gpu, Modes, Quality, Renderer, Tally, occlusion};
+use super::{Decoration, Gpu, Modes, Quality, Renderer, Tally, occlusion};
 use crate::diagnostic::Diagnostic;
 use crate::scene::Color;
-use crate::world::{View, World};
+use crate::world::{EntityId, View, World};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
@@ -28,7 +28,18 @@ impl Offscreen {
 
     /// Draws one frame, and waits until the GPU has finished it.
     pub fn draw(&mut self, world: &mut World, view: &View, size: [u32; 2]) -> Result<Tally, Diagnostic> {
-        let (_, tally) = self.draw_tile(world, view, &Modes::default(), &Tile::whole(size));
+        self.draw_outlined(world, view, size, &[])
+    }
+
+    pub fn draw_outlined(
+        &mut self,
+        world: &mut World,
+        view: &View,
+        size: [u32; 2],
+        selected: &[EntityId],
+    ) -> Result<Tally, Diagnostic> {
+        let (target, tally) = self.draw_tile(world, view, &Modes::default(), &Tile::whole(size));
+        self.renderer.decorate(Decoration { selected, ..Decoration::default() }, view, size, (&target, FORMAT));
         self.renderer.gpu.finish().map(|()| tally)
     }
 

@@ -54,8 +54,12 @@ impl Renderer {
         size: [u32; 2],
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
     ) {
+        let has_outlines = decoration.selected.len() + decoration.changed.len() > 0;
+        if !has_outlines && decoration.panels.is_none() {
+            return;
+        }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        if decoration.selected.len() + decoration.changed.len() > 0 {
+        if has_outlines {
             self.outline(&mut encoder, &decoration, (view, Tile::whole(size)), (target, format));
         }
         if let Some(Panels { shapes, pixels_per_point, .. }) = decoration.panels {

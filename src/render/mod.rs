@@ -23,6 +23,8 @@ mod screen;
 mod shaders;
 mod shadows;
 mod stage;
+#[cfg(test)]
+mod tests;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3, Vec4};
@@ -178,7 +180,7 @@ impl Renderer {
         self.eye.fill(&self.gpu, &[eye.uniform()]);
         self.frame.fill(&self.gpu, &[frame_uniform(world, &eye, tile, (background, &self.backdrop), &lighting, &lit)]);
 
-        let runs = cull::visible(self.stage.batches(), &eye, None);
+        let runs = self.stage.runs(self.stage.batches(), &eye, None);
         let (solid, see_through) =
             runs.split_at(runs.partition_point(|run| !run.batch.manner.features.contains(Features::BLEND)));
         let floor = cull::visible(self.backdrop.floor.iter(), &eye, None);

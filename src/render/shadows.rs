@@ -1,6 +1,5 @@
 //! Shadow maps, each redrawn only when its eye has changed or something within its sight has.
 
-use super::cull;
 use super::draw::{Recorder, Tools};
 use super::eye::Eye;
 use super::gpu::{Gpu, Scratch, begin_pass, describe};
@@ -86,7 +85,7 @@ impl Maps {
             let pass = begin_pass(encoder, None, Some((&layer.view, wgpu::StoreOp::Store)));
             let mut recorder = Recorder::new(tools, pass, Setup::default(), &bindings);
             let casters = stage.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
-            cull::visible(casters, &wanted.eye, wanted.except).iter().for_each(|run| recorder.depth(run, true));
+            stage.runs(casters, &wanted.eye, wanted.except).iter().for_each(|run| recorder.depth(run, true));
             drawn += 1;
         }
         drawn

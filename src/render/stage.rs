@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 use super::Gpu;
 use super::batch::{Batch, Instance, Manner};
 use super::copies::{Copies, Material, Mesh};
+use super::cull::{self, Run};
+use super::eye::Eye;
 use super::pipelines::Features;
 use crate::assets::{Look, Slot};
 use crate::bounds::Bounds;
@@ -51,6 +53,9 @@ pub struct Stage {
     pub bounds: Bounds,
     /// How many meshes and images are held.
     pub held: usize,
+    /// Nothing is culled or made simpler, so that a test can see what difference that makes.
+    #[cfg(test)]
+    pub draws_everything: bool,
 }
 
 #[derive(Default)]
@@ -70,11 +75,35 @@ impl Stage {
             seating: Seating::default(),
             bounds: Bounds::EMPTY,
             held: 0,
+            #[cfg(test)]
+            draws_everything: false,
         }
     }
 
     pub fn batches(&self) -> impl Iterator<Item = &Batch> {
         self.seating.batches.values()
+    }
+
+    /// What an eye sees of some batches.
+    pub fn runs<'a>(
+        &self,
+        batches: impl Iterator<Item = &'a Batch>,
+        eye: &Eye,
+        except: Option<EntityId>,
+    ) -> Vec<Run<'a>> {
+        #[cfg(test)]
+        if self.draws_everything {
+            let list = super::copies::Indices::Own;
+            let whole = |batch: &'a Batch| Run {
+                batch,
+                instances: 0..batch.instances.len() as u32,
+                list,
+                indices: 0..batch.mesh.count(list),
+                distance: 0.0,
+            };
+            return batches.map(whole).collect();
+        }
+        cull::visible(batches, eye, except)
     }
 
     /// The batch and number of each of an entity's instances.

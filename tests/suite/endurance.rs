@@ -125,11 +125,12 @@ fn it_recovers_from_shrinking_to_nothing_a_swapped_folder_and_a_silent_watcher()
         "commit -m none",
         "checkout -b second",
     ]
-    .map(git);
+    .into_iter()
+    .for_each(git);
     swap_assets(folder.write("p/scene.ron", version(100)), 1);
-    ["add p", "commit -m second"].map(git);
+    ["add p", "commit -m second"].into_iter().for_each(git);
     for (branch, shade) in [("first", 255), ("second", 100), ("first", 255)] {
-        ["checkout none", &format!("checkout {branch}")].map(git);
+        ["checkout none", &format!("checkout {branch}")].into_iter().for_each(git);
         window.wait_for((100, 75), [shade, 0, 0, 255]);
     }
 

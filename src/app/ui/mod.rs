@@ -120,7 +120,7 @@ impl Ui {
 }
 
 fn card(margin: egui::Vec2) -> egui::Frame {
-    egui::Frame::new().fill(Color32::from_rgba_unmultiplied(24, 25, 30, 250)).corner_radius(4).inner_margin(margin)
+    egui::Frame::new().fill(Color32::from_rgb(30, 31, 37)).corner_radius(4).inner_margin(margin)
 }
 
 fn area(name: &str) -> egui::Area {

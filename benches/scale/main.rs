@@ -1,11 +1,18 @@
-//! Large inputs through the library: `cargo bench`. It prints times, and judges none.
+//! Large inputs: `cargo bench`, or `cargo bench -- wide` for the parts with that word. It prints times, and judges none.
+
+mod editor;
+mod wide;
 
 use std::fmt::Write;
+use std::path::Path;
 use std::time::Instant;
 
-use diorama::{Error, Scene};
+use diorama::Scene;
 
-fn timed<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<(T, f64), Error> {
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// With its milliseconds.
+fn timed<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<(T, f64)> {
     let began = Instant::now();
     Ok((work()?, began.elapsed().as_secs_f64() * 1e3))
 }
@@ -37,61 +44,50 @@ fn terrain(side: usize) -> String {
     obj
 }
 
-fn large_models(folder: &std::path::Path) -> Result<(), Box<dyn std::error::Error>> {
+fn large_models(folder: &Path) -> Outcome<()> {
     for (name, side) in [("25.obj", 360), ("250.obj", 1100)] {
         let path = folder.join(name);
         std::fs::write(&path, terrain(side))?;
-        let (_, time) = timed(|| Scene::load(&path))?;
+        let (_, time) = timed(|| Ok(Scene::load(&path)?))?;
         println!("load an OBJ of {} MB: {time:.0} ms", path.metadata()?.len() / 1_000_000);
     }
     Ok(())
 }
 
-fn many_entities(folder: &std::path::Path) -> Result<(), Box<dyn std::error::Error>> {
-    let path = folder.join("many.ron");
-    let line = |i: u32| {
-        format!(
-            "(model: \"cube\", position: ({}.5, {}.25, 0.5), orientation: (0, 0, {})),\n",
-            i % 316,
-            i / 316,
-            i % 360
-        )
-    };
-    let text = format!("(entities: [\n{}])", (0..100_000).map(line).collect::<String>());
-    std::fs::write(&path, &text)?;
-    let (mut scene, time) = timed(|| Scene::load(&path))?;
-    println!("load 100,000 entities: {time:.0} ms");
-
-    let mut times = Vec::new();
-    for edit in 0..9 {
-        std::fs::write(&path, text.replacen("(7.5, 158.25", &format!("(7.5, {edit}"), 1))?;
-        times.push(timed(|| scene.reload())?.1);
-    }
-    println!("reload after editing one of them: {:.1} ms", median(times));
-
-    let ids = scene.entities()[..50_000].to_vec();
-    let mut nudge = |_| Ok(timed(|| ids.iter().try_for_each(|&id| scene.nudge(id, (0.0, 0.0, 0.1))))?.1);
-    println!("move 50,000 of them from code: {:.1} ms", median((0..9).map(&mut nudge).collect::<Result<_, Error>>()?));
+fn moving_from_code(count: usize) -> Outcome<()> {
+    let mut scene = Scene::from_ron(&wide::written(count).replace('§', "1"))?;
+    let ids = scene.entities().to_vec();
+    let nudge = |_| Ok(timed(|| Ok(ids.iter().try_for_each(|&id| scene.nudge(id, (0.0, 0.0, 0.1)))?))?.1);
+    println!("move {count} entities from code: {:.1} ms", median((0..9).map(nudge).collect::<Outcome<_>>()?));
     Ok(())
 }
 
-fn falling_bodies() -> Result<(), Error> {
+fn falling_bodies() -> Outcome<()> {
     let body = |i: u32| {
         let place = [i % 10, i / 10 % 10, i / 100].map(|step| step as f32 * 1.3 + (i % 7) as f32 * 0.04 + 1.0);
         format!("(model: \"{}\", position: {place:?}, body: ()),", ["cube", "sphere"][i as usize % 3 % 2])
     };
     let mut scene =
         Scene::from_ron(&format!("(entities: [(collider: Plane), {}])", (0..1000).map(body).collect::<String>()))?;
-    let step = |step: u32| Ok(timed(|| scene.set_time(f64::from(step) / 120.0))?.1);
-    let mut times: Vec<f64> = (1..=480).map(step).collect::<Result<_, Error>>()?;
+    let step = |step: u32| Ok(timed(|| Ok(scene.set_time(f64::from(step) / 120.0)?))?.1);
+    let mut times: Vec<f64> = (1..=480).map(step).collect::<Outcome<_>>()?;
     times.sort_by(f64::total_cmp);
     println!("step 1,000 bodies as they fall and pile up: {:.1} ms, 95th percentile {:.1} ms", times[240], times[456]);
     Ok(())
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
-    large_models(folder)?;
-    many_entities(folder)?;
-    Ok(falling_bodies()?)
+fn main() -> Outcome<()> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, &dyn Fn() -> Outcome<()>); 5] = [
+        ("models", &|| large_models(folder)),
+        ("code", &|| moving_from_code(50_000).and(moving_from_code(500_000))),
+        ("bodies", &falling_bodies),
+        ("editor", &|| editor::run(folder, 10_000).and(editor::run(folder, 100_000))),
+        ("wide", &|| wide::run(folder)),
+    ];
+    parts
+        .iter()
+        .filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name))
+        .try_for_each(|(_, run)| run())
 }
