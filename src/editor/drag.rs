@@ -8,7 +8,8 @@ use super::gizmo::{Handled, Handles, SNAP_METRES, Tool};
 use super::selection::{Group, Selection};
 use crate::render::Picked;
 use crate::runner::Scene;
-use crate::scene::Adjustment;
+use crate::scene::graph::Figure;
+use crate::scene::{Adjustment, Fields, Role};
 use crate::world::{EntityId, View};
 
 /// What the window shows, and how large.
@@ -87,10 +88,15 @@ impl Editor {
         Some((position, if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }))
     }
 
+    fn offer(&mut self, scene: &Scene, sight: &Sight, at: Vec2, grabs: bool) -> bool {
+        let Some(pose) = self.pose(scene) else { return false };
+        self.handles.aim(sight, self.tool, pose.1, false);
+        self.handles.offer(pose, at, grabs)
+    }
+
     /// Whether a point is on a handle.
     pub fn hover(&mut self, scene: &Scene, sight: &Sight, at: Vec2) -> bool {
-        self.handles.aim(sight, self.tool, false);
-        self.pose(scene).is_some_and(|pose| self.handles.offer(pose, at, false))
+        self.offer(scene, sight, at, false)
     }
 
     pub fn handles(&mut self, scene: &Scene, sight: &Sight, pointer: Vec2) -> Option<GizmoDrawData> {
@@ -110,8 +116,7 @@ impl Editor {
         at: Vec2,
         pick: impl FnOnce(&mut Scene) -> Option<Picked>,
     ) -> bool {
-        self.handles.aim(sight, self.tool, false);
-        let is_handle = self.pose(scene).is_some_and(|pose| self.handles.offer(pose, at, true));
+        let is_handle = self.offer(scene, sight, at, true);
         let picked = (!is_handle && !self.selection.groups.is_empty()).then(|| pick(scene)).flatten();
         let grabbed =
             picked.filter(|picked| self.selection.outlined.contains(&picked.entity)).map(|picked| picked.point);
@@ -126,7 +131,7 @@ impl Editor {
     /// `other_way` turns snapping on if it is off, and off if it is on.
     pub fn drag(&mut self, scene: &mut Scene, sight: &Sight, at: Vec2, other_way: bool) -> Option<()> {
         let (snaps, grabbed) = (self.snaps != other_way, self.drag.as_ref()?.grabbed);
-        self.handles.aim(sight, self.tool, snaps);
+        self.handles.aim(sight, self.tool, self.pose(scene).unwrap_or_default().1, snaps);
         let handled = match grabbed {
             Some(point) => {
                 // Seen from its side, a level plane cannot be pointed at, and only sideways is left.
@@ -147,10 +152,14 @@ impl Editor {
                 Adjustment::Shift(by) => Adjustment::Shift((group.axes * by.truncate()).extend(by.z)),
                 other => other,
             };
-            group.members.iter().map(move |&member| (member, in_parent))
+            let world = &scene.world;
+            let obeys = move |&&id: &&EntityId| world.entity(id).is_some_and(|own| !keeps_its_own(own, adjustment));
+            group.members.iter().filter(obeys).map(move |&member| (member, in_parent))
         });
         scene.world.preview(previews.collect());
-        self.drag.as_mut()?.adjustments = adjustments;
+        let is_written = |(group, _): &(&Group, _)| !(group.follows && matches!(handled, Handled::Moved(_)));
+        self.drag.as_mut()?.adjustments =
+            self.selection.groups.iter().zip(adjustments).filter(is_written).map(|(_, written)| written).collect();
         Some(())
     }
 
@@ -166,27 +175,41 @@ impl Editor {
         scene.world.preview(Default::default());
     }
 
-    fn ask<T>(&mut self, request: impl FnOnce(Vec<T>) -> Request, of_group: impl Fn(&Group) -> T) {
+    fn ask(&mut self, request: Request) {
         if !self.selection.groups.is_empty() && self.drag.is_none() {
-            self.requests.push(request(self.selection.groups.iter().map(of_group).collect()));
+            self.requests.push(request);
         }
     }
 
     /// Moves the selection along the world's axes.
     pub fn nudge(&mut self, scene: &Scene, way: Vec3) {
-        self.ask(Request::Adjust, |group| (group.lead, Adjustment::Shift(group.written_shift(scene, way, 2e-4))));
+        let shift = |group: &Group| (group.lead, Adjustment::Shift(group.written_shift(scene, way, 2e-4)));
+        self.ask(Request::Adjust(self.selection.groups.iter().filter(|group| !group.follows).map(shift).collect()));
     }
 
     pub fn duplicate(&mut self, scene: &Scene) {
         let width = self.selection.bounds(scene).size().x.max(1e-3);
         let step = 10f32.powf(width.log10().floor()).min(SNAP_METRES);
         let way = Vec3::X * ((width / step).round() + 1.0) * step;
-        self.ask(Request::Duplicate, |group| (group.lead, group.written_shift(scene, way, step / 5.0)));
+        let shift =
+            |group: &Group| if group.follows { Vec3::ZERO } else { group.written_shift(scene, way, step / 5.0) };
+        let attached = self.selection.attached.iter().map(|&id| (id, Vec3::ZERO));
+        let groups = self.selection.groups.iter().map(|group| (group.lead, shift(group)));
+        self.ask(Request::Duplicate(groups.chain(attached).collect()));
     }
 
     pub fn delete(&mut self) {
-        self.ask(Request::Delete, |group| group.lead);
+        let leads = self.selection.groups.iter().map(|group| group.lead);
+        self.ask(Request::Delete(leads.chain(self.selection.attached.iter().copied()).collect()));
     }
+}
+
+/// Whether a tile has a turn or a size of its own, which the map's does not change.
+fn keeps_its_own(figure: &Figure, adjustment: Adjustment) -> bool {
+    let from_key = figure.makeup.sources.iter().skip_while(|source| source.role != Role::Tile);
+    let mut of_tile = from_key.take_while(|source| source.role != Role::Use);
+    !matches!(adjustment, Adjustment::Shift(_))
+        && of_tile.any(|source| source.fields.contains(Fields::named(adjustment.field())))
 }
 
 /// What a drag in the world means for one group's text.

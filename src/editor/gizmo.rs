@@ -49,8 +49,13 @@ fn matrices(sight: &Sight) -> [DMat4; 2] {
 }
 
 impl Handles {
-    pub fn aim(&mut self, sight: &Sight, tool: Tool, snaps: bool) {
+    pub fn aim(&mut self, sight: &Sight, tool: Tool, rotation: Quat, snaps: bool) {
         use GizmoMode::*;
+        // The library hides an arrow that points at the eye, but in an orthographic view only at the centre.
+        let arrows = |modes: [GizmoMode; 3], axes: Quat| -> EnumSet<GizmoMode> {
+            let is_end_on = |axis: Vec3| sight.view.is_ortho() && (axes * axis).dot(sight.view.forward()).abs() > 0.95;
+            modes.into_iter().zip(Vec3::AXES).filter(|&(_, axis)| !is_end_on(axis)).map(|(mode, _)| mode).collect()
+        };
         let ([view, projection], size) = (matrices(sight), sight.size.map(|side| side as f32));
         let visuals = GizmoVisuals {
             gizmo_size: 70.0 * sight.scale,
@@ -63,9 +68,9 @@ impl Handles {
             projection_matrix: projection.into(),
             viewport: Rect::from_min_size(math::Pos2::ZERO, size.into()),
             modes: match tool {
-                Tool::Move => TranslateX | TranslateY | TranslateZ,
+                Tool::Move => arrows([TranslateX, TranslateY, TranslateZ], Quat::IDENTITY),
                 Tool::Turn => RotateX | RotateY | RotateZ,
-                Tool::Scale => ScaleX | ScaleY | ScaleZ | ScaleUniform,
+                Tool::Scale => arrows([ScaleX, ScaleY, ScaleZ], rotation) | ScaleUniform,
             },
             orientation: if tool == Tool::Scale { GizmoOrientation::Local } else { GizmoOrientation::Global },
             snapping: snaps,

@@ -66,10 +66,21 @@ impl Stack {
 fn moved(splices: &[Splice], old: &str, new: &str) -> Option<Vec<Splice>> {
     let same = likenesses(old, new);
     let one = |splice: &Splice| {
-        let (old, start) = same.iter().find(|(old, _)| old.start <= splice.span.start && splice.span.end <= old.end)?;
-        Some(Splice::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(*start))
+        let around = same.iter().find(|(old, _)| old.start <= splice.span.start && splice.span.end <= old.end);
+        let (old, start) = carried(&splice.span, old, new).or(around.cloned())?;
+        Some(Splice::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(start))
     };
     splices.iter().map(one).collect()
+}
+
+/// The line that a stretch is inside, and where it starts in `new`, if each text has just one such line.
+/// A comparison takes a line that was moved for one removed and another added.
+fn carried(span: &Span, old: &str, new: &str) -> Option<(Span, usize)> {
+    let start = old[..span.start].rfind('\n')? + 1;
+    let end = span.start + old[span.start..].find('\n')?;
+    let line = (start < span.start && span.end < end && old != new).then(|| &old[start - 1..=end])?;
+    let only = |text: &str| text.find(line).filter(|&at| !text[at + 1..].contains(line));
+    only(old).and(only(new)).map(|at| (start..end, at + 1))
 }
 
 /// The stretches of `old` that are still in `new`, each with where it starts there.

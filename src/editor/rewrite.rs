@@ -1,10 +1,11 @@
 //! The smallest edits to one entity's or camera's text that say a change.
 
+use foldhash::HashMap;
 use glam::{Quat, Vec3};
 
 use super::terms::{self, Change};
 use crate::scene::schema::{self, ENTITY};
-use crate::scene::{Adjustment, Orientation, Template};
+use crate::scene::{Adjustment, Name, Orientation, Relations, Template};
 use crate::syntax::{self, Kind, Node, Splice, Step, Style, insert_in, spliced};
 use crate::world::{Lens, View};
 
@@ -137,7 +138,9 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
 /// Makes the camera that `text` is show a view.
 pub fn aim(text: &str, view: &View, style: Style) -> Edit {
     let camera = syntax::parse(text).0;
-    let step = 10f64.powf((f64::from(view.distance) / 200.0).log10().floor());
+    // From nearly overhead, a small step sideways is all that says which way is up.
+    let sideways = Some(view.pitch.cos()).filter(|&share| share > 1e-5).unwrap_or(1.0);
+    let step = 10f64.powf(f64::from(view.distance * (sideways / 50.0).min(1.0 / 200.0)).log10().floor());
     let round = |number: f32| (f64::from(number) / step).round() * step;
     let (mut splices, mut missing) = (Vec::new(), Vec::new());
     for (key, point) in [("position", view.position), ("look_at", view.target())] {
@@ -159,13 +162,28 @@ pub fn aim(text: &str, view: &View, style: Style) -> Edit {
     Ok(splices)
 }
 
+/// Makes the references of the entity that `text` is begin with new names in place of old ones.
+pub fn redirect(text: &str, renamed: &HashMap<Name, String>) -> Vec<Splice> {
+    let entity = syntax::parse(text).0;
+    let one = |key: &str| {
+        let value = entity.field(text, key)?.bare(text);
+        let quoted = Some(value.field(text, "of").unwrap_or(value)).filter(|quoted| quoted.kind == Kind::Text)?;
+        let reference = syntax::unquote(text, quoted.span.clone());
+        let (old, rest) = reference.split_at(reference.find(['/', '[']).unwrap_or(reference.len()));
+        Some(Splice::new(quoted.span.clone(), format!("{:?}", renamed.get(old)?.clone() + rest)))
+    };
+    Relations::FIELDS.into_iter().chain(["parent"]).filter_map(one).collect()
+}
+
 /// Gives the entity that `text` is a name that `is_taken` does not refuse, if it has one at all.
-pub fn rename(text: &str, mut is_taken: impl FnMut(&str) -> bool) -> Option<Splice> {
+/// Returns the old name and the new with the splice.
+pub fn rename(text: &str, mut is_taken: impl FnMut(&str) -> bool) -> Option<((Name, String), Splice)> {
     let entity = syntax::parse(text).0;
     let quoted =
         entity.field(text, "name").map(|name| name.bare(text)).filter(|name| name.kind == Kind::Text)?.span.clone();
     let (name, inside) = (syntax::unquote(text, quoted.clone()), syntax::inside_quotes(text, quoted));
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = (2u64..).find(|number| !is_taken(&format!("{stem}{number}")))?;
-    Some(Splice::new(inside.end - (name.len() - stem.len())..inside.end, number.to_string()))
+    let splice = Splice::new(inside.end - (name.len() - stem.len())..inside.end, number.to_string());
+    Some(((Name::new(&name), format!("{stem}{number}")), splice))
 }

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 
 use super::history::Stack;
 use super::rewrite::{self, Edit};
 use crate::files::{self, Source, TextFile, sniff};
 use crate::runner::{Loader, Shown};
-use crate::scene::{Adjustment, Fields, Locator, Role};
+use crate::scene::{Adjustment, Fields, Locator, Role, names};
 use crate::syntax::{self, Span, Splice, Style, insert_after, insert_in, spliced};
 use crate::world::{EntityId, View};
 
@@ -39,7 +39,7 @@ pub struct Scribe {
 
 impl Scribe {
     pub fn act(&mut self, loader: &mut Loader, request: &Request) -> Outcome {
-        let (doing, done) = match request {
+        let (doing, mut done) = match request {
             Request::Adjust(_) => ("change it", "Saved"),
             Request::Duplicate(_) => ("duplicate it", "Duplicated"),
             Request::Delete(_) => ("delete it", "Deleted"),
@@ -53,12 +53,15 @@ impl Scribe {
         for way in [-1.0, 0.0] {
             if let (Err(_), Request::Duplicate(all)) = (&made, request) {
                 made = self.edit(loader, &Request::Duplicate(all.iter().map(|&(id, by)| (id, by * way)).collect()));
+                done = if way == 0.0 { "Duplicated in the same place, as there is no room beside it" } else { done };
             }
         }
-        made.map(|made| (done.to_owned(), made)).map_err(|cause| format!("Cannot {doing}: {cause}"))
+        let made = made.map_err(|cause| format!("Cannot {doing}: {cause}"))?;
+        Ok((if made.is_some() { done } else { "Nothing changed" }.to_owned(), made.unwrap_or_default()))
     }
 
-    fn edit(&mut self, loader: &mut Loader, request: &Request) -> Result<Vec<EntityId>, String> {
+    /// Returns the entities that it made, or nothing if the text stays as it is.
+    fn edit(&mut self, loader: &mut Loader, request: &Request) -> Result<Option<Vec<EntityId>>, String> {
         let (file, shown) = current(loader)?;
         let locator = shown.locator().ok_or("there is no scene")?;
         let page = Page { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
@@ -67,7 +70,8 @@ impl Scribe {
                 Ok(page.adjust(node, &own, adjustment)?.into_iter().map(|splice| splice.shifted(own.start)).collect())
             })?,
             Request::Duplicate(all) => page.duplicate(all)?,
-            Request::Delete(all) => page.each(&Vec::from_iter(all.iter().map(|&id| (id, ()))), |_, own, ()| {
+            Request::Delete(all) => page.each(&Vec::from_iter(all.iter().map(|&id| (id, ()))), |node, own, ()| {
+                page.keep_numbering(node, node)?;
                 Ok(syntax::remove(page.text, own))
             })?,
             Request::Add(model, at) => page.add(loader, model, *at)?,
@@ -89,7 +93,7 @@ impl Scribe {
         }
         let (new, undoing) = spliced(&file.text, &splices);
         if new == file.text {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         commit(loader, &file, &new)?;
         let made = match request {
@@ -104,7 +108,7 @@ impl Scribe {
             _ => self.redo = Stack::default(),
         }
         if matches!(request, Request::Undo) { &mut self.redo } else { &mut self.undo }.push(&file.text, new, undoing);
-        Ok(made)
+        Ok(Some(made))
     }
 }
 
@@ -187,6 +191,26 @@ impl Page<'_> {
         rewrite::adjust(&self.text[own.clone()], adjustment, inherited)
     }
 
+    /// Entities without a name are known by number. Refuses if a reference to a namesake of `node`,
+    /// from the node `first` on, would come to mean another.
+    fn keep_numbering(&self, node: usize, first: usize) -> Result<(), String> {
+        let nodes = &self.shown.expansion.nodes;
+        let base = nodes[node].makeup.base();
+        let renumbered = |asker: usize| {
+            let (makeup, parent) = (&nodes[asker].makeup, nodes[asker].parent.map(|parent| parent as usize));
+            let relations = makeup.relations.references().into_iter().zip(self.shown.links.of(asker));
+            relations.chain([(makeup.parent.as_ref(), parent)]).find_map(|(reference, target)| {
+                let counts = reference?.split('/').any(|label| names::base_of(label) == base);
+                reference.filter(|_| counts && target >= Some(first))
+            })
+        };
+        let askers = if nodes[node].makeup.name.is_none() { 0..nodes.len() } else { 0..0 };
+        match askers.filter(|&asker| nodes[asker].makeup.rare.is_some()).find_map(renumbered) {
+            Some(reference) => Err(format!("`{reference}` would no longer mean the same entity; give that a `name`")),
+            None => Ok(()),
+        }
+    }
+
     fn duplicate(&self, entities: &[(EntityId, Vec3)]) -> Edit {
         let mut taken: HashSet<String> = self
             .shown
@@ -196,10 +220,19 @@ impl Page<'_> {
             .filter_map(|node| node.makeup.name.as_deref())
             .map(String::from)
             .collect();
+        let (mut renamed, mut renamings) = (HashMap::default(), HashMap::default());
+        self.each(entities, |node, own, _| {
+            if let Some((names, splice)) = rewrite::rename(&self.text[own], |name| !taken.insert(name.to_owned())) {
+                renamed.extend([names]);
+                renamings.insert(node, splice);
+            }
+            Ok(Vec::new())
+        })?;
         self.each(entities, |node, own, &shift| {
+            self.keep_numbering(node, node + 1)?;
             let text = &self.text[own.clone()];
             let mut splices = self.adjust(node, &own, Adjustment::Shift(shift))?;
-            splices.extend(rewrite::rename(text, |name| !taken.insert(name.to_owned())));
+            splices.extend(renamings.remove(&node).into_iter().chain(rewrite::redirect(text, &renamed)));
             Ok(insert_after(self.text, own, &spliced(text, &splices).0, Style::of(text, &syntax::parse(text).0)))
         })
     }

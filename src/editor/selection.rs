@@ -6,6 +6,7 @@ use glam::{Affine3A, Mat2, Vec3};
 use crate::bounds::Bounds;
 use crate::diagnostic::Place;
 use crate::runner::Scene;
+use crate::scene::graph::Node;
 use crate::world::EntityId;
 
 /// The entities that one piece of the scene's own text comes to: one, or the copies of a repeat.
@@ -15,6 +16,8 @@ pub struct Group {
     pub members: Vec<EntityId>,
     /// The ways that the X and Y of its written position go, in its parent's frame.
     pub axes: Mat2,
+    /// It is on or beside something else that is selected, and so moves with that.
+    pub follows: bool,
 }
 
 #[derive(Default)]
@@ -23,6 +26,8 @@ pub struct Selection {
     pub picked: Vec<EntityId>,
     /// Without those that are under another.
     pub groups: Vec<Group>,
+    /// The leads of the rest, where `parent` puts them under a group but their text stands apart.
+    pub attached: Vec<EntityId>,
     /// The groups' members and their descendants.
     pub outlined: Vec<EntityId>,
     /// Where the last that was picked is written, with its text.
@@ -38,23 +43,32 @@ impl Selection {
         let (nodes, mut seen) = (&shown.expansion.nodes, HashSet::default());
         let leads = picked.iter().filter_map(|&id| Some(locator.listed(nodes, shown.node(id)?)));
         let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].origin())).collect();
-        let is_carried = |lead: usize| {
-            let mut above = std::iter::successors(nodes[lead].parent, |&node| nodes[node as usize].parent);
+        let is_under = |lead: usize, up: fn(&Node) -> Option<u32>| {
+            let mut above = std::iter::successors(up(&nodes[lead]), |&node| up(&nodes[node as usize]));
             above.any(|node| seen.contains(&nodes[node as usize].origin()))
+        };
+        let is_carried = |lead: usize| is_under(lead, |node| node.parent);
+        let follows = |lead: usize| {
+            let leader = |&node: &usize| shown.links.of(node)[1].or(shown.links.of(node)[0]);
+            std::iter::successors(leader(&lead), leader)
+                .any(|node| seen.contains(&nodes[node].origin()) || is_carried(node))
         };
         let group = |lead: usize| Group {
             lead: shown.ids[lead],
             members: locator.fellows(nodes, lead).map(|node| shown.ids[node]).collect(),
             axes: shown.expansion.axes.get(&nodes[lead].origin()).copied().unwrap_or(Mat2::IDENTITY),
+            follows: follows(lead),
         };
         let groups: Vec<Group> = leads.iter().copied().filter(|&lead| !is_carried(lead)).map(group).collect();
+        let apart = leads.iter().filter(|&&lead| is_carried(lead) && !is_under(lead, |node| node.container));
+        let attached = apart.map(|&lead| shown.ids[lead]).collect();
         let outlined = world.with_descendants(groups.iter().flat_map(|group| group.members.clone()).collect());
         let written = picked.last().and_then(|&id| shown.node(id)).map(|node| {
             let (file, span) = locator.span(nodes, node, &[]);
             let source = &locator.project.files[file].document.source;
             (source.place(span.clone()), source.text[span].chars().take(1500).collect())
         });
-        Self { picked, groups, outlined, written }
+        Self { picked, groups, attached, outlined, written }
     }
 
     pub fn bounds(&self, scene: &Scene) -> Bounds {

@@ -8,8 +8,10 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::{Editor, Outcome, Request, Scribe};
+use crate::bounds::Bounds;
 use crate::runner::Scene;
 use crate::scene::Adjustment::{self, *};
+use crate::world::View;
 
 /// A scene file in a folder of its own.
 pub struct Desk {
@@ -298,4 +300,56 @@ proptest! {
         versions.iter().skip(1).try_for_each(|_| desk.act(&mut scene, Request::Redo).map(drop)).map_err(TestCaseError::fail)?;
         prop_assert_eq!(&desk.text(), versions.last().unwrap());
     }
+}
+
+/// The text after a command on some entities, or why it was declined.
+fn after(entities: &str, paths: &[&str], command: impl FnOnce(&mut Editor, &Scene)) -> Result<String, String> {
+    let (mut desk, mut scene) = Desk::new(format!("(entities: [{entities}])"));
+    let mut editor = Editor::default();
+    editor.select(&scene, paths.iter().map(|path| scene.find(path).unwrap()).collect());
+    command(&mut editor, &scene);
+    desk.act(&mut scene, editor.requests.remove(0))?;
+    Ok(desk.text().strip_prefix("(entities: [").unwrap().strip_suffix("])").unwrap().to_owned())
+}
+
+#[test]
+fn what_rests_on_or_hangs_from_a_selected_entity_goes_with_it() {
+    let (table, moved) = (r#"(name: "t", model: "cube")"#, r#"(name: "t2", model: "cube", position: (1.1, 0, 0))"#);
+    for tie in ["on", "parent"] {
+        let cup = format!(r#"(name: "cup", model: "cone", scale: 0.5, {tie}: "t")"#);
+        let (both, copy) = (format!("{table}, {cup}"), cup.replace("cup", "cup2").replace("\"t\"", "\"t2\""));
+        let nudged = after(&both, &["t", "cup"], |editor, scene| editor.nudge(scene, Vec3::X * 1.1));
+        assert_eq!(nudged, Ok(format!("{}, {cup}", moved.replace("t2", "t"))));
+        assert_eq!(after(&both, &["t", "cup"], Editor::duplicate), Ok(format!("{table}, {moved}, {cup}, {copy}")));
+        assert_eq!(after(&both, &["t", "cup"], |editor, _| editor.delete()).as_deref().map(str::trim), Ok(""));
+    }
+}
+
+#[test]
+fn an_edit_never_turns_a_numbered_reference_to_another_entity() {
+    let cubes = r#"(model: "cube"), (model: "cube"), (model: "cube"), (model: "cone", on: "cube#2")"#;
+    let delete = |path| after(cubes, &[path], |editor, _| editor.delete());
+    let duplicate = |path| after(cubes, &[path], Editor::duplicate);
+    for declined in [delete("cube"), delete("cube#2"), duplicate("cube")] {
+        assert!(declined.unwrap_err().contains("`cube#2` would no longer mean"));
+    }
+    assert!(delete("cube#3").is_ok() && duplicate("cube#2").is_ok());
+}
+
+#[test]
+fn undo_follows_a_line_that_was_moved() {
+    let [a, b, c] = ["a", "b", "c"].map(|name| format!("(name: \"{name}\", model: \"cube\"),\n"));
+    let (mut desk, mut scene) = Desk::new(format!("(entities: [\n{a}{b}{c}])"));
+    desk.nudge(&mut scene, "a", Vec3::X).unwrap();
+    let nudged = a.replace("),", ", position: (1, 0, 0)),");
+    desk.type_over(&format!("{nudged}{b}{c}"), &format!("{b}{c}{nudged}"));
+    desk.act(&mut scene, Request::Undo).unwrap();
+    assert_eq!(desk.text(), format!("(entities: [\n{b}{c}{a}])"));
+}
+
+#[test]
+fn saving_a_plan_view_as_it_is_changes_nothing() {
+    let (mut desk, mut scene) = Desk::new("(camera: (position: (-0.01, 0, 20), look_at: (0, 0, 0), ortho: 12))");
+    let view = View::of(&scene.settings().camera, [100; 2], || Bounds::EMPTY);
+    assert_eq!(desk.act(&mut scene, Request::SaveView(None, view)).unwrap().0, "Nothing changed");
 }

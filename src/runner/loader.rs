@@ -134,7 +134,7 @@ impl Loader {
         }
         let images = self.looks.images.clone();
         (self.shown, self.settings) =
-            (Arc::new(Shown { project: Some(project), expansion, ids, worn, images }), settings);
+            (Arc::new(Shown { project: Some(project), expansion, links, ids, worn, images }), settings);
         self.send(update);
     }
 

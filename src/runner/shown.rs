@@ -6,6 +6,7 @@ use slotmap::SecondaryMap;
 
 use crate::scene::Locator;
 use crate::scene::expand::{Expansion, Project};
+use crate::scene::graph::Links;
 use crate::syntax::Span;
 use crate::world::{EntityId, LookId};
 
@@ -14,6 +15,7 @@ use crate::world::{EntityId, LookId};
 pub struct Shown {
     pub project: Option<Arc<Project>>,
     pub expansion: Expansion,
+    pub links: Links,
     pub ids: Vec<EntityId>,
     pub worn: Vec<Option<LookId>>,
     pub images: Vec<crate::assets::ImageUse>,

@@ -117,6 +117,14 @@ pub struct Links {
     pub avoided: Vec<Vec<u32>>,
 }
 
+impl Links {
+    /// What each of a node's relations refers to: one node, or the first copy of a repeat.
+    pub fn of(&self, node: usize) -> [Option<usize>; 3] {
+        let tie = self.ties.binary_search_by_key(&(node as u32), |(own, _)| *own);
+        tie.map_or([None; 3], |tie| self.ties[tie].1.map(|target| Some(self.targets[target? as usize][0])))
+    }
+}
+
 /// Resolves references, and reports cycles of parents and namesakes.
 pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnostic>) {
     let Expansion { nodes, scatters, empty, has_gaps, .. } = expansion;

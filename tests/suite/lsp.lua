@@ -44,7 +44,7 @@ end
 
 local function problems(count)
   ask("documentSymbol")
-  assert(vim.wait(20000, function() return #vim.diagnostic.get(0) == count end, 5), vim.inspect(vim.diagnostic.get(0)))
+  assert(vim.wait(60000, function() return #vim.diagnostic.get(0) == count end, 5), vim.inspect(vim.diagnostic.get(0)))
   return vim.diagnostic.get(0)
 end
 

@@ -205,6 +205,18 @@ mod tests {
     }
 
     #[test]
+    fn in_a_plan_view_the_upward_handle_never_takes_a_drag() {
+        let mut glass = Glass::new();
+        let off_centre =
+            SCENE.replace("(0, 0, 9)", "(0, -0.01, 9)").replace("scale", "position: (-0.6, 0.6, 0), scale");
+        (glass.desk, glass.viewer.scene) = Desk::new(&off_centre);
+        glass.viewer.editor.has_handles = true;
+        glass.touch(&[(1, Started, [40.0; 2]), (1, Ended, [40.0; 2])]);
+        glass.touch(&[(2, Started, [40.0; 2]), (2, Moved, [40.0, 70.0]), (2, Ended, [40.0, 70.0])]);
+        assert_eq!(glass.desk.text(), off_centre.replace(" 0.6, 0)", " 0.3, 0)"));
+    }
+
+    #[test]
     fn a_second_finger_ends_a_drag_and_two_pan_and_zoom() {
         let mut glass = Glass::new();
         glass.touch(&TAP);

@@ -1,0 +1,174 @@
+//! What values must satisfy beyond their types, whether they come from text or from code.
+
+mod entity;
+mod settings;
+
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::*;
+use crate::diagnostic::Diagnostic;
+use crate::syntax::Step;
+
+/// Squares and products of numbers up to this stay finite.
+pub const LARGEST: f32 = 1e12;
+
+/// A problem with the value at the end of a path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mistake {
+    pub path: Vec<Step>,
+    pub diagnostic: Diagnostic,
+}
+
+impl Mistake {
+    /// For a value from code, which has no text to point at: the message names the field instead.
+    pub fn into_placeless(self) -> Diagnostic {
+        let step = |step: &Step| match step {
+            Step::Key(key) => format!(".{key}"),
+            Step::Index(index) => format!("[{index}]"),
+        };
+        let field: String = self.path.iter().map(step).collect();
+        let message = format!("`{}`: {}", field.trim_start_matches('.'), self.diagnostic.message);
+        Diagnostic { message: message.trim_start_matches("``: ").to_owned(), ..self.diagnostic }
+    }
+}
+
+pub trait Check {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>);
+
+    fn mistakes(&self) -> Vec<Mistake> {
+        let mut checker = Checker::default();
+        self.check(&mut checker);
+        checker.mistakes
+    }
+}
+
+/// A [`Step`] that costs nothing until there is a mistake.
+#[derive(Clone, Copy)]
+enum At<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+#[derive(Default)]
+pub struct Checker<'a> {
+    path: SmallVec<[At<'a>; 8]>,
+    mistakes: Vec<Mistake>,
+}
+
+impl<'a> Checker<'a> {
+    fn within(&mut self, at: At<'a>, check: impl FnOnce(&mut Self)) {
+        self.path.push(at);
+        check(self);
+        self.path.pop();
+    }
+
+    pub fn field(&mut self, key: &'a str, value: &'a impl Check) {
+        self.within(At::Key(key), |checker| value.check(checker));
+    }
+
+    #[cold]
+    fn fail(&mut self, message: impl Into<String>, help: Option<String>) {
+        let step = |at: &At| match *at {
+            At::Key(key) => key.into(),
+            At::Index(index) => Step::Index(index),
+        };
+        let path = self.path.iter().map(step).collect();
+        self.mistakes.push(Mistake { path, diagnostic: Diagnostic::error(message).maybe_help(help) });
+    }
+
+    fn require(&mut self, key: &'a str, holds: bool, message: &str) {
+        if !holds {
+            self.within(At::Key(key), |checker| checker.fail(message, None));
+        }
+    }
+
+    fn between(&mut self, key: &'a str, value: f32, range: RangeInclusive<f32>) {
+        if !range.contains(&value) {
+            self.require(key, false, &format!("`{key}` must be from {} to {}", range.start(), range.end()));
+        }
+    }
+
+    fn at_least_zero(&mut self, key: &'a str, value: &'a f32) {
+        self.field(key, value);
+        if *value < 0.0 {
+            self.require(key, false, &format!("`{key}` cannot be negative"));
+        }
+    }
+
+    fn positive(&mut self, key: &'a str, value: Option<&'a f32>) {
+        let Some(value) = value else { return };
+        self.field(key, value);
+        if *value <= 0.0 {
+            self.require(key, false, &format!("`{key}` must be more than 0"));
+        }
+    }
+
+    fn direction(&mut self, key: &'a str, vector: &'a Vec3) {
+        self.field(key, vector);
+        if vector.length_squared() < f32::MIN_POSITIVE {
+            self.require(key, false, &format!("`{key}` has no length, so it points nowhere"));
+        }
+    }
+}
+
+impl<T: Check> Check for Option<T> {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        self.iter().for_each(|value| value.check(checker));
+    }
+}
+
+impl<T: Check> Check for Table<T> {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        self.iter().for_each(|(name, value)| checker.field(name, value));
+    }
+}
+
+fn each<'a, T>(checker: &mut Checker<'a>, items: &'a [T], check: impl Fn(&'a T, &mut Checker<'a>)) {
+    for (index, item) in items.iter().enumerate() {
+        checker.within(At::Index(index), |checker| check(item, checker));
+    }
+}
+
+impl Check for f32 {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        if self.is_nan() {
+            checker.fail("this is not a number", None);
+        } else if self.abs() > LARGEST {
+            checker.fail("this number is too large", Some(format!("the limit is {LARGEST:e}")));
+        }
+    }
+}
+
+impl Check for Vec3 {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        if !self.abs().cmple(Vec3::splat(LARGEST)).all() {
+            each(checker, self.as_ref(), f32::check);
+        }
+    }
+}
+
+impl Check for Color {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        if !self.0.iter().all(|part| (0.0..=1.0).contains(part)) {
+            let [red, green, blue, _] = self.0.map(|part| part as u8);
+            let bytes = self.0.iter().all(|&part| f32::from(part as u8) == part);
+            let help = bytes.then(|| format!("write `\"#{red:02x}{green:02x}{blue:02x}\"`"));
+            checker.fail("the parts of a colour run from 0 to 1", help);
+        }
+    }
+}
+
+impl Check for Name {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        if self.is_empty() {
+            checker.fail("this cannot be empty", None);
+        } else if self.contains(['\n', '\t', '\r', '\0']) {
+            let meant = self.replace('\n', "/n").replace('\t', "/t").replace('\r', "/r").replace('\0', "/0");
+            let help = format!("use `/` in paths: \"{meant}\"");
+            checker.fail("a backslash in quotes starts an escape", Some(help));
+        }
+    }
+}
