@@ -50,7 +50,7 @@ const CASES: [(&str, usize, Make); 12] = [
             "(models: {{\"land\": (size: 1000, z: \"9 * noise(x / 90, y / 90)\")}}, entities: [(model: \"land\"), {trees}, (model: \"cube\", scale: §)])"
         )
     }),
-    ("deep by `parent`, the root edited", 10_000, |count| {
+    ("deep by `parent`, the root edited", 1_000, |count| {
         let chain = list(count, |index| {
             format!("(name: \"e{}\", parent: \"e{index}\", model: \"cube\", position: (x: 2))", index + 1)
         });

@@ -8,6 +8,9 @@ use wgpu::util::DeviceExt;
 
 use crate::diagnostic::{Diagnostic, quoted_list};
 
+/// About how much of images may wait to be copied to the device.
+const STAGED_BYTES: u64 = 4 << 20;
+
 #[derive(Clone)]
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -165,13 +168,19 @@ impl Gpu {
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let plan =
             wgpu::TextureDescriptor { mip_level_count: levels.len() as u32, ..describe(levels[0].0, format, usage) };
-        let texture = self.device.create_texture(&plan);
+        let (texture, before) = (self.device.create_texture(&plan), self.uploaded());
         for (level, (size, bytes)) in (0..).zip(levels) {
             self.count(bytes);
             let layout =
                 wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size[1]), ..Default::default() };
             let target = wgpu::TexelCopyTextureInfo { mip_level: level, ..texture.as_image_copy() };
             self.queue.write_texture(target, bytes, layout, describe(size, format, usage).size);
+        }
+        // wgpu keeps a second copy of all that is written until the next submission has ended.
+        if self.uploaded() / STAGED_BYTES > before / STAGED_BYTES {
+            self.queue.submit([]);
+            // A failure shows again when the frame is finished.
+            let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
         }
         texture.create_view(&Default::default())
     }

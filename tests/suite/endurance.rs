@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use crate::common::*;
+use crate::display::wait_until;
 use crate::driver::Window;
 
 /// A scene whose picture has `shade` of red in the middle, and whose model and image are also new each time.
@@ -172,6 +173,21 @@ fn a_kill_at_the_first_sign_of_writing_leaves_the_old_file_or_the_new() {
             drop((process.kill(), process.wait()));
             assert!([untidy.as_bytes(), &new].contains(&&fs::read(before).unwrap()[..]), "{name}");
         }
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_long_render_and_leaves_only_whole_pictures() {
+    let folder = Folder::new();
+    let arguments = ["render", "scene.ron", "-o", "out.png", "--size", "64x64", "--frames", "9000"];
+    let process = folder.write("scene.ron", "()").command(&arguments).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("a picture is written", || folder.path("out-0001.png").exists());
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", process.id())]).status().unwrap().success());
+    let output = process.wait_with_output().unwrap();
+    assert!(!output.status.success() && output.stderr.is_empty(), "{}", stderr(&output));
+    let paths = fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|own| own == "png")) {
+        assert_eq!(diorama::image::open(path).unwrap().width(), 64);
     }
 }
 

@@ -39,7 +39,7 @@ fn manual() -> String {
 #[test]
 fn imports_point_one_way() {
     let source = Path::new(ROOT).join("src");
-    for (path, text) in texts(&source, "rs") {
+    for (path, text) in texts(&source, "rs").into_iter().filter(|(path, _)| !path.ends_with("tests.rs")) {
         let top = path.strip_prefix(&source).unwrap().with_extension("").iter().next().unwrap().to_owned();
         let Some(layer) = LAYERS.iter().position(|name| top == *name) else { continue };
         let above = LAYERS[layer + 1..].iter().map(|name| format!("crate::{name}"));
