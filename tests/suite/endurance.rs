@@ -180,7 +180,11 @@ fn a_kill_at_the_first_sign_of_writing_leaves_the_old_file_or_the_new() {
 fn ctrl_c_ends_a_long_render_and_leaves_only_whole_pictures() {
     let folder = Folder::new();
     let arguments = ["render", "scene.ron", "-o", "out.png", "--size", "64x64", "--frames", "9000"];
-    let process = folder.write("scene.ron", "()").command(&arguments).stderr(Stdio::piped()).spawn().unwrap();
+    // Tests that are run in the background inherit a shell's deafness to the signal.
+    let mut command = Command::new("env");
+    command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_diorama")]).args(arguments).stderr(Stdio::piped());
+    let process =
+        command.env("NODEVICE_SELECT", "1").current_dir(folder.write("scene.ron", "()").path("")).spawn().unwrap();
     wait_until("a picture is written", || folder.path("out-0001.png").exists());
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", process.id())]).status().unwrap().success());
     let output = process.wait_with_output().unwrap();
