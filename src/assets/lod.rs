@@ -1,7 +1,8 @@
 //! Simpler versions of a mesh, for where it is too small on screen to tell.
 
 use glam::Vec2;
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use optimesh::simplifier::{self, Attributes, SimplifyTarget, VertexData};
+use optimesh::vcacheoptimizer::optimize_vertex_cache;
 
 use super::primitive::{Draft, Vertex};
 
@@ -39,40 +40,32 @@ fn metres_per_uv(mesh: &Draft) -> f32 {
 pub fn build(mesh: &Draft) -> Vec<Lod> {
     const STRIDE: usize = size_of::<Vertex>();
     // The simplifier knows nothing of vertex colours, and would smear them.
-    let simple = mesh.triangles().len() < 4 * FEWEST_TRIANGLES || !mesh.extras.is_empty();
-    let positions = VertexDataAdapter::new(bytemuck::cast_slice(&mesh.vertices), STRIDE, 0);
-    let Some(positions) = positions.ok().filter(|_| !simple) else { return Vec::new() };
-    let attributes: Vec<f32> = mesh
-        .vertices
-        .iter()
-        .flat_map(|vertex| bytemuck::cast::<Vertex, [f32; 8]>(*vertex).into_iter().skip(3))
-        .collect();
-    let locks = vec![false; mesh.vertices.len()];
-    let scale = meshopt::simplify_scale(&positions);
+    if mesh.triangles().len() < 4 * FEWEST_TRIANGLES || !mesh.extras.is_empty() {
+        return Vec::new();
+    }
+    let floats: &[f32] = bytemuck::cast_slice(&mesh.vertices);
+    let positions = VertexData { positions: floats, count: mesh.vertices.len(), stride: STRIDE };
+    let scale = simplifier::simplify_scale(floats, mesh.vertices.len(), STRIDE);
     // An image that slides over the surface is plainer to see than a surface that moves as far.
     let uv_weight = (2.0 * metres_per_uv(mesh) / scale).min(8.0);
 
+    let weights = [0.5, 0.5, 0.5, uv_weight, uv_weight];
+    // The normal and the UV follow the position in each vertex.
+    let attributes = Attributes { data: &floats[3..], stride: STRIDE, weights: &weights, count: weights.len() };
     let mut lods: Vec<Lod> = Vec::new();
     loop {
         let (finer, so_far) = lods.last().map_or((&mesh.indices, 0.0), |lod| (&lod.indices, lod.error));
-        let mut error = 0.0;
         // Borders stay, so that no gap opens between the parts of one model.
-        let mut indices = meshopt::simplify_with_attributes_and_locks(
-            finer,
-            &positions,
-            &attributes,
-            &[0.5, 0.5, 0.5, uv_weight, uv_weight],
-            5 * size_of::<f32>(),
-            &locks,
-            finer.len() / 6 * 3,
-            0.2,
-            SimplifyOptions::LockBorder,
-            Some(&mut error),
-        );
-        if indices.len() * 5 > finer.len() * 4 || indices.len() < FEWEST_TRIANGLES * 3 / 2 {
+        let options = simplifier::SIMPLIFY_LOCK_BORDER;
+        let target = SimplifyTarget { target_index_count: finer.len() / 6 * 3, target_error: 0.2, options };
+        let mut simpler = vec![0; finer.len()];
+        let (count, error) =
+            simplifier::simplify_with_attributes(&mut simpler, finer, &positions, &attributes, None, &target);
+        if count * 5 > finer.len() * 4 || count < FEWEST_TRIANGLES * 3 / 2 {
             return lods;
         }
-        meshopt::optimize_vertex_cache_in_place(&mut indices, mesh.vertices.len());
+        let mut indices = vec![0; count];
+        optimize_vertex_cache(&mut indices, &simpler[..count], mesh.vertices.len());
         lods.push(Lod { indices, error: (error * scale).hypot(so_far) });
     }
 }

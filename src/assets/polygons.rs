@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::primitive::Draft;
+use super::primitive::{Draft, weld};
 
 impl Draft {
     /// Twice a polygon's area, along its normal.
@@ -50,7 +50,7 @@ pub fn smooth(drafts: &mut [(&mut Draft, &[u32])]) {
         let bits = draft.vertices.iter().map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
         bits.zip(*groups).map(|([x, y, z], &group)| [x, y, z, group])
     });
-    let (count, shared) = meshopt::generate_vertex_remap(&keys.collect::<Vec<_>>(), None);
+    let (count, shared) = weld(&keys.collect::<Vec<_>>());
     let mut sums = vec![Vec3::ZERO; count];
     let mut rest = &shared[..];
     for (draft, groups) in drafts.iter().filter(|(_, groups)| !groups.is_empty()) {

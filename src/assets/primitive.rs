@@ -69,6 +69,14 @@ pub struct Draft {
     pub outline: Vec<u8>,
 }
 
+/// Numbers the distinct keys. Returns how many there are, and the number of each key.
+pub fn weld<T: Pod>(keys: &[T]) -> (usize, Vec<u32>) {
+    let mut numbers = vec![0; keys.len()];
+    let count =
+        optimesh::indexgenerator::generate_vertex_remap(&mut numbers, None, bytemuck::cast_slice(keys), size_of::<T>());
+    (count, numbers)
+}
+
 /// A stretch of indices that can be culled alone.
 #[derive(Debug)]
 pub struct Chunk {
@@ -179,7 +187,7 @@ impl Primitive {
     fn find_edges(&self) -> Vec<u32> {
         // Adding zero turns -0.0 into 0.0, whose bits differ.
         let positions: Vec<Vec3> = self.vertices.iter().map(|vertex| vertex.position + 0.0).collect();
-        let (_, welded) = meshopt::generate_vertex_remap(&positions, None);
+        let (_, welded) = weld(&positions);
         let mut sides: Vec<([u32; 2], u32)> = Vec::with_capacity(self.indices.len());
         for corner in 0..self.triangles().len() * 3 {
             let [a, b] = self.side(corner).map(|index| welded[index as usize]);
