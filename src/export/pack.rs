@@ -48,7 +48,7 @@ pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
         .skip(1)
         .find(|outer| used.keys().all(|path| path.starts_with(outer)))
         .unwrap_or(Path::new(""));
-    let name_of = |path: &Path| path.strip_prefix(top).unwrap_or(path).to_string_lossy().replace('\\', "/");
+    let name_of = |path: &Path| shown(path.strip_prefix(top).unwrap_or(path)).replace('\\', "/");
     let failed = |error: &dyn std::fmt::Display| Diagnostic::error(format!("cannot make the zip: {error}"));
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.set_comment(name_of(&start)).map_err(|error| failed(&error))?;

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use super::{Files, Kind, shown};
+use super::{Entry, Files, Kind, ends_in_escape, fold_name, shown};
 use crate::diagnostic::{Diagnostic, nearest, quoted_list};
 
 /// Each one compares a name with a whole folder, and a load with more has lost more than a letter.
@@ -21,7 +21,7 @@ const IMAGE_FOLDERS: [&str; 8] = [
     "../materials/textures",
 ];
 
-/// A path typed in a scene file. Only letter case and `\` are forgiven.
+/// A path typed in a scene file. Only letter case, the composition of accents and `\` are forgiven.
 pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
     let relative = PathBuf::from(text.replace('\\', "/"));
     for folder in folders_of(holder) {
@@ -69,8 +69,11 @@ pub fn referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, D
     let mut tried = vec![shown(&folders[0].join(tails.first().cloned().unwrap_or_default()))];
     tried.extend(["", "textures", "../textures"].map(|near| shown(&folders[0].join(near).join(name))));
     tried.dedup();
-    Err(Diagnostic::error(format!("cannot find the file `{text}`"))
-        .help(format!("tried {}, in any letter case", quoted_list(tried))))
+    let help = match text.match_indices('%').any(|(at, _)| text.get(..at + 3).is_some_and(ends_in_escape)) {
+        true => format!("the name is not UTF-8, and no file has just those bytes; save `{}` as UTF-8", shown(holder)),
+        false => format!("tried {}, in any letter case", quoted_list(tried)),
+    };
+    Err(Diagnostic::error(format!("cannot find the file `{text}`")).help(help))
 }
 
 /// The folder of a file and, if it is a link, that of the file it leads to.
@@ -91,7 +94,7 @@ fn only(text: &str, mut found: Vec<PathBuf>) -> Result<Option<PathBuf>, Diagnost
     Ok(found.pop())
 }
 
-/// The file at `relative` if it exists, else all that differ from it only in letter case.
+/// The file at `relative` if it exists, else all whose names fold to the same.
 fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     let exact = folder.join(relative);
     if files.kind(&exact) == Kind::File {
@@ -101,10 +104,11 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     for component in relative.components() {
         let step = |folder: &PathBuf| match component {
             Component::Normal(name) if files.kind(&folder.join(name)) == Kind::Missing => {
-                let name = name.to_string_lossy();
-                let listing = files.list(folder);
-                let alike = candidates(&listing, &name).filter(|other| same_name(&name, other));
-                alike.map(|other| folder.join(other)).collect()
+                let (folded, listing) =
+                    (fold_name(&super::escape_invalid(name.as_encoded_bytes())), files.list(folder));
+                let first = listing.partition_point(|entry| entry.folded < folded);
+                let alike = listing[first..].iter().take_while(|entry| entry.folded == folded);
+                alike.map(|entry| folder.join(&entry.name)).collect()
             }
             _ => vec![folder.join(component)],
         };
@@ -114,19 +118,9 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// The names of a listing that start as `name` does, up to any letter that was not UTF-8.
-fn candidates<'a>(listing: &'a [String], name: &str) -> impl Iterator<Item = &'a String> {
-    let start = name.split(char::REPLACEMENT_CHARACTER).next().unwrap_or(name).to_lowercase();
-    let from = listing.partition_point(|other| other.to_lowercase() < start);
-    listing[from..].iter().take_while(move |other| other.to_lowercase().starts_with(&start))
-}
-
-/// A letter that was not UTF-8 in the model file stands for any letter outside ASCII.
-fn same_name(written: &str, on_disk: &str) -> bool {
-    let mut on_disk = on_disk.chars().flat_map(char::to_lowercase);
-    let matches = |a: char, b: char| a == b || a == char::REPLACEMENT_CHARACTER && !b.is_ascii();
-    let mut written = written.chars().flat_map(char::to_lowercase);
-    written.all(|a| on_disk.next().is_some_and(|b| matches(a, b))) && on_disk.next().is_none()
+/// The names that a scene file could spell.
+pub fn typeable(listing: &[Entry]) -> impl Iterator<Item = &str> {
+    listing.iter().filter_map(|entry| entry.name.to_str())
 }
 
 /// Mends each part of a path by the nearest name; failing that, looks for the file close by.
@@ -138,13 +132,13 @@ fn nearest_file(files: &Files, folder: &Path, relative: &Path) -> Option<PathBuf
         }
         let listing = files.list(&here);
         let name = component.as_os_str().to_string_lossy();
-        Some(so_far.join(nearest(&name, listing.iter())?))
+        Some(so_far.join(nearest(&name, typeable(&listing))?))
     });
     let is_file = |path: &PathBuf| files.kind(&folder.join(path)) == Kind::File;
     mended.filter(is_file).or_else(|| {
         let name = relative.file_name()?;
         let listing = files.list(folder);
-        let close = ["", ".."].into_iter().chain(listing.iter().take(200).map(String::as_str));
+        let close = ["", ".."].into_iter().chain(typeable(&listing).take(200));
         close.map(|near| Path::new(near).join(name)).find(is_file)
     })
 }

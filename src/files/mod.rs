@@ -10,6 +10,7 @@ pub mod sniff;
 mod stamp;
 mod text;
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -22,7 +23,7 @@ use archive::Archive;
 pub use save::{TextFile, unwritable, write_whole};
 pub use stamp::Kind;
 use stamp::Stamp;
-pub use text::{Source, decode};
+pub use text::{Source, decode, decode_losslessly, ends_in_escape, escape_invalid, fold_name};
 
 /// The largest file that is read, on disk or unpacked.
 const MAX_BYTES: u64 = 2 << 30;
@@ -48,13 +49,21 @@ pub struct File {
     bytes: Option<Vec<u8>>,
 }
 
+/// A name in a folder or archive.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    /// By [`fold_name`].
+    pub folded: String,
+    pub name: OsString,
+}
+
 struct Seen {
     stamp: Stamp,
     in_use: bool,
     /// The content was read so soon after a write that a second write could leave the same stamp.
     unsure: bool,
     content: Option<(Digest, u64)>,
-    listing: Option<Arc<[String]>>,
+    listing: Option<Arc<[Entry]>>,
     archive: Option<Archive>,
 }
 
@@ -119,24 +128,26 @@ impl Files {
         file.bytes.map_or_else(|| self.read(&file.path), Ok)
     }
 
-    /// The names in a folder or archive, sorted by their lower case; none if it is neither.
-    pub fn list(&self, folder: &Path) -> Arc<[String]> {
+    /// The names in a folder or archive, sorted by their folded forms; none if it is neither.
+    pub fn list(&self, folder: &Path) -> Arc<[Entry]> {
         if let Some(listing) = self.visit(folder, |seen| seen.listing.clone()) {
             return listing;
         }
         let unsure = self.visit(folder, |seen| seen.stamp.is_recent());
-        let mut names: Vec<String> = match self.container(&folder.join("*")) {
+        let names: Vec<OsString> = match self.container(&folder.join("*")) {
             Some(Ok((archive, inner))) => archive.list(inner.trim_end_matches('*')),
             Some(Err(_)) => Vec::new(),
             None => std::fs::read_dir(or_here(folder))
                 .into_iter()
                 .flatten()
-                .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+                .filter_map(|entry| Some(entry.ok()?.file_name()))
                 .collect(),
         };
-        names.sort_by_cached_key(|name| (name.to_lowercase(), name.clone()));
-        names.dedup();
-        let listing: Arc<[String]> = names.into();
+        let entry = |name: OsString| Entry { folded: fold_name(&escape_invalid(name.as_encoded_bytes())), name };
+        let mut entries: Vec<Entry> = names.into_iter().map(entry).collect();
+        entries.sort();
+        entries.dedup();
+        let listing: Arc<[Entry]> = entries.into();
         self.note(folder, |seen| {
             seen.listing = Some(listing.clone());
             seen.unsure |= unsure;
@@ -223,11 +234,15 @@ impl Files {
         self.seen().get_mut(path).map(write);
     }
 
-    /// The archive that a path leads into, and the rest of the path.
+    /// The archive that a path leads into, and the rest of the path. One that climbs out again names nothing.
     fn container(&self, path: &Path) -> Option<io::Result<(Archive, String)>> {
         let outer = on_disk_part(path);
-        let inner = tidy(path).strip_prefix(tidy(&outer)).ok()?.to_str()?.replace('\\', "/");
-        (!inner.is_empty()).then(|| Ok((self.archive(&outer)?, inner)))
+        if outer == path {
+            return None;
+        }
+        let inner = tidy(path.strip_prefix(&outer).ok()?);
+        let inner = escape_invalid(inner.as_os_str().as_encoded_bytes()).replace('\\', "/");
+        Some(self.archive(&outer).map(|archive| (archive, inner)))
     }
 
     fn archive(&self, path: &Path) -> io::Result<Archive> {
@@ -310,7 +325,7 @@ pub fn way_to(file: &Path, folder: &Path) -> Option<String> {
 
 /// A path as messages show it.
 pub fn shown(path: &Path) -> String {
-    or_here(&tidy(path)).to_string_lossy().into_owned()
+    escape_invalid(or_here(&tidy(path)).as_os_str().as_encoded_bytes()).into_owned()
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

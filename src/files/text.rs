@@ -5,11 +5,44 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::diagnostic::Place;
 
 /// UTF-8, or whatever a byte-order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same for a file that names other files, whose names must stay apart whatever their encoding.
+pub fn decode_losslessly(bytes: &[u8]) -> Cow<'_, str> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some(_) => decode(bytes),
+        None => escape_invalid(bytes),
+    }
+}
+
+/// Spells each byte that is not UTF-8 as `%E4`, so that two names are equal just when their bytes are.
+pub fn escape_invalid(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|&byte| percent_encoding::percent_encode_byte(byte)));
+    }
+    text.into()
+}
+
+/// Whether a text ends in a byte that [`escape_invalid`] has spelled.
+pub fn ends_in_escape(text: &str) -> bool {
+    matches!(text.as_bytes(), [.., b'%', b'8'..=b'9' | b'A'..=b'F', b'0'..=b'9' | b'A'..=b'F'])
+}
+
+/// What two spellings of one name share, whatever their letter case and however their accents are composed.
+pub fn fold_name(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// The text of a scene file.

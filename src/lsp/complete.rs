@@ -224,9 +224,10 @@ impl Offers<'_> {
         // These are not the scene's files, which are watched.
         let disk = files::Files::default();
         let (mut folders, mut wanted) = (Vec::new(), Vec::new());
-        for name in disk.list(&folder).iter().filter(|name| !name.starts_with('.') && folder.join(name) != *own) {
+        let listing = disk.list(&folder);
+        for name in files::find::typeable(&listing).filter(|name| !name.starts_with('.') && folder.join(name) != *own) {
             if has_extension(name, extensions) {
-                wanted.push(name.clone());
+                wanted.push(name.to_owned());
             } else if has_extension(name, &["zip"]) || disk.kind(&folder.join(name)) == files::Kind::Folder {
                 folders.push(format!("{name}/"));
             }

@@ -69,7 +69,7 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
         let uri = uri.as_ref().filter(|uri| !uri.starts_with("data:"))?;
         let start = source.text.find(uri.as_str()).filter(|_| binary.is_none());
         Some(Mention {
-            text: percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned(),
+            text: files::escape_invalid(&Vec::from_iter(percent_encoding::percent_decode_str(uri))).into_owned(),
             place: start.map_or(Place::whole(&source.path), |start| source.place(start..start + uri.len())),
         })
     };

@@ -28,7 +28,7 @@ pub struct Mentions {
 }
 
 pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, Mentions), Diagnostic> {
-    let text = files::decode(&bytes);
+    let text = files::decode_losslessly(&bytes);
     let (notes, models) = match parse(&text, false, progress) {
         Err(Stop::FoundColors) => parse(&text, true, progress),
         done => done,

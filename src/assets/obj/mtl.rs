@@ -41,7 +41,7 @@ struct Written {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
-    let text = files::decode(bytes);
+    let text = files::decode_losslessly(bytes);
     if let Some(problem) = sniff::not_content(bytes).filter(|_| !text.trim().is_empty()) {
         return Err(problem);
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::diagnostic::Place;
+use crate::files::ends_in_escape;
 
 pub struct Statement<'a> {
     /// Where it begins, counted from 1.
@@ -44,7 +45,8 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
     std::iter::from_fn(move || {
         let (line, first) = lines.find(|(_, text)| !text.is_empty() && !text.starts_with('#'))?;
         let mut text = Cow::Borrowed(first);
-        while text.ends_with('\\') && !text.contains('#') {
+        // In Shift-JIS and Big5, the byte of `\` is also the second half of some letters.
+        while text.strip_suffix('\\').is_some_and(|before| !ends_in_escape(before)) && !text.contains('#') {
             let joined = text.to_mut();
             joined.pop();
             joined.extend([" ", lines.next().map_or("", |(_, next)| next)]);

@@ -1,6 +1,7 @@
 //! A scene's own materials and textures, and how an entity puts them on a model.
 
 use glam::{Affine2, Vec4};
+use unicode_normalization::UnicodeNormalization;
 
 use super::models::Loaded;
 use super::{Blame, Context, Effect, Fault, Wanted};
@@ -52,12 +53,13 @@ pub fn apply(
     let context = context.of(outfit, Fields::PARTS);
     for (name, part) in &outfit.parts {
         let blame = whole.blame.then("parts").then(name);
-        if !names.contains(name) {
+        let is_named = |other: &Name| other.nfc().eq(name.nfc());
+        if !names.iter().any(is_named) {
             let unknown = Diagnostic::error(format!("`{}` has no part named `{name}`", outfit.model));
             faults.push(Fault::new(unknown.maybe_help(suggest(name, names)), &blame, Effect::Shows));
         }
         let change = Change { material: (context, &part.material), texture: (context, &part.texture), blame };
-        for ((surface, keeps_color), _) in coats.iter_mut().zip(names).filter(|(_, other)| *other == name) {
+        for ((surface, keeps_color), _) in coats.iter_mut().zip(names).filter(|(_, other)| is_named(other)) {
             change.apply(surface, has_own_color, faults);
             surface.color = part.color.map_or(surface.color, |color| color.linear());
             *keeps_color = part.color.is_some() || part.material.is_some();

@@ -12,7 +12,7 @@ use crate::assets::registry::ModelFile;
 use crate::assets::surface::{ImageSource, Mention, Mentioned};
 use crate::assets::{Builtin, Outfit, Registry, Surface, hints};
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::files::{Files, find, shown, sniff};
+use crate::files::{Files, find, fold_name, shown, sniff};
 use crate::scene::schema::Noun;
 use crate::scene::{Fields, Home, Model, ModelSource, Up};
 
@@ -196,7 +196,7 @@ fn obj_surfaces(
         };
         let exact =
             libraries.iter().find_map(|(path, library)| Some((path, library.materials.get_key_value(&mention.text)?)));
-        let found = exact.or_else(|| all().find(|(_, (name, _))| name.eq_ignore_ascii_case(&mention.text)));
+        let found = exact.or_else(|| all().find(|(_, (name, _))| fold_name(name) == fold_name(&mention.text)));
         // Exporters write these for faces without a material.
         let means_none = ["(null)", "none", "default"].iter().any(|none| none.eq_ignore_ascii_case(&mention.text));
         if found.is_none() && !libraries.is_empty() && !means_none {
@@ -217,7 +217,7 @@ fn find_libraries<'a>(
     mentions: &'a Mentions,
     faults: &mut Vec<Fault>,
 ) -> Vec<(PathBuf, &'a Mention)> {
-    let namesake = || find::referenced(files, obj, &obj.with_extension("mtl").file_name()?.to_string_lossy()).ok();
+    let namesake = || find::referenced(files, obj, &shown(obj.with_extension("mtl").file_name()?.as_ref())).ok();
     let mut found = Vec::new();
     for mention in &mentions.libraries {
         // Several names may each hold spaces, bare or behind a backslash, so it is `.mtl` that ends one.
