@@ -5,22 +5,24 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use glam::{Vec2, Vec3, Vec3A};
 
+use super::panorama::{HalfRgba, Panorama, directions};
 use crate::diagnostic::Diagnostic;
-use crate::scene::{Color, Sun};
+use crate::scene::Sun;
 
-/// Light by direction: longitude across, with +X in the middle, and latitude down.
-pub struct Panorama {
-    pub size: [u32; 2],
-    pub pixels: Vec<Vec3A>,
-}
+/// The longest side of the panoramas that light is worked out from, which is twice that of the sharpest reflection.
+const LIGHTING_SIDE: u32 = 1024;
 
 pub struct Environment {
-    /// The panorama, and each half of the last.
-    pub levels: Vec<Panorama>,
+    /// That of its file.
+    pub size: [u32; 2],
+    /// The panorama as the sky shows it, and each half of the last. The studio has none.
+    pub sky: Vec<Panorama<HalfRgba>>,
+    /// The same from a size that is enough for lighting.
+    levels: Vec<Panorama>,
     /// The light on a white matt surface, as factors of 1, x, y, z, xy, yz, zx, x² - y² and 3z² - 1
     /// of its normal (Ramamoorthi and Hanrahan 2001).
     pub irradiance: [Vec3; 9],
-    reflections: OnceLock<Vec<Panorama>>,
+    reflections: OnceLock<Vec<Panorama<HalfRgba>>>,
 }
 
 impl Environment {
@@ -28,13 +30,13 @@ impl Environment {
     pub const REFLECTION_LEVELS: u32 = 6;
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let image = super::image::read(bytes)?;
-        let linear = super::image::is_linear(&image);
-        // The GPU's half floats end at 65,504. `max` also turns a NaN into 0.
-        let light = |part: f32| if linear { 0f32.max(part).min(6e4) } else { Color::decode(part) };
+        let image = super::image::decode(bytes)?.into_photo();
         let size = [image.width(), image.height()];
-        let pixels = image.into_rgb32f().pixels().map(|pixel| Vec3A::from(pixel.0.map(light))).collect();
-        Ok(Self::new(Panorama { size, pixels }))
+        let sky = Panorama::of_image(image).with_halves();
+        let for_lighting =
+            sky.iter().find(|level| level.size[0].max(level.size[1]) <= LIGHTING_SIDE).unwrap_or(&sky[0]);
+        let lighting = Self::new(for_lighting.converted());
+        Ok(Self { size, sky, ..lighting })
     }
 
     /// A soft sky over a dimmer floor, with three large lamps to give shape to curved and shiny things.
@@ -62,7 +64,7 @@ impl Environment {
     }
 
     fn new(panorama: Panorama) -> Self {
-        let levels: Vec<Panorama> = std::iter::successors(Some(panorama), Panorama::halved).collect();
+        let (size, levels) = (panorama.size, panorama.with_halves());
         let small = levels.iter().find(|level| level.size[0] <= 128).unwrap_or(&levels[0]);
         // Each factor is that of a spherical harmonic squared, times its band's share of a cosine lobe.
         let factors = [1.0, 2.0, 2.0, 2.0, 3.75, 3.75, 3.75, 0.9375, 0.3125];
@@ -76,17 +78,23 @@ impl Environment {
             }
             total += area;
         }
-        Self { irradiance: irradiance.map(|sum| sum / total), levels, reflections: OnceLock::new() }
+        Self {
+            size,
+            sky: Vec::new(),
+            irradiance: irradiance.map(|sum| sum / total),
+            levels,
+            reflections: OnceLock::new(),
+        }
     }
 
     /// The panorama as ever rougher surfaces reflect it, each half the size of the last. They are
     /// made when first asked for.
-    pub fn reflections(&self) -> &[Panorama] {
+    pub fn reflections(&self) -> &[Panorama<HalfRgba>] {
         self.reflections.get_or_init(|| {
             let width = self.levels[0].size[0].next_power_of_two().clamp(256, 512);
             let level = |level: u32| {
                 let roughness = level as f32 / (Self::REFLECTION_LEVELS - 1) as f32;
-                self.blurred([width >> level, width >> (level + 1)], roughness)
+                self.blurred([width >> level, width >> (level + 1)], roughness).converted()
             };
             (0..Self::REFLECTION_LEVELS).map(level).collect()
         })
@@ -114,44 +122,5 @@ impl Environment {
             let frame = glam::Mat3A::from_cols(across, normal.cross(across), normal);
             samples.iter().map(|(ray, level)| level.sample(frame * Vec3A::from(*ray)) * ray.z).sum::<Vec3A>() / total
         })
-    }
-}
-
-/// The direction of each pixel, row by row.
-fn directions([width, height]: [u32; 2]) -> impl Iterator<Item = Vec3A> {
-    (0..height).flat_map(move |y| {
-        let (radius, z) = (PI * (y as f32 + 0.5) / height as f32).sin_cos();
-        let longitude = move |x: u32| TAU * (0.5 - (x as f32 + 0.5) / width as f32);
-        (0..width).map(move |x| (Vec2::from_angle(longitude(x)) * radius).extend(z).into())
-    })
-}
-
-impl Panorama {
-    fn from_fn(size: [u32; 2], light: impl Fn(Vec3A) -> Vec3A) -> Self {
-        Self { size, pixels: directions(size).map(light).collect() }
-    }
-
-    fn pixel(&self, x: u32, y: u32) -> Vec3A {
-        let [width, height] = self.size;
-        self.pixels[(y.min(height - 1) * width + x % width) as usize]
-    }
-
-    fn halved(&self) -> Option<Self> {
-        let size = self.size.map(|side| (side / 2).max(1));
-        let mean = |index: u32| {
-            let (x, y) = (index % size[0] * 2, index / size[0] * 2);
-            (self.pixel(x, y) + self.pixel(x + 1, y) + self.pixel(x, y + 1) + self.pixel(x + 1, y + 1)) / 4.0
-        };
-        (self.size[0] > 4).then(|| Self { size, pixels: (0..size[0] * size[1]).map(mean).collect() })
-    }
-
-    fn sample(&self, direction: Vec3A) -> Vec3A {
-        // One whole turn is added across, to stay positive.
-        let u = 1.5 - direction.y.atan2(direction.x) / TAU;
-        let v = direction.z.clamp(-1.0, 1.0).acos() / PI;
-        let at = (Vec2::new(u, v) * glam::UVec2::from(self.size).as_vec2() - 0.5).max(Vec2::ZERO);
-        let (corner, within) = (at.as_uvec2(), at.fract());
-        let row = |y: u32| self.pixel(corner.x, y).lerp(self.pixel(corner.x + 1, y), within.x);
-        row(corner.y).lerp(row(corner.y + 1), within.y)
     }
 }

@@ -226,15 +226,22 @@ impl Registry {
             Bytes(Arc<[u8]>),
         }
         let jobs = sources.par_iter().map(|source| match source {
-            ImageSource::File(path) => open(files, path).map(|(key, size, file)| (key, size, Input::File(file))),
+            ImageSource::Photo(path) | ImageSource::File(path) => {
+                open(files, path).map(|(key, size, file)| (key, size, Input::File(file)))
+            }
             ImageSource::Embedded(_, image) => {
                 Ok((image.digest, image.bytes.len() as u64, Input::Bytes(image.bytes.clone())))
             }
         });
-        self.images.load(jobs.collect(), &self.progress, |input| match input {
+        let images = self.images.load(jobs.collect(), &self.progress, |input| match input {
             Input::File(file) => Image::decode(&files.bytes(file).map_err(unreadable)?),
             Input::Bytes(bytes) => Image::decode(&bytes),
-        })
+        });
+        let as_shown = |(image, source): (Loaded<Image>, &&ImageSource)| match source {
+            ImageSource::Photo(_) => image.map(|image| image.as_photo()),
+            _ => image,
+        };
+        images.into_par_iter().zip(sources).map(as_shown).collect()
     }
 
     pub fn environment(&mut self, files: &Files, path: &Path) -> Loaded<Environment> {

@@ -24,16 +24,6 @@ pub enum Slot {
 
 impl Slot {
     pub const COUNT: usize = 7;
-
-    /// The form in which it needs its image.
-    pub fn usage(self) -> Usage {
-        match self {
-            Self::Color | Self::Emissive => Usage::Color,
-            Self::Alpha => Usage::Mask,
-            Self::Normal => Usage::Normal,
-            Self::Roughness | Self::Metal | Self::Occlusion => Usage::Data,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,12 +39,21 @@ pub struct Map<I = Arc<Image>> {
     pub image: I,
     pub image_from_uv: Affine2,
     pub second_uv: bool,
+    /// It is in the normal slot, and its file does not say whether it holds normals or heights.
+    pub may_be_heights: bool,
     pub sampling: Sampling,
 }
 
 impl<I> Map<I> {
     pub fn new(slot: Slot, image: I) -> Self {
-        Self { slot, image, image_from_uv: Affine2::IDENTITY, second_uv: false, sampling: Sampling::default() }
+        Self {
+            slot,
+            image,
+            image_from_uv: Affine2::IDENTITY,
+            second_uv: false,
+            may_be_heights: slot == Slot::Normal,
+            sampling: Sampling::default(),
+        }
     }
 }
 
@@ -82,6 +81,9 @@ pub struct Embedded {
 /// An image that has been found.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ImageSource {
+    /// A file that the scene names, which is shown as an image viewer shows it.
+    Photo(PathBuf),
+    /// A file that a model names. The model's UVs and colours were made for its pixels as they are stored.
     File(PathBuf),
     /// With the model that holds it.
     Embedded(PathBuf, Embedded),
@@ -94,6 +96,8 @@ pub enum ImageAlpha {
     /// There is a hole wherever it is below this.
     Cut(f32),
     Blended,
+    /// Its file does not say. [`Surface::settle_alpha`] chooses, and until then it is cut at a half.
+    Unspecified,
 }
 
 /// Colours are linear.
@@ -125,7 +129,7 @@ impl<I> Surface<I> {
         Self {
             color: material.color.map_or(Vec4::ONE, |color| color.linear()),
             opacity: material.opacity,
-            image_alpha: ImageAlpha::Cut(0.5),
+            image_alpha: ImageAlpha::Unspecified,
             roughness: material.roughness,
             metallic: material.metallic,
             emissive: material.emissive.map_or(Vec3::ZERO, |color| color.linear().truncate()),
@@ -162,8 +166,8 @@ impl<I> Surface<I> {
             maps: _,
         } = *self;
         let converted = |map: &Map<I>| {
-            let Map { slot, image_from_uv, second_uv, sampling, .. } = *map;
-            Some(Map { slot, image: convert(map)?, image_from_uv, second_uv, sampling })
+            let Map { slot, image_from_uv, second_uv, may_be_heights, sampling, .. } = *map;
+            Some(Map { slot, image: convert(map)?, image_from_uv, second_uv, may_be_heights, sampling })
         };
         Surface {
             maps: self.maps.iter().filter_map(converted).collect(),
@@ -184,9 +188,25 @@ impl<I> Surface<I> {
 impl Surface {
     /// The alpha below which there is a hole, if the surface can have holes.
     pub fn cutoff(&self) -> Option<f32> {
-        let ImageAlpha::Cut(cutoff) = self.image_alpha else { return None };
+        let cutoff = match self.image_alpha {
+            ImageAlpha::Cut(cutoff) if cutoff > 0.0 => cutoff,
+            ImageAlpha::Unspecified => 0.5,
+            _ => return None,
+        };
         let has_alpha = self.map(Slot::Color).is_some_and(|map| map.image.has_alpha);
         (has_alpha || self.map(Slot::Alpha).is_some() || cutoff > 1.0).then_some(cutoff)
+    }
+
+    /// The form in which one of its maps needs its image.
+    pub fn usage(&self, map: &Map) -> Usage {
+        let uses_alpha = self.image_alpha == ImageAlpha::Blended || self.cutoff().is_some();
+        match map.slot {
+            Slot::Color if map.image.has_alpha && uses_alpha => Usage::ColorWithAlpha,
+            Slot::Color | Slot::Emissive => Usage::Color,
+            Slot::Alpha => Usage::Mask,
+            Slot::Normal if map.may_be_heights && !map.image.is_normal_map() => Usage::Heights,
+            Slot::Normal | Slot::Roughness | Slot::Metal | Slot::Occlusion => Usage::Data,
+        }
     }
 
     /// Whether its holes have hard edges in its image, rather than being cut from a gradient.
@@ -207,8 +227,13 @@ impl Surface {
         self.maps.retain(|map| map.slot != Slot::Alpha || Some(&map.image) != color.as_ref());
         // What is see-through anyway can have soft edges, and what would be cut away whole must.
         let is_soft = self.opacity * self.color.w < 1.0 || color.is_some_and(|image| image.is_all_faint);
-        if is_soft && self.cutoff() == Some(0.5) {
+        if is_soft && self.image_alpha == ImageAlpha::Unspecified && self.cutoff().is_some() {
             self.image_alpha = ImageAlpha::Blended;
+        }
+        if let (Some(color), Some(mask)) = (self.map(Slot::Color), self.map(Slot::Alpha))
+            && color.image_from_uv == mask.image_from_uv
+        {
+            self.set_map(Map { image: color.image.under_mask(&mask.image), ..color.clone() });
         }
     }
 }

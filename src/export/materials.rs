@@ -74,7 +74,7 @@ impl Materials {
         main: Slot,
         other: Option<(Slot, usize)>,
     ) -> Option<Value> {
-        let pixels = |map: &Map| map.image.levels(map.slot.usage())[0].clone();
+        let pixels = |map: &Map| map.image.levels(surface.usage(map))[0].clone();
         let (first, second) = (surface.map(main), other.and_then(|(slot, _)| surface.map(slot)));
         let map = first.or(second)?;
         if second.is_some_and(|second| (second.image_from_uv, second.second_uv) != (map.image_from_uv, map.second_uv)) {

@@ -99,8 +99,8 @@ impl Archive {
                 let index = zip.index(path).ok_or(io::ErrorKind::NotFound)?;
                 let mut reader = zip.reader.lock().unwrap_or_else(PoisonError::into_inner);
                 let entry = reader.by_index(index).map_err(|error| unreadable_entry(error.into()))?;
-let size = entry.size();
-read_whole(entry, size).map_err(unreadable_entry)
+                let size = entry.size();
+                read_whole(entry, size).map_err(unreadable_entry)
             }
             Self::Bundle(bundle) => {
                 let found = bundle.iter().find(|(name, _)| *name == path);

@@ -17,7 +17,7 @@ use crate::syntax::{Cursor, Level, unquote};
 /// A longer list is asked for again as more is typed.
 const MAX_ITEMS: usize = 300;
 
-const IMAGES: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "webp", "gif", "hdr", "exr"];
+const IMAGES: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "webp", "gif", "hdr", "exr", "ktx2"];
 
 struct Offers<'a> {
     page: &'a mut Page,

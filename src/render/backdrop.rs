@@ -9,7 +9,7 @@ use super::Gpu;
 use super::batch::{Batch, Instance, Manner};
 use super::copies::Copies;
 use super::pipelines::Features;
-use crate::assets::{Builtin, Environment, Panorama, Surface};
+use crate::assets::{Builtin, Environment, HalfRgba, Panorama, Surface};
 use crate::scene::{Color, Draw};
 use crate::world::{EntityId, Extent, World};
 
@@ -61,12 +61,8 @@ pub struct Backdrop {
     pub floor: Option<Batch>,
 }
 
-fn upload(gpu: &Gpu, levels: &[Panorama]) -> wgpu::TextureView {
-    let halves = |level: &Panorama| {
-        level.pixels.iter().map(|light| light.extend(1.0).to_array().map(half::f16::from_f32)).collect()
-    };
-    let pixels: Vec<Vec<[half::f16; 4]>> = levels.iter().map(halves).collect();
-    let levels = levels.iter().zip(&pixels).map(|(level, pixels)| (level.size, bytemuck::cast_slice(pixels)));
+fn upload(gpu: &Gpu, levels: &[Panorama<HalfRgba>]) -> wgpu::TextureView {
+    let levels = levels.iter().map(|level| (level.size, bytemuck::cast_slice(&level.pixels)));
     gpu.texture_of(wgpu::TextureFormat::Rgba16Float, levels)
 }
 
@@ -91,7 +87,7 @@ impl Backdrop {
             self.reflections.get_or_insert_with(|| upload(gpu, self.environment.reflections()));
         }
         if background == Background::Sky {
-            self.sky.get_or_insert_with(|| upload(gpu, &self.environment.levels));
+            self.sky.get_or_insert_with(|| upload(gpu, &self.environment.sky));
         }
         match Some(world).filter(|_| background == Background::Studio).and_then(|world| floor_matrix(world.extent())) {
             Some(matrix) => self.lay_floor(gpu, copies, &matrix),

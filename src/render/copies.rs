@@ -100,7 +100,7 @@ struct MaterialUniform {
     mappings: [[Vec4; 2]; Slot::COUNT],
 }
 
-type MaterialKey = (Vec<u8>, Features, [Option<(usize, Sampling)>; Slot::COUNT]);
+type MaterialKey = (Vec<u8>, Features, [Option<(usize, Usage, Sampling)>; Slot::COUNT]);
 
 /// Finds what is still alive by its key.
 struct Shared<K, V>(HashMap<K, Weak<V>>);
@@ -184,19 +184,19 @@ impl Copies {
                 [0, 1].map(|row| map.image_from_uv.matrix2.row(row).extend(map.image_from_uv.translation[row]));
             uniform.mappings[map.slot as usize] = [u.extend(map.second_uv.into()), v.extend(0.0)];
             features |= Features::of_map(map.slot);
-            maps[map.slot as usize] = Some((Arc::as_ptr(&map.image).addr(), map.sampling));
+            maps[map.slot as usize] = Some((Arc::as_ptr(&map.image).addr(), surface.usage(map), map.sampling));
         }
 
         self.materials.get((bytemuck::bytes_of(&uniform).to_vec(), features, maps), || {
             let gpu = &self.gpu;
             let mut textures: [Option<Arc<Texture>>; Slot::COUNT] = Default::default();
             for map in &surface.maps {
-                let key = (Arc::as_ptr(&map.image).addr(), map.slot.usage());
+                let key = (Arc::as_ptr(&map.image).addr(), surface.usage(map));
                 textures[map.slot as usize] =
                     Some(self.textures.get(key, || texture(gpu, &map.image, key.1, self.quality)));
             }
             let samplers = maps.map(|map| {
-                let sampling = map.map(|(_, sampling)| sampling).unwrap_or_default();
+                let sampling = map.map(|(.., sampling)| sampling).unwrap_or_default();
                 self.samplers.entry(sampling).or_insert_with(|| sampler(gpu, sampling, self.quality)).clone()
             });
             let buffer = gpu.buffer_of(BufferUsages::UNIFORM, &[uniform]);
@@ -215,7 +215,7 @@ impl Copies {
 
 fn texture(gpu: &Gpu, image: &Arc<Image>, usage: Usage, quality: Quality) -> Texture {
     // At the quick quality the shader applies the sRGB curve itself.
-    let format = if usage == Usage::Color && quality == Quality::Fine {
+    let format = if matches!(usage, Usage::Color | Usage::ColorWithAlpha) && quality == Quality::Fine {
         wgpu::TextureFormat::Rgba8UnormSrgb
     } else {
         wgpu::TextureFormat::Rgba8Unorm

@@ -272,6 +272,34 @@ fn alpha_modes_and_sides() {
 }
 
 #[test]
+fn the_alpha_mode_alone_says_what_an_image_s_alpha_means() {
+    let mut clear = Model::square();
+    clear.image(&png([255, 255, 255, 0]));
+    for (mode, expected) in [("BLEND", BLACK), ("MASK", BLACK), ("OPAQUE", WHITE)] {
+        clear.material()["alphaMode"] = mode.into();
+        assert_eq!(clear.sides()[0], expected, "{mode}");
+    }
+    let mut striped = Model::square();
+    striped.image(&png_of(1024, 1024, |x, _| if x % 2 == 0 { RED } else { [0, 0, 255, 0] }));
+    striped.picture().assert_color((0.0, 0.0), [188, 0, 188, 255]);
+}
+
+#[test]
+fn a_normal_map_is_never_taken_for_heights() {
+    let lit_by = |png: &[u8]| {
+        let mut model = Model::square();
+        model.image(png);
+        *model.material() = json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "normalTexture": {"index": 0}});
+        let entities = r#"(light: Sun(direction: (-1, 0, -0.3))), (light: Ambient(intensity: 0)), (model: "m.glb")"#;
+        let text = format!("({FROM_ABOVE} entities: [{entities}])");
+        Picture::of(&mut Folder::new().write("m.glb", model.glb()).scene(&text)).light(0.5, 0.0)
+    };
+    const TILTED: [u8; 4] = [218, 128, 218, 255];
+    assert!(lit_by(&png(TILTED)) > 0.8);
+    assert!(lit_by(&halves(BLACK, TILTED)) > 0.8 && lit_by(&halves(RED, TILTED)) > 0.8);
+}
+
+#[test]
 fn occlusion_and_emission_maps_apply() {
     let mut model = Model::square();
     model.image(&halves(BLACK, WHITE));

@@ -54,7 +54,7 @@ impl Registry {
                 .coats
                 .iter()
                 .flat_map(|coat| &coat.surface.maps)
-                .map(|map| Arc::as_ptr(&map.image).addr())
+                .map(|map| std::ptr::from_ref(map.image.unmasked()).addr())
                 .collect();
             for address in images {
                 rows.entry(address).and_modify(|row| row.users += users);

@@ -109,6 +109,7 @@ impl<'a> Images<'a> {
                 image,
                 image_from_uv,
                 second_uv,
+                may_be_heights: false,
                 sampling,
             }));
         }

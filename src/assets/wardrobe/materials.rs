@@ -123,7 +123,7 @@ pub fn map(context: Context, slot: Slot, text: &str, blame: &Blame) -> Map<Wante
 
 fn file(context: Context, slot: Slot, texture: &Texture, blame: &Blame) -> Map<Wanted> {
     let image = match find::typed(context.files, context.holder, &texture.path) {
-        Ok(path) => Wanted::Found(ImageSource::File(path), blame.clone()),
+        Ok(path) => Wanted::Found(ImageSource::Photo(path), blame.clone()),
         Err(error) => Wanted::Missing(Fault::new(error, blame, Effect::Shows)),
     };
     Map {

@@ -169,7 +169,7 @@ pub fn dress(
     let mut sources = Vec::new();
     for map in wanted {
         if let Wanted::Found(source, _) = &map.image {
-            numbers.entry(label(source)).or_insert_with(|| {
+            numbers.entry(key(source)).or_insert_with(|| {
                 sources.push(source);
                 sources.len() - 1
             });
@@ -191,7 +191,7 @@ pub fn dress(
         let mut image = |slot: Slot, wanted: &Wanted| {
             let fault = match wanted {
                 Wanted::Missing(fault) => fault.clone(),
-                Wanted::Found(source, blame) => match &images[numbers[&label(source)]] {
+                Wanted::Found(source, blame) => match &images[numbers[&key(source)]] {
                     Ok(image) => return Some(image.clone()),
                     Err(error) => Fault::unloadable(error.clone(), &label(source), blame),
                 },
@@ -233,10 +233,15 @@ pub fn verify(
     fault.filter(|fault| fault.blame == blame)
 }
 
+/// What tells apart the images of one load.
+fn key(source: &ImageSource) -> (std::borrow::Cow<'_, Path>, bool) {
+    (label(source), matches!(source, ImageSource::Photo(_)))
+}
+
 /// An image's path, or for one inside a model, the model's path and the image's number.
 fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
     match source {
-        ImageSource::File(path) => path.into(),
+        ImageSource::Photo(path) | ImageSource::File(path) => path.into(),
         ImageSource::Embedded(model, image) => {
             std::path::PathBuf::from(format!("{}#image{}", model.display(), image.number)).into()
         }
@@ -252,7 +257,7 @@ fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dre
     };
     match registry.environment(context.files, &path) {
         Ok(environment) => {
-            dressed.images.push(ImageUse { source: shown(&path), size: environment.levels[0].size, address: 0 });
+            dressed.images.push(ImageUse { source: shown(&path), size: environment.size, address: 0 });
             dressed.environment = Some(environment);
         }
         Err(error) => dressed.faults.push(Fault::unloadable(error, &path, &blame)),
@@ -263,7 +268,7 @@ fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dre
 pub fn prepare(dressed: &Dressed) {
     let surfaces = || dressed.looks.iter().flat_map(|(look, _)| &look.coats).map(|coat| &coat.surface);
     let mut uses: Vec<_> =
-        surfaces().flat_map(|surface| &surface.maps).map(|map| (&map.image, map.slot.usage())).collect();
+        surfaces().flat_map(|surface| surface.maps.iter().map(|map| (&map.image, surface.usage(map)))).collect();
     uses.sort_by_key(|(image, usage)| (Arc::as_ptr(image), *usage as u8));
     uses.dedup();
     rayon::join(
