@@ -107,7 +107,8 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     point.toward_eye = -ray_to(point.position);
     point.face = unit(cross(dpdy(point.position) * 1e3, dpdx(point.position) * 1e3));
     // The back of a face is lit as if it were the front, and so is a face whose normals point inward.
-    let side = select(1.0, -1.0, dot(in.normal_v.xyz, point.face) < 0.0);
+    // A normal that lies in its face, as on a blade of grass, must not be turned by rounding alone.
+    let side = select(1.0, -1.0, dot(in.normal_v.xyz, point.face) < -0.03);
     point.normal = unit(in.normal_v.xyz) * side;
     if FLAT {
         point.normal = select(point.normal, point.face, dot(point.normal, point.normal) < 0.5);

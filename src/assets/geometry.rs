@@ -1,11 +1,11 @@
 //! A model's shape, in its file's own axes and apart from its materials.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, Vec3};
 
-use super::primitive::{Draft, Primitive, Topology, Vertex};
+use super::back_to_back::winding_hash;
+use super::primitive::{Draft, Primitive};
 use crate::bounds::Bounds;
 use crate::scene::{Mesh, Name};
 
@@ -25,11 +25,16 @@ pub struct Geometry {
     pub bounds: Bounds,
     /// Whether it is known to have no holes and to face outward, so that no back of a face can be seen.
     pub closed: bool,
+    /// Its file has animation clips.
+    pub has_clips: bool,
+    /// Its file has skins or morph targets, whose default pose this is.
+    pub is_rigged: bool,
 }
 
 impl Geometry {
     pub fn new(pieces: Vec<Piece>, parts: Vec<Name>) -> Self {
-        let mut geometry = Self { pieces, parts, bounds: Bounds::EMPTY, closed: false };
+        let mut geometry =
+            Self { pieces, parts, bounds: Bounds::EMPTY, closed: false, has_clips: false, is_rigged: false };
         geometry.bounds = geometry.bounds_under(&Affine3A::IDENTITY);
         geometry
     }
@@ -47,29 +52,8 @@ impl Geometry {
         geometry
     }
 
-    /// A mesh written in place. Its faces are flat, and an image covers a square metre of each.
     pub fn of_mesh(mesh: &Mesh) -> Self {
-        let points: Vec<Vertex> =
-            mesh.vertices.iter().map(|&position| Vertex { position, ..Vertex::default() }).collect();
-        let mut faces = Draft::default();
-        for face in &mesh.faces {
-            let first = faces.vertices.len();
-            faces.vertices.extend(face.iter().map(|&index| points[index as usize]));
-            let corners: Vec<u32> = (first as u32..faces.vertices.len() as u32).collect();
-            let normal = faces.polygon_normal(&corners).normalize_or_zero();
-            let right = Vec3::Z.cross(normal).normalize_or(Vec3::X);
-            for vertex in &mut faces.vertices[first..] {
-                vertex.normal = normal;
-                vertex.uv = Vec2::new(vertex.position.dot(right), vertex.position.dot(right.cross(normal)));
-            }
-            faces.add_polygon(&corners);
-        }
-        let (topology, indices) = match mesh.faces.is_empty() && mesh.edges.is_empty() {
-            true => (Topology::Points, (0..points.len() as u32).collect()),
-            false => (Topology::Lines, mesh.edges.concat()),
-        };
-        let rest = Draft { topology, vertices: points, indices, ..Draft::default() };
-        Self::of_drafts([(0, faces), (0, rest)], vec!["default".into()])
+        super::inline_mesh::build(mesh)
     }
 
     /// The tightest box around it after `matrix` has moved it.
@@ -113,13 +97,9 @@ impl Geometry {
     /// In a closed mesh every side is run once in each direction, so hashes that change sign with
     /// the direction cancel. That needs no table of edges.
     fn is_closed(&self) -> bool {
-        let hasher = foldhash::quality::FixedState::default();
-        let hash = |point: Vec3| hasher.hash_one((point + 0.0).to_array().map(f32::to_bits));
-        let side = |a: u64, b: u64| a.wrapping_mul(b.rotate_left(29)).wrapping_sub(b.wrapping_mul(a.rotate_left(29)));
         let (mut balance, mut volume) = (0u64, 0.0);
         for corners in self.triangles() {
-            let [a, b, c] = corners.map(hash);
-            balance = [side(a, b), side(b, c), side(c, a)].into_iter().fold(balance, u64::wrapping_add);
+            balance = balance.wrapping_add(winding_hash(corners));
             let [a, b, c] = corners.map(|corner| corner - self.bounds.center());
             volume += f64::from(a.dot(b.cross(c)));
         }

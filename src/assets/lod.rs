@@ -4,7 +4,7 @@ use glam::Vec2;
 use optimesh::simplifier::{self, Attributes, SimplifyTarget, VertexData};
 use optimesh::vcacheoptimizer::optimize_vertex_cache;
 
-use super::primitive::{Draft, Vertex};
+use super::primitive::{Draft, Extra, Vertex};
 
 /// Below this, a draw costs more than its triangles do.
 const FEWEST_TRIANGLES: usize = 48;
@@ -39,8 +39,10 @@ fn metres_per_uv(mesh: &Draft) -> f32 {
 
 pub fn build(mesh: &Draft) -> Vec<Lod> {
     const STRIDE: usize = size_of::<Vertex>();
-    // The simplifier knows nothing of vertex colours, and would smear them.
-    if mesh.triangles().len() < 4 * FEWEST_TRIANGLES || !mesh.extras.is_empty() {
+    // The simplifier knows nothing of vertex colours or a second UV set, and would smear them.
+    let would_smear =
+        |(extra, vertex): (&Extra, &Vertex)| extra.color != Extra::NONE.color || extra.second_uv != vertex.uv;
+    if mesh.triangles().len() < 4 * FEWEST_TRIANGLES || mesh.extras.iter().zip(&mesh.vertices).any(would_smear) {
         return Vec::new();
     }
     let floats: &[f32] = bytemuck::cast_slice(&mesh.vertices);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat3, Vec3, Vec4};
 
 use super::surface::Map;
-use super::{Builtin, Geometry, Image, Slot, Surface};
+use super::{Builtin, Geometry, Image, Piece, Primitive, Slot, Surface, Usage};
 use crate::bounds::Bounds;
 use crate::scene::schema::Noun;
 use crate::scene::{Color, Front, Homes, Makeup, MaterialUse, Model, Name, Origin, Part, Table, Timed, Up};
@@ -138,11 +138,6 @@ pub struct Coat {
 }
 
 impl Coat {
-    pub fn is_two_sided(&self, geometry: &Geometry) -> bool {
-        // Holes let the inside of even a closed mesh be seen.
-        self.surface.two_sided.unwrap_or(!geometry.closed || self.surface.cutoff().is_some())
-    }
-
     /// The base colour and opacity on an entity with this `color`.
     pub fn color(&self, of_entity: Option<Color>) -> Vec4 {
         let color = of_entity.filter(|_| !self.keeps_color).map_or(self.surface.color, Color::linear);
@@ -160,6 +155,29 @@ pub struct Look {
 }
 
 impl Look {
+    pub fn is_two_sided(&self, piece: &Piece) -> bool {
+        let surface = &self.coats[piece.part].surface;
+        // Holes let the inside of even a closed mesh be seen.
+        let by_default = !self.shape.geometry.closed || surface.cutoff().is_some();
+        surface.two_sided.unwrap_or(by_default) && !piece.primitive.is_back_to_back
+    }
+
+    pub fn has_normal_map(&self) -> bool {
+        self.coats.iter().any(|coat| coat.surface.map(Slot::Normal).is_some())
+    }
+
+    /// What to draw for a piece: its primitive, with tangents if its material has a normal map.
+    pub fn primitive<'a>(&self, piece: &'a Piece) -> &'a Arc<Primitive> {
+        let surface = &self.coats[piece.part].surface;
+        let Some(map) = surface.map(Slot::Normal) else { return &piece.primitive };
+        // Heights, and an image that is turned or mirrored, need the image's true axes, which the shader finds.
+        let [across, down] = map.image_from_uv.matrix2.to_cols_array_2d();
+        let is_upright = across[0] > 0.0 && down[1] > 0.0 && across[1] == 0.0 && down[0] == 0.0;
+        if surface.usage(map) == Usage::Heights || !is_upright {
+            return &piece.primitive;
+        }
+        piece.primitive.with_tangents(map.second_uv)
+    }
     pub fn placeholder() -> Self {
         let shape = Shape::new(Builtin::Cube.geometry(), "cube", &"cube".into(), Up::Z);
         let surface = Surface { maps: vec![Map::new(Slot::Color, Image::placeholder())], ..Surface::default() };

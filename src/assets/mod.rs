@@ -1,11 +1,13 @@
 //! Models, images and panoramas: one decoded copy of each, and the looks that entities make of them.
 
+mod back_to_back;
 mod builtin;
 mod environment;
 mod geometry;
 mod gltf;
 mod hints;
 mod image;
+mod inline_mesh;
 mod lod;
 mod look;
 mod obj;
@@ -15,6 +17,7 @@ mod primitive;
 mod probe;
 mod registry;
 mod surface;
+mod tangents;
 mod terrain;
 mod wardrobe;
 
@@ -25,7 +28,7 @@ pub use geometry::{Geometry, Piece};
 pub use lod::Lod;
 pub use look::{Look, Outfit, Shape};
 pub use panorama::{HalfRgba, Panorama};
-pub use primitive::{Extra, Primitive, Topology, Vertex};
+pub use primitive::{Draft, Extra, Primitive, Topology, Vertex};
 pub use probe::Hit;
 pub use registry::{Progress, Registry};
 pub use surface::{ImageAlpha, Map, Sampling, Slot, Surface};

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::primitive::{Draft, weld};
+use super::primitive::{CONTINUES_POLYGON, Draft, Vertex, weld};
 
 impl Draft {
     /// Twice a polygon's area, along its normal.
@@ -35,36 +35,60 @@ impl Draft {
             }
         }
         let fan = (1..count - 1).map(|corner| [0, corner, corner + 1]).filter(|_| clipped.is_empty());
-        for triangle in fan.chain(clipped.as_chunks().0.iter().copied()) {
+        for (number, triangle) in fan.chain(clipped.as_chunks().0.iter().copied()).enumerate() {
             let is_edge = |side: &usize| [1, count - 1].contains(&triangle[*side].abs_diff(triangle[(side + 1) % 3]));
-            self.outline.push((0..3).filter(is_edge).map(|side| 1 << side).sum());
+            let edges: u8 = (0..3).filter(is_edge).map(|side| 1 << side).sum();
+            self.outline.push(if number == 0 { edges } else { edges | CONTINUES_POLYGON });
             self.indices.extend(triangle.map(|corner| corners[corner]));
+        }
+    }
+
+    /// Gives each corner without a normal a vertex of its own, with its triangle's.
+    pub fn fill_flat_normals(&mut self) {
+        for triangle in self.indices.as_chunks_mut::<3>().0 {
+            let [a, b, c] = triangle.map(|index| self.vertices[index as usize].position);
+            for index in triangle {
+                let vertex = self.vertices[*index as usize];
+                if vertex.normal == Vec3::ZERO {
+                    self.extras.extend(self.extras.get(*index as usize).copied());
+                    *index = self.vertices.len() as u32;
+                    self.vertices.push(Vertex { normal: (b - a).cross(c - a).normalize_or_zero(), ..vertex });
+                }
+            }
         }
     }
 }
 
 /// Gives normals to the vertices that have a smoothing group other than 0. Those of one group at
 /// one position get the same, whichever draft they are in. A draft without groups is left alone.
-pub fn smooth(drafts: &mut [(&mut Draft, &[u32])]) {
+/// `doubled` marks the triangles of each that lie back to back.
+pub fn smooth(drafts: &mut [(&mut Draft, &[u32])], doubled: Option<&[Vec<bool>]>) {
     let keys = drafts.iter().flat_map(|(draft, groups)| {
         let bits = draft.vertices.iter().map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
         bits.zip(*groups).map(|([x, y, z], &group)| [x, y, z, group])
     });
     let (count, shared) = weld(&keys.collect::<Vec<_>>());
     let mut sums = vec![Vec3::ZERO; count];
-    let mut rest = &shared[..];
-    for (draft, groups) in drafts.iter().filter(|(_, groups)| !groups.is_empty()) {
-        for triangle in draft.triangles() {
-            let [a, b, c] = triangle.map(|index| draft.position(index));
-            let normal = (b - a).cross(c - a).normalize_or_zero();
-            let sides = [b - a, c - b, a - c].map(Vec3::normalize_or_zero);
-            // Weighing by angle makes the result the same however a polygon was split.
-            for (corner, &index) in triangle.iter().enumerate() {
-                let angle = (-sides[corner].dot(sides[(corner + 2) % 3])).clamp(-1.0, 1.0).acos();
-                sums[rest[index as usize] as usize] += normal * angle;
+    // Faces that lie back to back would cancel, so they come last and are turned to agree with the rest.
+    for takes_doubled in [false, true] {
+        let mut rest = &shared[..];
+        for (number, (draft, groups)) in drafts.iter().enumerate().filter(|(_, (_, groups))| !groups.is_empty()) {
+            for (face, triangle) in draft.triangles().iter().enumerate() {
+                if doubled.is_some_and(|doubled| doubled[number][face]) != takes_doubled {
+                    continue;
+                }
+                let [a, b, c] = triangle.map(|index| draft.position(index));
+                let normal = (b - a).cross(c - a).normalize_or_zero();
+                let sides = [b - a, c - b, a - c].map(Vec3::normalize_or_zero);
+                // Weighing by angle makes the result the same however a polygon was split.
+                for (corner, &index) in triangle.iter().enumerate() {
+                    let angle = (-sides[corner].dot(sides[(corner + 2) % 3])).clamp(-1.0, 1.0).acos();
+                    let sum = &mut sums[rest[index as usize] as usize];
+                    *sum += if takes_doubled && sum.dot(normal) < 0.0 { -normal } else { normal } * angle;
+                }
             }
+            rest = &rest[groups.len()..];
         }
-        rest = &rest[groups.len()..];
     }
     let vertices = drafts.iter_mut().flat_map(|(draft, groups)| draft.vertices.iter_mut().zip(*groups));
     for ((vertex, _), &slot) in vertices.zip(&shared).filter(|((_, group), _)| **group != 0) {

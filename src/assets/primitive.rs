@@ -1,7 +1,7 @@
 //! One run of triangles, lines or points that is drawn with one material.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2, Vec3};
@@ -36,6 +36,10 @@ impl Extra {
     pub fn pack_color(color: glam::Vec4) -> [u16; 4] {
         (color * 65535.0 + 0.5).as_u16vec4().to_array()
     }
+
+    pub fn pack_tangent(tangent: glam::Vec4) -> [i16; 4] {
+        (tangent * 32767.0).as_i16vec4().to_array()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -56,8 +60,11 @@ impl Topology {
     }
 }
 
+/// The bit of [`Draft::outline`] for a triangle that is of the same polygon as the one before.
+pub const CONTINUES_POLYGON: u8 = 1 << 3;
+
 /// What a reader fills in to make a [`Primitive`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub topology: Topology,
     pub vertices: Vec<Vertex>,
@@ -67,6 +74,8 @@ pub struct Draft {
     /// For each triangle, a bit for each side that is an edge of its polygon. None if the file
     /// knows no polygons.
     pub outline: Vec<u8>,
+    /// Each face has another at its back, here or elsewhere in the model, so only fronts are drawn.
+    pub is_back_to_back: bool,
 }
 
 /// Numbers the distinct keys. Returns how many there are, and the number of each key.
@@ -95,6 +104,8 @@ pub struct Primitive {
     edges: OnceLock<Vec<u32>>,
     lods: OnceLock<Vec<Lod>>,
     tree: OnceLock<BoxTree>,
+    /// For the first UV set, and the second.
+    with_tangents: [OnceLock<Arc<Primitive>>; 2],
 }
 
 impl std::ops::Deref for Primitive {
@@ -156,6 +167,7 @@ impl Draft {
             edges: OnceLock::new(),
             lods: OnceLock::new(),
             tree: OnceLock::new(),
+            with_tangents: Default::default(),
         }
     }
 }
@@ -173,6 +185,15 @@ impl Primitive {
     /// Simpler versions, finest first. They are made when first asked for.
     pub fn lods(&self) -> &[Lod] {
         self.lods.get_or_init(|| lod::build(self))
+    }
+
+    /// Itself if it has tangents, and else a version with them, which is made when first asked for.
+    pub fn with_tangents(self: &Arc<Self>, second_uv: bool) -> &Arc<Self> {
+        if self.triangles().is_empty() || self.extras.first().is_some_and(|extra| extra.tangent[3] != 0) {
+            return self;
+        }
+        let make = || Arc::new(super::tangents::with_tangents(self, second_uv).finish());
+        self.with_tangents[usize::from(second_uv)].get_or_init(make)
     }
 
     pub(super) fn tree(&self) -> &BoxTree {

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::obj::{self, mtl};
-use super::surface::{ImageSource, Mentioned};
-use super::{Environment, Geometry, Image, Surface, gltf};
+use super::surface::ImageSource;
+use super::{Environment, Geometry, Image, gltf};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, Digest, Files, digest, find, sniff};
 use crate::scene::{Mesh, Terrain};
@@ -43,7 +43,7 @@ pub type Loaded<T> = Result<Arc<T>, Diagnostic>;
 /// What a model file holds.
 pub enum ModelFile {
     Obj(Arc<Geometry>, obj::Mentions),
-    Gltf(Arc<Geometry>, Vec<Surface<Mentioned>>),
+    Gltf(gltf::Model),
     /// A glTF whose shape is in other files, so that its own content does not settle it.
     Split(Box<gltf::Parsed>),
 }
@@ -251,5 +251,5 @@ impl Registry {
 }
 
 fn join(parsed: &gltf::Parsed, buffers: &[Vec<u8>]) -> Result<ModelFile, Diagnostic> {
-    parsed.build(buffers).map(|(geometry, surfaces)| ModelFile::Gltf(Arc::new(geometry), surfaces))
+    parsed.build(buffers).map(ModelFile::Gltf)
 }

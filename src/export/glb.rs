@@ -119,7 +119,7 @@ impl Writer<'_> {
             let primitive = |piece: &Piece| {
                 let baked = if is_posed { &Affine3A::IDENTITY } else { &matrix };
                 let (mut primitive, coat) = (
-                    self.meshes.primitive(&mut self.store, &piece.primitive, baked, only_edges)?,
+                    self.meshes.primitive(&mut self.store, look.primitive(piece), baked, only_edges)?,
                     &look.coats[piece.part],
                 );
                 let name = &geometry.parts[piece.part];
@@ -128,7 +128,7 @@ impl Writer<'_> {
                     name,
                     &coat.surface,
                     coat.color(color),
-                    coat.is_two_sided(geometry)
+                    look.is_two_sided(piece)
                 ));
                 Some(primitive)
             };

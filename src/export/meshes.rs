@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use serde_json::{Value, json};
 
 use super::store::{FLOAT, INDICES, Store, UNSIGNED_INT, UNSIGNED_SHORT, VERTICES};
-use crate::assets::{Extra, Primitive, Topology, Vertex};
+use crate::assets::{Draft, Extra, Primitive, Topology};
 use crate::bounds::Bounds;
 
 /// A primitive, the matrix that is baked into it, and whether it is just its edges.
@@ -35,12 +35,13 @@ impl Meshes {
 }
 
 fn write(store: &mut Store, primitive: &Primitive, (topology, indices): (Topology, &[u32]), baked: &Affine3A) -> Value {
-    let (mut vertices, mut extras, mut indices) =
-        (primitive.vertices.clone(), primitive.extras.clone(), indices.to_vec());
-    let has_normals = topology == Topology::Triangles && vertices.iter().any(|vertex| vertex.normal != Vec3::ZERO);
+    let mut mesh = Draft { indices: indices.to_vec(), ..Draft::clone(primitive) };
+    let has_normals = topology == Topology::Triangles && mesh.vertices.iter().any(|vertex| vertex.normal != Vec3::ZERO);
+    // In glTF a primitive has normals on all its vertices or on none.
     if has_normals && primitive.has_flat_faces {
-        give_flat_faces_normals(&mut vertices, &mut extras, &mut indices);
+        mesh.fill_flat_normals();
     }
+    let Draft { vertices, extras, mut indices, .. } = mesh;
     let handedness = baked.matrix3.determinant().signum();
     if topology == Topology::Triangles && handedness < 0.0 {
         indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
@@ -82,19 +83,4 @@ fn write(store: &mut Store, primitive: &Primitive, (topology, indices): (Topolog
         Topology::Triangles => 4,
     };
     json!({"attributes": attributes, "mode": mode, "indices": store.accessor(&indices, ("SCALAR", UNSIGNED_INT, INDICES), json!({}))})
-}
-
-/// In glTF a primitive has normals on all its vertices or on none.
-fn give_flat_faces_normals(vertices: &mut Vec<Vertex>, extras: &mut Vec<Extra>, indices: &mut [u32]) {
-    for triangle in indices.as_chunks_mut::<3>().0 {
-        let [a, b, c] = triangle.map(|index| vertices[index as usize].position);
-        for index in triangle {
-            let vertex = vertices[*index as usize];
-            if vertex.normal == Vec3::ZERO {
-                extras.extend(extras.get(*index as usize).copied());
-                *index = vertices.len() as u32;
-                vertices.push(Vertex { normal: (b - a).cross(c - a), ..vertex });
-            }
-        }
-    }
 }

@@ -147,13 +147,13 @@ fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
     let geometry = &look.shape.geometry;
     let materials: Vec<_> = look.coats.iter().map(|coat| copies.material(&coat.surface)).collect();
     let piece = |piece: &crate::assets::Piece| {
-        let material = materials[piece.part].clone();
+        let (material, primitive) = (materials[piece.part].clone(), look.primitive(piece));
         let mut features = material.features;
-        features.set(Features::FLAT, piece.primitive.has_flat_faces);
-        features.set(Features::EXTENDED, !piece.primitive.extras.is_empty());
-        features.set(Features::HIDE_BACKS, !look.coats[piece.part].is_two_sided(geometry));
+        features.set(Features::FLAT, primitive.has_flat_faces);
+        features.set(Features::EXTENDED, !primitive.extras.is_empty());
+        features.set(Features::HIDE_BACKS, !look.is_two_sided(piece));
         let model_from_piece = look.shape.model_from_file * piece.file_from_piece;
-        Piece { mesh: copies.mesh(&piece.primitive), material, features, model_from_piece, part: piece.part }
+        Piece { mesh: copies.mesh(primitive), material, features, model_from_piece, part: piece.part }
     };
     geometry.pieces.iter().map(piece).collect()
 }

@@ -101,7 +101,7 @@ impl LookTable {
         let popular =
             users.iter().filter(|(_, users)| assets::Lod::pays(**users)).filter_map(|(id, _)| self.rows[id].1.as_ref());
         let mut primitives: Vec<_> =
-            popular.flat_map(|look| &look.shape.geometry.pieces).map(|piece| &piece.primitive).collect();
+            popular.flat_map(|look| look.shape.geometry.pieces.iter().map(|piece| look.primitive(piece))).collect();
         primitives.sort_by_key(|primitive| Arc::as_ptr(primitive));
         primitives.dedup_by_key(|primitive| Arc::as_ptr(primitive));
         primitives.par_iter().for_each(|primitive| _ = primitive.lods());

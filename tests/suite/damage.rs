@@ -136,9 +136,9 @@ proptest! {
     }
 
     #[test]
-    fn gltf_and_glb(damages in damages()) {
+    fn gltf_and_glb(damages in damages(), make in select(vec![gltf::everything, gltf::everything, gltf::draco_square, gltf::meshopt_square])) {
         let folder = Folder::new();
-        let mut model = gltf::everything();
+        let mut model = make();
         survives(folder.write("m.glb", damaged(&model.glb(), |_, _| false, &damages)), "m.glb")?;
         damage_json(&mut model.json, &damages);
         survives(folder.write("m.glb", model.glb()), "m.glb")?;

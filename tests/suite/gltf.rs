@@ -321,14 +321,129 @@ fn what_cannot_be_read_is_named() {
         change(&mut model.json);
         Folder::new().write("m.glb", model.glb()).assert_problem("m.glb", parts);
     };
-    refused(
-        &|json| json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]),
-        &["`KHR_draco_mesh_compression`", "compression off"],
-    );
+    refused(&|json| json["extensionsRequired"] = json!(["EXT_texture_avif"]), &["`EXT_texture_avif`", "PNG or JPEG"]);
+    refused(&|json| json["accessors"][0]["type"] = 3.into(), &["accessors[0]"]);
     refused(&|json| json["asset"]["version"] = "1.0".into(), &["glTF 1.0"]);
     refused(&|json| json["nodes"][0]["children"] = json!([0]), &["cycle"]);
     refused(&|json| json["accessors"][0]["count"] = 4_000_000_000u32.into(), &["runs past"]);
     Folder::new()
         .write("m.gltf", "{\n\"asset\": {\"version\": \"2.0\"},\n\"nodes\": [,]}")
         .assert_problem("m.gltf", &["m.gltf:3: error"]);
+}
+
+#[test]
+fn a_flaw_in_what_is_not_drawn_refuses_nothing() {
+    let flaws = [
+        ("scenes", json!({"name": "empty"})),
+        ("scenes", json!({"nodes": [99]})),
+        ("nodes", json!({"mesh": 99, "children": [1, 99]})),
+        ("meshes", json!({"primitives": [{"attributes": {"POSITION": 99}}]})),
+        ("materials", json!({"alphaMode": 3})),
+        ("textures", json!({"source": 99})),
+        ("images", json!({"uri": 3})),
+        ("accessors", json!({"count": "many"})),
+        ("bufferViews", json!({"buffer": 99})),
+    ];
+    for (list, item) in flaws {
+        let mut model = Model::square();
+        model.push(list, item);
+        model.json["animations"] = json!([{"samplers": 3}]);
+        assert_eq!(Folder::new().write("m.glb", model.glb()).problems("m.glb"), [""; 0], "{list}");
+    }
+    let mut model = Model::square();
+    model.json["scenes"] = json!([{}, {"nodes": [0]}]);
+    assert_eq!(model.measures().0, 4.0);
+
+    model.image(&png(RED));
+    model.json["textures"][0]["source"] = 99.into();
+    Folder::new().write("m.glb", model.glb()).assert_problem("m.glb", &["warning", "without texture 0"]);
+    assert_eq!(model.sides(), [WHITE; 2]);
+}
+
+#[test]
+fn each_gpu_instance_is_drawn() {
+    let mut model = Model::square();
+    let translations = model.floats("VEC3", &[0., 0., 0., 5., 0., 0.]);
+    let rotations = model.floats("VEC4", &[0., 0., 0., 1., 0., 0., 1., 0.]);
+    let scales = model.floats("VEC3", &[1., 1., 1., 2., 1., 3.]);
+    model.json["nodes"][0] = json!({"mesh": 0, "scale": [2, 2, 2], "extensions": {"EXT_mesh_gpu_instancing":
+        {"attributes": {"TRANSLATION": translations, "ROTATION": rotations, "SCALE": scales}}}});
+    assert_eq!(model.measures(), (16.0 + 96.0, vec![14.0, 6.0, 0.0]));
+}
+
+#[test]
+fn any_two_uv_sets_are_read_and_a_third_is_reported() {
+    let mut model = Model::square();
+    model.attribute("TEXCOORD_1", "VEC2", &[0.25; 8]);
+    model.attribute("TEXCOORD_2", "VEC2", &[1., 0., 0., 0., 1., 1., 0., 1.]);
+    model.image(&halves(RED, BLUE))["texCoord"] = 2.into();
+    assert_eq!(model.sides(), [BLUE, RED]);
+    model.material()["emissiveTexture"] = json!({"index": 0, "texCoord": 1});
+    assert_eq!(model.sides(), [BLUE, RED]);
+    model.material()["occlusionTexture"] = json!({"index": 0});
+    Folder::new().write("m.glb", model.glb()).assert_problem("m.glb", &["warning", "UV set 0", "only two"]);
+}
+
+/// The square with an image of two halves, and every buffer view of numbers compressed with meshopt.
+pub fn meshopt_square() -> Model {
+    let mut model = Model::square();
+    // Each position is a whole number times two to the power of 0.
+    let positions: Vec<u32> = CORNERS.iter().map(|&part| part as i32 as u32 & 0xff_ffff).collect();
+    let uvs = model.buffer[48..80].to_vec();
+    model.indices(4, &[0; 12]);
+    (model.json["accessors"][2]["componentType"], model.json["accessors"][2]["count"]) = (5123.into(), 6.into());
+    model.buffer.fill(0);
+    let mut stream = vec![0; 4096];
+    let mut compress = |view: usize, stream: &[u8], mut fields: Value| {
+        let stored = model.view(stream);
+        fields.as_object_mut().unwrap().extend(model.json["bufferViews"][stored].as_object().unwrap().clone());
+        model.json["bufferViews"][view]["extensions"] = json!({"EXT_meshopt_compression": fields});
+    };
+    let length = optimesh::vertexcodec::encode_vertex_buffer(&mut stream, bytemuck::cast_slice(&positions), 4, 12);
+    compress(
+        0,
+        &stream[..length],
+        json!({"mode": "ATTRIBUTES", "filter": "EXPONENTIAL", "byteStride": 12, "count": 4}),
+    );
+    let length = optimesh::vertexcodec::encode_vertex_buffer(&mut stream, &uvs, 4, 8);
+    compress(1, &stream[..length], json!({"mode": "ATTRIBUTES", "byteStride": 8, "count": 4}));
+    let length = optimesh::indexcodec::encode_index_buffer(&mut stream, &[0, 1, 2, 2, 1, 3]);
+    compress(2, &stream[..length], json!({"mode": "TRIANGLES", "byteStride": 2, "count": 6}));
+    model.json["extensionsRequired"] = json!(["EXT_meshopt_compression"]);
+    model.image(&halves(RED, BLUE));
+    model
+}
+
+/// The same, compressed with Draco.
+pub fn draco_square() -> Model {
+    use draco_core::{DataType, GeometryAttributeType, PointAttribute};
+    let mut model = Model::square();
+    let mut mesh = draco_core::Mesh::new();
+    for (kind, width, bytes) in
+        [(GeometryAttributeType::Position, 3, 0..48), (GeometryAttributeType::TexCoord, 2, 48..80)]
+    {
+        let mut attribute = PointAttribute::new();
+        attribute.init(kind, width, DataType::Float32, false, 4);
+        attribute.buffer_mut().write(0, &model.buffer[bytes]);
+        mesh.add_attribute(attribute);
+    }
+    mesh.set_num_faces(2);
+    mesh.set_faces_from_flat_indices(&[0, 1, 2, 2, 1, 3]);
+    let (mut encoder, mut stream) = (draco_core::MeshEncoder::new(), draco_core::EncoderBuffer::new());
+    encoder.set_mesh(mesh);
+    encoder.encode(&draco_core::EncoderOptions::new(), &mut stream).unwrap();
+    model.buffer.fill(0);
+    let view = model.view(stream.data());
+    model.primitive()["extensions"] =
+        json!({"KHR_draco_mesh_compression": {"bufferView": view, "attributes": {"POSITION": 0, "TEXCOORD_0": 1}}});
+    model.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
+    model.image(&halves(RED, BLUE));
+    model
+}
+
+#[test]
+fn meshes_may_be_compressed_with_draco_or_meshopt() {
+    for model in [draco_square(), meshopt_square()] {
+        assert_eq!((model.measures(), model.sides()), ((4.0, vec![1.0, 1.0, 0.0]), [RED, BLUE]));
+    }
 }

@@ -145,3 +145,59 @@ fn a_model_that_lies_down_or_is_huge_gets_hints_until_it_is_told() {
     let told = r#"(models: {"k": (path: "king.obj", up: Z, height: 0.1)}, entities: [(model: "k"), (model: "king.obj", scale: 0.001, orientation: (roll: -90))])"#;
     assert_eq!(folder.scene(told).warnings(), []);
 }
+
+#[test]
+fn a_library_of_one_material_needs_no_usemtl() {
+    let folder = Folder::new();
+    folder.write("m.obj", format!("mtllib m.mtl\n{SQUARE}")).write("m.mtl", "newmtl a\nKd 0 0 1");
+    folder.top_view("m.obj").assert_color((0.0, 0.0), BLUE);
+    folder.write("m.mtl", "newmtl a\nKd 0 0 1\nnewmtl b\nKd 1 0 0").top_view("m.obj").assert_color((0.0, 0.0), WHITE);
+}
+
+#[test]
+fn of_faces_that_lie_back_to_back_each_shows_from_its_own_side() {
+    let folder = Folder::new();
+    // The lone triangle leaves the model open, and must still show from both sides.
+    let lone = "v -1 0 1.1\nv 1 0 1.1\nv 0 0 2\nf 5 6 7";
+    folder.write("m.obj", format!("mtllib m.mtl\nusemtl front\n{SQUARE}{lone}\nusemtl back\nf 4 3 2 1"));
+    folder.write("m.mtl", "newmtl front\nKd 1 0 0\nnewmtl back\nKd 0 1 0");
+    for (pitch, expected) in [(0, RED), (180, GREEN)] {
+        let entity = format!(r#"(model: "m.obj", scale: 0.5, orientation: (pitch: {pitch}))"#);
+        let picture = Picture::of(&mut folder.scene(&format!("({FROM_ABOVE} entities: [{EVEN_LIGHT} {entity}])")));
+        picture.assert_color((0.2, 0.1), expected);
+        picture.assert_color((-0.2, -0.1), expected);
+        picture.assert_color((0.0, -0.7), RED);
+    }
+}
+
+fn in_slanting_light(obj: String, camera: &str) -> Picture {
+    let entities = r#"(light: Sun(direction: (-1, 0.5, -1), shadows: false)), (model: "m.obj", color: "gray")"#;
+    Picture::of(&mut Folder::new().write("m.obj", obj).scene(&format!("({camera} entities: [{entities}])")))
+}
+
+#[test]
+fn a_smooth_surface_shades_the_same_with_its_faces_doubled() {
+    let dome = |is_doubled: bool| {
+        let mut text = "s 1\n".to_owned();
+        for [x, z] in (0..81).map(|index| [index % 9, index / 9].map(|step| step as f32 / 4.0 - 1.0)) {
+            text += &format!("v {x} {} {z}\n", -0.4 * (x * x + z * z));
+        }
+        for a in (1..=72).filter(|corner| corner % 9 != 0) {
+            let [b, c, d] = [a + 9, a + 10, a + 1];
+            text += &format!("f {a} {b} {c} {d}\n");
+            if is_doubled {
+                text += &format!("f {d} {c} {b} {a}\n");
+            }
+        }
+        in_slanting_light(text, FROM_ABOVE).0
+    };
+    assert!(dome(false).iter().zip(dome(true).iter()).all(|(single, doubled)| single.abs_diff(*doubled) < 10));
+}
+
+#[test]
+fn a_face_whose_normal_lies_in_it_shades_evenly() {
+    let obj = SQUARE.replace("f 1/1 2/2 3/3 4/4", "vn -1 0 0\nf 1//1 2//1 3//1 4//1");
+    let picture = in_slanting_light(obj, "camera: (position: (0.5, -0.4, 2), look_at: (0, 0, 0), fov: 20),");
+    let reds = || picture.0.pixels().map(|pixel| pixel[0]);
+    assert!(reds().max().unwrap() - reds().min().unwrap() < 10);
+}

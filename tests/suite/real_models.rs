@@ -101,3 +101,20 @@ fn the_chess_set_gets_hints_and_furniture_gets_none() {
         assert_eq!(Scene::load(path).unwrap().warnings(), []);
     }
 }
+
+#[test]
+#[ignore = "needs DIORAMA_DATA"]
+fn compressed_models_look_like_their_plain_twins() {
+    let more = data().join("../more-models");
+    let (fox, morph) = (models(&data().join("gltf/Fox")).remove(0), more.join("gltf/MorphPrimitivesTest"));
+    let mut pairs = Vec::from_iter(models(&more.join("compressed")).into_iter().map(|path| (fox.clone(), path)));
+    pairs.push((morph.join("glTF-Binary/MorphPrimitivesTest.glb"), morph.join("glTF-Draco/MorphPrimitivesTest.gltf")));
+    assert_eq!(pairs.len(), 4);
+    let picture = |path: &Path| {
+        diorama::image::DynamicImage::from(Scene::load(path).unwrap().render(200, 150).unwrap()).into_rgb8()
+    };
+    for (plain, compressed) in pairs {
+        let likeness = image_compare::rgb_hybrid_compare(&picture(&plain), &picture(&compressed)).unwrap().score;
+        assert!(likeness > 0.98, "{}: {likeness}", compressed.display());
+    }
+}

@@ -126,3 +126,21 @@ fn a_model_of_any_size_opens_framed_and_lit() {
         assert_eq!([picture.at(0.97, 0.0), picture.at(0.0, -0.97)], [BLACK; 2]);
     }
 }
+
+#[test]
+fn an_image_runs_on_across_a_curved_mesh() {
+    let corner = |index: u32| {
+        let [x, y] = [index % 11, index / 11].map(|step| step as f32 / 5.0 - 1.0);
+        format!("({x}, {y}, {})", -0.4 * (x * x + y * y))
+    };
+    let faces = (0..110).filter(|a| a % 11 != 10).map(|a| format!("[{a}, {}, {}, {}]", a + 1, a + 12, a + 11));
+    let (vertices, faces) = (Vec::from_iter((0..121).map(corner)).join(", "), Vec::from_iter(faces).join(", "));
+    let folder = Folder::new();
+    let picture = Picture::of(&mut folder.write("t.png", halves(RED, BLUE)).scene(&format!(
+        r#"({FROM_ABOVE} models: {{"dome": (vertices: [{vertices}], faces: [{faces}])}},
+            entities: [(model: "dome", material: (unlit: true, texture: "t.png"))])"#
+    )));
+    for y in [-0.9, -0.5, -0.1, 0.3, 0.7] {
+        assert_eq!([-0.75, -0.25, 0.25, 0.75].map(|x| picture.at(x, y)), [RED, BLUE, RED, BLUE], "at {y}");
+    }
+}

@@ -42,29 +42,69 @@ impl<'a> Use<'a> {
     }
 }
 
+/// The textures of a material, the most telling first.
+fn uses<'a>(material: &gltf::Material<'a>) -> Vec<(Slot, Use<'a>)> {
+    const TRANSFORM: &str = "KHR_texture_transform";
+    let pbr = material.pbr_metallic_roughness();
+    let older = material.pbr_specular_glossiness();
+    let is_metal = older.is_none() && pbr.metallic_factor() > 0.0;
+    let color = older.map_or(pbr.base_color_texture(), |older| older.diffuse_texture());
+    let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
+    let all = [
+        (Slot::Color, color.map(Use::of)),
+        (Slot::Emissive, material.emissive_texture().map(Use::of)),
+        (Slot::Normal, normal.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM)))),
+        (Slot::Roughness, pbr.metallic_roughness_texture().map(Use::of)),
+        (Slot::Metal, pbr.metallic_roughness_texture().filter(|_| is_metal).map(Use::of)),
+        (
+            Slot::Occlusion,
+            occlusion.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
+        ),
+    ];
+    all.into_iter().filter_map(|(slot, used)| Some((slot, used?))).collect()
+}
+
+/// Which of the file's UV sets are the two that a vertex holds. Set 0 stays the first where there is room,
+/// since a scene's own `texture` uses the first.
+pub fn uv_sets(material: &gltf::Material) -> [u32; 2] {
+    let mut sets = Vec::new();
+    for set in uses(material).iter().map(|(_, used)| used.uv_set).chain([0, 1]) {
+        if !sets.contains(&set) {
+            sets.push(set);
+        }
+    }
+    [sets[0].min(sets[1]), sets[0].max(sets[1])]
+}
+
+pub fn name(material: &gltf::Material) -> String {
+    match (material.name(), material.index()) {
+        (Some(name), _) => name.into(),
+        (None, Some(index)) => format!("material{index}"),
+        (None, None) => "default".into(),
+    }
+}
+
 /// Copies each embedded image out of its buffer once.
-pub struct Images<'a> {
+pub struct Reader<'a> {
     parsed: &'a Parsed,
     data: &'a Data<'a>,
     found: HashMap<usize, Option<Mentioned>>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Images<'a> {
+impl<'a> Reader<'a> {
     pub fn new(parsed: &'a Parsed, data: &'a Data<'a>) -> Self {
-        Self { parsed, data, found: HashMap::default() }
+        Self { parsed, data, found: HashMap::default(), warnings: Vec::new() }
     }
 
-    pub fn surface(&mut self, material: &gltf::Material) -> Result<Surface<Mentioned>, Diagnostic> {
-        const TRANSFORM: &str = "KHR_texture_transform";
+    pub fn surface(&mut self, material: &gltf::Material) -> Surface<Mentioned> {
         let pbr = material.pbr_metallic_roughness();
         let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
-        let (color, color_image, roughness, metallic) = match material.pbr_specular_glossiness() {
-            Some(older) => {
-                (older.diffuse_factor(), older.diffuse_texture(), 1.0 - older.glossiness_factor() * 0.7, 0.0)
-            }
+        let (color, roughness, metallic) = match material.pbr_specular_glossiness() {
+            Some(older) => (older.diffuse_factor(), 1.0 - older.glossiness_factor() * 0.7, 0.0),
             // The standard's default is a dull metal, which is not what a file without materials means.
-            None if material.index().is_none() => ([1.0; 4], None, Surface::<()>::default().roughness, 0.0),
-            None => (pbr.base_color_factor(), pbr.base_color_texture(), pbr.roughness_factor(), pbr.metallic_factor()),
+            None if material.index().is_none() => ([1.0; 4], Surface::<()>::default().roughness, 0.0),
+            None => (pbr.base_color_factor(), pbr.roughness_factor(), pbr.metallic_factor()),
         };
         let color = Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE);
         let (image_alpha, opacity) = match material.alpha_mode() {
@@ -87,50 +127,42 @@ impl<'a> Images<'a> {
             two_sided: Some(material.double_sided() || material.index().is_none()),
             maps: Vec::new(),
         };
-        let uses = [
-            (Slot::Color, color_image.map(Use::of)),
-            (Slot::Roughness, pbr.metallic_roughness_texture().map(Use::of)),
-            (Slot::Metal, pbr.metallic_roughness_texture().filter(|_| metallic > 0.0).map(Use::of)),
-            (Slot::Emissive, material.emissive_texture().map(Use::of)),
-            (
-                Slot::Normal,
-                normal.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
-            ),
-            (
-                Slot::Occlusion,
-                occlusion.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
-            ),
-        ];
-        for (slot, used) in uses {
-            let Some(Use { texture, uv_set, image_from_uv }) = used else { continue };
-            let (second_uv, sampling) = (uv_set > 0, sampling(&texture.sampler()));
-            surface.maps.extend(self.image(&texture)?.map(|image| Map {
-                slot,
-                image,
-                image_from_uv,
-                second_uv,
-                may_be_heights: false,
-                sampling,
-            }));
+        let sets = uv_sets(material);
+        for (slot, Use { texture, uv_set, image_from_uv }) in uses(material) {
+            let image = match sets.contains(&uv_set) {
+                true => self.image(&texture),
+                false => {
+                    Err(Diagnostic::error(format!("it is on UV set {uv_set}, and a material can use only two sets")))
+                }
+            };
+            match image {
+                Ok(None) => {}
+                Ok(Some(image)) => {
+                    let (second_uv, sampling) = (uv_set == sets[1], sampling(&texture.sampler()));
+                    surface.maps.push(Map { slot, image, image_from_uv, second_uv, may_be_heights: false, sampling });
+                }
+                Err(error) => {
+                    let message =
+                        format!("`{}` is drawn without texture {}: {}", name(material), texture.index(), error.message);
+                    self.warnings.push(Diagnostic { message, ..error.downgraded() });
+                }
+            }
         }
-        Ok(surface)
+        surface
     }
 
     fn image(&mut self, texture: &gltf::Texture) -> Result<Option<Mentioned>, Diagnostic> {
-        let root = self.parsed.document.as_json();
-        let webp = texture.extension_value("EXT_texture_webp").and_then(|webp| webp.get("source")?.as_u64());
-        let number = webp.map_or(root.textures[texture.index()].source.value(), |number| number as usize);
-        let Some(image) = root.images.get(number) else { return Ok(None) };
+        let Some(number) = self.parsed.drawn.texture_images[texture.index()].clone()? else { return Ok(None) };
+        let image = &self.parsed.document.as_json().images[number];
         if let Some(found) = self.found.get(&number) {
             return Ok(found.clone());
         }
         let embedded =
             |bytes: &[u8]| Mentioned::Embedded(Embedded { number, digest: digest(bytes), bytes: bytes.into() });
-        let view = image.buffer_view.and_then(|view| self.parsed.document.views().nth(view.value()));
-        let found = match (&self.parsed.image_files[number], &image.uri, view) {
+        let found = match (&self.parsed.image_files[number], &image.uri, image.buffer_view) {
             (Some(mention), ..) => Some(Mentioned::File(mention.clone())),
             (None, Some(uri), _) => Some(embedded(&data_uri(uri)?)),
-            (None, None, Some(view)) => Some(embedded(self.data.view(&view)?)),
+            (None, None, Some(view)) => Some(embedded(self.data.view(view.value())?)),
             (None, None, None) => None,
         };
         self.found.insert(number, found.clone());

@@ -1,43 +1,62 @@
 //! glTF 2.0 and GLB models, in their default pose.
 
 mod accessor;
+mod draco;
+mod drawn;
+mod instancing;
+mod json;
 mod material;
 mod mesh;
+mod meshopt;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use base64::Engine;
 use foldhash::HashMap;
-use glam::{Affine3A, Mat4};
-use gltf::json::validation::{self, Checked, Validate};
-use gltf::{Document, json};
+use glam::{Affine3A, DMat4};
+use gltf::Document;
+use rayon::prelude::*;
 
 use super::geometry::Piece;
 use super::surface::{Mention, Mentioned};
 use super::{Geometry, Surface};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files;
+use accessor::Data;
+use drawn::Drawn;
 
-/// Extensions that a file may require.
-const SUPPORTED: [&str; 7] = [
-    "KHR_texture_transform",
-    "KHR_materials_unlit",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_mesh_quantization",
-    "KHR_lights_punctual",
-    "EXT_texture_webp",
-];
+/// Primitives, counting each instance of each. A few bytes can ask for any number.
+const MAX_PIECES: usize = 4_000_000;
 
-/// A file that is known to be well formed, before its buffers are read.
+/// A file whose drawn items are known to be well formed, before its buffers are read.
 pub struct Parsed {
     document: Document,
+    drawn: Drawn,
+    has_animations: bool,
     binary: Option<Vec<u8>>,
-    /// The buffers that are files of their own, in order.
+    /// The buffers in use that are files of their own, in order.
     pub buffer_files: Vec<Mention>,
     /// Where the file of each image is named, for those that have one.
     image_files: Vec<Option<Mention>>,
+}
+
+pub struct Model {
+    pub geometry: Arc<Geometry>,
+    /// The material of each part.
+    pub surfaces: Vec<Surface<Mentioned>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+type Extensions = serde_json::Map<String, serde_json::Value>;
+
+fn extension<T: serde::de::DeserializeOwned>(
+    extensions: Option<&Extensions>,
+    name: &str,
+) -> Result<Option<T>, Diagnostic> {
+    let value = extensions.and_then(|extensions| extensions.get(name));
+    value.map(T::deserialize).transpose().map_err(|error| damaged(format!("{name}: {error}")))
 }
 
 pub fn is_gltf(bytes: &[u8]) -> bool {
@@ -61,10 +80,9 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
         (files::decode(bytes).into_owned(), None)
     };
     let source = files::Source::new(Path::new("").into(), text);
-    let mut root = read_json(&source)?;
-    tolerate(&mut root)?;
-    validate(&root)?;
-
+    let mut json = json::Json::read(&source)?;
+    let drawn = Drawn::of(&mut json)?;
+    let json::Json { root, has_animations, .. } = json;
     let mention = |uri: &Option<String>| {
         let uri = uri.as_ref().filter(|uri| !uri.starts_with("data:"))?;
         let start = source.text.find(uri.as_str()).filter(|_| binary.is_none());
@@ -73,86 +91,10 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
             place: start.map_or(Place::whole(&source.path), |start| source.place(start..start + uri.len())),
         })
     };
-    let buffer_files = root.buffers.iter().filter_map(|buffer| mention(&buffer.uri)).collect();
+    let buffer_files = drawn.buffers.iter().filter_map(|&buffer| mention(&root.buffers[buffer].uri)).collect();
     let image_files = root.images.iter().map(|image| mention(&image.uri)).collect();
-    Ok(Parsed { document: Document::from_json_without_validation(root), binary, buffer_files, image_files })
-}
-
-fn read_json(source: &files::Source) -> Result<json::Root, Diagnostic> {
-    /// Enough to explain a file that the full reading refuses.
-    #[derive(Default, serde::Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Header {
-        asset: HashMap<String, serde_json::Value>,
-        extensions_required: Vec<String>,
-    }
-    let header: Header = serde_json::from_str(&source.text).unwrap_or_default();
-    if header.asset.get("version").and_then(|version| version.as_str()).is_some_and(|version| version.starts_with('1'))
-    {
-        return Err(Diagnostic::error("it is glTF 1.0").help("export it again as glTF 2.0"));
-    }
-    // What other material extensions add is a matter of finish, and the model is better shown without.
-    let lacking = |name: &&String| !SUPPORTED.contains(&name.as_str()) && !name.starts_with("KHR_materials_");
-    if let Some(name) = header.extensions_required.iter().find(lacking) {
-        let how = match name.as_str() {
-            "KHR_draco_mesh_compression" => "with Draco compression off (in Blender, untick Data > Compression)",
-            "EXT_meshopt_compression" | "KHR_meshopt_compression" => {
-                "with meshopt compression off (gltfpack without `-c`)"
-            }
-            "KHR_texture_basisu" | "EXT_texture_avif" => "with PNG or JPEG images",
-            "EXT_mesh_gpu_instancing" => "with GPU instancing off",
-            _ => "without that extension",
-        };
-        return Err(
-            Diagnostic::error(format!("it needs the glTF extension `{name}`")).help(format!("export it again {how}"))
-        );
-    }
-    serde_json::from_str(&source.text).map_err(|error| {
-        let line = source.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
-        let column = error.column().saturating_sub(1);
-        let message = error.to_string();
-        damaged(message.split(" at line ").next().unwrap_or_default()).at(Place::in_line(
-            &source.path,
-            error.line().max(1),
-            line,
-            column..column + 1,
-        ))
-    })
-}
-
-/// Drops what is not drawn, so that a flaw in it cannot refuse the file.
-fn tolerate(root: &mut json::Root) -> Result<(), Diagnostic> {
-    root.extensions_required.clear();
-    root.animations.clear();
-    root.cameras.clear();
-    root.nodes.iter_mut().for_each(|node| node.camera = None);
-    for mesh in &mut root.meshes {
-        mesh.primitives
-            .retain(|primitive| primitive.attributes.contains_key(&Checked::Valid(gltf::Semantic::Positions)));
-        for primitive in &mut mesh.primitives {
-            primitive.attributes.retain(|name, _| matches!(name, Checked::Valid(_)));
-            // The crate's own check indexes by these before it checks them.
-            if primitive.attributes.values().any(|accessor| accessor.value() >= root.accessors.len()) {
-                return Err(damaged("a mesh names an accessor that is not there"));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn validate(root: &json::Root) -> Result<(), Diagnostic> {
-    let mut first = None;
-    root.validate(root, json::Path::new, &mut |path, error| {
-        let path = path().to_string();
-        // Bounds are worked out here, and an accessor without data is all zeros.
-        let harmless = path.ends_with(".min") || path.ends_with(".max") || path.ends_with(".mimeType");
-        let has_no_data =
-            error == validation::Error::Missing && path.starts_with("accessors") && path.ends_with("].bufferView");
-        if !harmless && !has_no_data {
-            first.get_or_insert_with(|| format!("{path}: {}", error.to_string().to_lowercase()));
-        }
-    });
-    first.map_or(Ok(()), |flaw| Err(damaged(flaw)))
+    let document = Document::from_json_without_validation(root);
+    Ok(Parsed { document, drawn, has_animations, binary, buffer_files, image_files })
 }
 
 fn data_uri(uri: &str) -> Result<Vec<u8>, Diagnostic> {
@@ -161,94 +103,95 @@ fn data_uri(uri: &str) -> Result<Vec<u8>, Diagnostic> {
     STANDARD_NO_PAD.decode(data).map_err(|_| damaged("embedded data is not base64"))
 }
 
+/// Stands for a mesh as some node shows it: the mesh, and the node too if that poses it.
+fn mesh_key(node: &gltf::Node) -> (Option<usize>, Option<usize>) {
+    let is_posed = node.skin().is_some() || node.weights().is_some();
+    (node.mesh().map(|mesh| mesh.index()), is_posed.then_some(node.index()))
+}
+
 impl Parsed {
-    /// The model and the material of each part, given the content of `buffer_files`.
-    pub fn build(&self, buffer_files: &[Vec<u8>]) -> Result<(Geometry, Vec<Surface<Mentioned>>), Diagnostic> {
-        let mut files = buffer_files.iter();
-        let mut buffers: Vec<std::borrow::Cow<[u8]>> = Vec::new();
-        for buffer in &self.document.as_json().buffers {
-            buffers.push(match &buffer.uri {
-                Some(uri) if uri.starts_with("data:") => data_uri(uri)?.into(),
-                Some(_) => files.next().map_or(&[][..], Vec::as_slice).into(),
-                None => self.binary.as_deref().unwrap_or_default().into(),
-            });
-        }
-        let data = accessor::Data(buffers);
-        let file_from_node = self.node_matrices()?;
+    /// Given the content of `buffer_files`.
+    pub fn build(&self, buffer_files: &[Vec<u8>]) -> Result<Model, Diagnostic> {
+        let data = self.data(buffer_files)?;
+        let nodes = self.drawn.nodes.iter().filter_map(|&node| self.document.nodes().nth(node));
+        let nodes: Vec<gltf::Node> = nodes.filter(|node| node.mesh().is_some()).collect();
+        self.check_piece_count(&nodes)?;
+        let distinct: std::collections::BTreeMap<_, &gltf::Node> =
+            nodes.iter().map(|node| (mesh_key(node), node)).collect();
+        let read = |(key, node)| Ok((key, mesh::read(&data, node, &self.drawn.file_from_node)?));
+        let meshes: Vec<Result<_, Diagnostic>> = distinct.into_par_iter().map(read).collect();
+        let meshes: HashMap<_, _> = meshes.into_iter().collect::<Result<_, _>>()?;
 
         let mut materials: Vec<gltf::Material> = Vec::new();
         let mut parts: HashMap<Option<usize>, usize> = HashMap::default();
-        let mut shared: HashMap<(usize, usize), Arc<super::Primitive>> = HashMap::default();
         let mut pieces = Vec::new();
-        for node in self.shown_nodes() {
-            let Some(mesh) = node.mesh() else { continue };
-            for primitive in mesh.primitives() {
-                let posed = node.skin().is_some() || node.weights().is_some();
-                let key = (mesh.index(), primitive.index());
-                let built = match shared.get(&key).filter(|_| !posed) {
-                    Some(built) => built.clone(),
-                    None => Arc::new(mesh::read(&data, &node, &primitive, &file_from_node)?.finish()),
-                };
-                shared.extend((!posed).then(|| (key, built.clone())));
-                if !built.indices.is_empty() {
-                    let part = *parts.entry(primitive.material().index()).or_insert_with(|| {
-                        materials.push(primitive.material());
+        for node in &nodes {
+            for file_from_instance in self.instances(node, &data)? {
+                for (source, primitive) in &meshes[&mesh_key(node)] {
+                    let part = *parts.entry(source.material().index()).or_insert_with(|| {
+                        materials.push(source.material());
                         materials.len() - 1
                     });
                     // A skin places its vertices itself.
-                    let matrix =
-                        if mesh::is_skinned(&node, &primitive) { Mat4::IDENTITY } else { file_from_node[node.index()] };
-                    pieces.push(Piece { primitive: built, part, file_from_piece: Affine3A::from_mat4(matrix) });
+                    let matrix = if mesh::is_skinned(node, source) { DMat4::IDENTITY } else { file_from_instance };
+                    let file_from_piece = Affine3A::from_mat4(matrix.as_mat4());
+                    pieces.push(Piece { primitive: primitive.clone(), part, file_from_piece });
                 }
             }
         }
         if pieces.is_empty() {
             return Err(Diagnostic::error("it holds no meshes"));
         }
-        let name = |material: &gltf::Material| match (material.name(), material.index()) {
-            (Some(name), _) => name.into(),
-            (None, Some(index)) => format!("material{index}").into(),
-            (None, None) => "default".into(),
-        };
-        let geometry = Geometry::new(pieces, materials.iter().map(name).collect());
+        let mut geometry =
+            Geometry::new(pieces, materials.iter().map(|material| material::name(material).into()).collect());
         if !geometry.bounds.size().is_finite() {
             return Err(damaged("a position is not finite"));
         }
-        let mut images = material::Images::new(self, &data);
-        Ok((geometry, materials.iter().map(|material| images.surface(material)).collect::<Result<_, _>>()?))
+        let has_targets = meshes.values().flatten().any(|(source, _)| source.morph_targets().len() > 0);
+        geometry.is_rigged = has_targets || nodes.iter().any(|node| node.skin().is_some());
+        geometry.has_clips = self.has_animations;
+        let mut reader = material::Reader::new(self, &data);
+        let surfaces = materials.iter().map(|material| reader.surface(material)).collect();
+        Ok(Model { geometry: Arc::new(geometry), surfaces, warnings: reader.warnings })
     }
 
-    fn node_matrices(&self) -> Result<Vec<Mat4>, Diagnostic> {
-        let count = self.document.nodes().len();
-        let mut is_child = vec![false; count];
-        for child in self.document.nodes().flat_map(|node| node.children()) {
-            if std::mem::replace(&mut is_child[child.index()], true) {
-                return Err(damaged(format!("node {} has two parents", child.index())));
-            }
+    fn data<'a>(&'a self, buffer_files: &'a [Vec<u8>]) -> Result<Data<'a>, Diagnostic> {
+        let (listed, mut files) = (&self.document.as_json().buffers, buffer_files.iter());
+        let mut buffers = vec![Cow::Borrowed(&[][..]); listed.len()];
+        for &buffer in &self.drawn.buffers {
+            buffers[buffer] = match &listed[buffer].uri {
+                Some(uri) if uri.starts_with("data:") => data_uri(uri)?.into(),
+                Some(_) => files.next().map_or(&[][..], Vec::as_slice).into(),
+                None => self.binary.as_deref().unwrap_or_default().into(),
+            };
         }
-        let mut matrices = vec![None; count];
-        let mut open: Vec<_> =
-            self.document.nodes().filter(|node| !is_child[node.index()]).map(|node| (node, Mat4::IDENTITY)).collect();
-        while let Some((node, above)) = open.pop() {
-            let matrix = above * Mat4::from_cols_array_2d(&node.transform().matrix());
-            matrices[node.index()] = Some(matrix);
-            open.extend(node.children().map(|child| (child, matrix)));
-        }
-        matrices.into_iter().collect::<Option<_>>().ok_or_else(|| damaged("its nodes form a cycle"))
+        Data::new(&self.document, buffers, &self.drawn.compressed_views)
     }
 
-    /// The nodes of the default scene, or all of them if there is no scene.
-    fn shown_nodes(&self) -> Vec<gltf::Node<'_>> {
-        let Some(scene) = self.document.default_scene().or(self.document.scenes().next()) else {
-            return self.document.nodes().collect();
-        };
-        let mut shown = vec![false; self.document.nodes().len()];
-        let mut open: Vec<gltf::Node> = scene.nodes().collect();
-        while let Some(node) = open.pop() {
-            if !std::mem::replace(&mut shown[node.index()], true) {
-                open.extend(node.children());
-            }
+    fn instancing(&self, node: &gltf::Node) -> Result<Option<instancing::Attributes>, Diagnostic> {
+        instancing::attributes(&self.document.as_json().nodes[node.index()])
+    }
+
+    fn check_piece_count(&self, nodes: &[gltf::Node]) -> Result<(), Diagnostic> {
+        let mut count = 0usize;
+        for node in nodes {
+            let instances = self.instancing(node)?.map_or(1, |attributes| attributes.count(&self.document));
+            let primitives = node.mesh().map_or(0, |mesh| mesh.primitives().len());
+            count = count.saturating_add(instances.saturating_mul(primitives.max(1)));
         }
-        self.document.nodes().filter(|node| shown[node.index()]).collect()
+        if count > MAX_PIECES {
+            let limit = MAX_PIECES / 1_000_000;
+            return Err(Diagnostic::error(format!(
+                "it has {count} instances of meshes, and the limit is {limit} million"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Where a node shows its mesh, in the file's frame.
+    fn instances(&self, node: &gltf::Node, data: &Data) -> Result<Vec<DMat4>, Diagnostic> {
+        let file_from_node = self.drawn.file_from_node[node.index()].unwrap_or(DMat4::IDENTITY);
+        let Some(attributes) = self.instancing(node)? else { return Ok(vec![file_from_node]) };
+        Ok(attributes.matrices(&self.document, data)?.into_iter().map(|instance| file_from_node * instance).collect())
     }
 }

@@ -11,7 +11,7 @@ use glam::{Vec2, Vec3};
 
 use super::primitive::{Draft, Extra, Vertex};
 use super::surface::Mention;
-use super::{Geometry, Progress, Topology, polygons};
+use super::{Geometry, Progress, Topology, back_to_back, polygons};
 use crate::diagnostic::Diagnostic;
 use crate::files;
 use crate::scene::Color;
@@ -99,8 +99,10 @@ fn assemble(runs: &[Run], models: Vec<tobj::Model>) -> Vec<(usize, Draft)> {
     for (_, draft, groups) in drafts.iter_mut().filter(|(.., groups)| !groups.is_empty()) {
         groups.resize(draft.vertices.len(), 0);
     }
-    polygons::smooth(&mut drafts.iter_mut().map(|(_, draft, groups)| (draft, &groups[..])).collect::<Vec<_>>());
-    drafts.into_iter().map(|(part, draft, _)| (part, draft)).collect()
+    let doubled = back_to_back::find(&Vec::from_iter(drafts.iter().map(|(_, draft, _)| draft)));
+    let mut grouped: Vec<_> = drafts.iter_mut().map(|(_, draft, groups)| (draft, &groups[..])).collect();
+    polygons::smooth(&mut grouped, doubled.as_deref());
+    back_to_back::separate(drafts.into_iter().map(|(part, draft, _)| (part, draft)).collect(), doubled)
 }
 
 fn add_faces(draft: &mut Draft, mut mesh: tobj::Mesh, first_vertex: u32) {

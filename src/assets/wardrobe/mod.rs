@@ -277,6 +277,9 @@ pub fn prepare(dressed: &Dressed) {
             if surfaces().any(super::Surface::is_glossy) {
                 dressed.environment.clone().unwrap_or_else(Environment::studio).reflections();
             }
+            for (look, _) in dressed.looks.iter().filter(|(look, _)| look.has_normal_map()) {
+                look.shape.geometry.pieces.par_iter().for_each(|piece| _ = look.primitive(piece));
+            }
         },
     );
 }

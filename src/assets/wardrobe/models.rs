@@ -10,11 +10,14 @@ use crate::assets::look::Shape;
 use crate::assets::obj::{Mentions, mtl::Library};
 use crate::assets::registry::ModelFile;
 use crate::assets::surface::{ImageSource, Mention, Mentioned};
-use crate::assets::{Builtin, Outfit, Registry, Surface, hints};
+use crate::assets::{Builtin, Outfit, Registry, Surface, gltf, hints};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::files::{Files, find, fold_name, shown, sniff};
 use crate::scene::schema::Noun;
 use crate::scene::{Fields, Home, Model, ModelSource, Up};
+
+/// For each model or material file.
+const MAX_WARNINGS: usize = 10;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -86,7 +89,11 @@ pub fn load<'a>(
             Ok(ModelFile::Obj(geometry, mentions)) => {
                 (geometry, obj_surfaces(registry, context.files, path, mentions, &mut faults))
             }
-            Ok(ModelFile::Gltf(geometry, surfaces)) => {
+            Ok(ModelFile::Gltf(gltf::Model { geometry, surfaces, warnings })) => {
+                let in_model = Blame::Elsewhere(crate::diagnostic::Place::whole(path).into());
+                for warning in warnings.iter().take(MAX_WARNINGS) {
+                    faults.push(Fault::new(warning.clone().in_file(path), &in_model, Effect::Shows));
+                }
                 (geometry, surfaces.iter().map(|surface| find_images(context.files, path, surface)).collect())
             }
             Ok(ModelFile::Split(_)) => unreachable!("the registry joins these"),
@@ -183,17 +190,22 @@ fn obj_surfaces(
             Ok(library) => {
                 let blame = blame_in(obj, mention);
                 let warning = |warning: &Diagnostic| Fault::new(warning.clone().in_file(&path), &blame, Effect::Shows);
-                faults.extend(library.warnings.iter().take(10).map(warning));
+                faults.extend(library.warnings.iter().take(MAX_WARNINGS).map(warning));
                 libraries.push((path, library));
             }
             Err(error) => faults.push(Fault::unloadable(error, &path, &blame_in(obj, mention))),
         }
     }
+    let all =
+        || libraries.iter().flat_map(|(path, library)| library.materials.iter().map(move |material| (path, material)));
+    // Scanners write a library of one material, and never say to use it.
+    if mentions.parts == [None]
+        && let [(path, (_, only))] = Vec::from_iter(all().take(2))[..]
+    {
+        return vec![find_images(files, path, only)];
+    }
     let surface = |part: &Option<Mention>| {
         let mention = part.as_ref()?;
-        let all = || {
-            libraries.iter().flat_map(|(path, library)| library.materials.iter().map(move |material| (path, material)))
-        };
         let exact =
             libraries.iter().find_map(|(path, library)| Some((path, library.materials.get_key_value(&mention.text)?)));
         let found = exact.or_else(|| all().find(|(_, (name, _))| fold_name(name) == fold_name(&mention.text)));
