@@ -34,7 +34,7 @@ fn tangent(texel: vec2i, center: vec3f, step: vec2i) -> vec3f {
 }
 
 // The cosine, from the eye's direction, of the highest thing along one direction across the picture.
-fn horizon(texel: vec2i, center: vec3f, toward_eye: vec3f, direction: vec2f, lowest: f32, jitter: f32) -> f32 {
+fn horizon(texel: vec2i, center: vec3f, normal: vec3f, toward_eye: vec3f, direction: vec2f, lowest: f32, jitter: f32) -> f32 {
     let pixels = min(frame.full_height * OCCLUSION_REACH, f32(OCCLUSION_MARGIN));
     let reach = pixels * -frame.window.w / frame.size.y * spread(-center.z);
     var highest = lowest;
@@ -48,7 +48,9 @@ fn horizon(texel: vec2i, center: vec3f, toward_eye: vec3f, direction: vec2f, low
         let distance = length(offset);
         // The small allowance keeps a flat surface from shading itself where texels round.
         let cosine = dot(offset, toward_eye) / distance - 0.04;
-        highest = max(highest, mix(lowest, cosine, 1.0 - smoothstep(0.2, 1.3, distance / reach)));
+        // At a grazing angle that is not enough, so what lies in the surface's own plane counts for nothing.
+        let above = saturate(dot(offset, normal) / distance * 25.0 - 0.25);
+        highest = max(highest, mix(lowest, cosine, above * (1.0 - smoothstep(0.2, 1.3, distance / reach))));
     }
     return clamp(highest, -1.0, 1.0);
 }
@@ -80,8 +82,8 @@ fn measure(@builtin(position) pixel: vec4f) -> @location(0) vec2f {
         let axis = normalize(cross(vec3f(direction.x, -direction.y, 0.0), toward_eye));
         let projected = normal - axis * dot(normal, axis);
         let tilt = clamp(atan2(dot(projected, cross(toward_eye, axis)), dot(projected, toward_eye)), -1.57, 1.57);
-        let ahead = acos(horizon(texel, center, toward_eye, direction, -sin(tilt), jitter));
-        let behind = -acos(horizon(texel, center, toward_eye, -direction, sin(tilt), jitter));
+        let ahead = acos(horizon(texel, center, normal, toward_eye, direction, -sin(tilt), jitter));
+        let behind = -acos(horizon(texel, center, normal, toward_eye, -direction, sin(tilt), jitter));
         let whole = arc(tilt + PI / 2.0, tilt) + arc(tilt - PI / 2.0, tilt);
         sums += length(projected) * vec2f(arc(ahead, tilt) + arc(behind, tilt), whole);
     }

@@ -13,5 +13,6 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let ray = normalize(frame.forward + frame.right * at.x + frame.up * at.y);
     // The UVs jump at the panorama's seam, so the level comes from the ray instead.
     let level = log2(length(dpdy(ray)) / PI * f32(textureDimensions(sky).y));
-    return vec4f(displayed(textureSampleLevel(sky, panorama_sampler, panorama_uv(ray), level).rgb), 1.0);
+    // A sky is no surface, and is judged as a middle grey one would be.
+    return vec4f(displayed(textureSampleLevel(sky, panorama_sampler, panorama_uv(ray), level).rgb, vec3f(0.5)), 1.0);
 }

@@ -61,7 +61,7 @@ fn extended_vertex(vertex: Vertex, instance: Instance, extra: Extra) -> Extended
 // change across the screen (Schüler 2013).
 fn bumped(normal: vec3f, position: vec3f, uvs: vec4f, tangent: vec4f, side: f32) -> vec3f {
     let uv = mapped(material.mappings[2], uvs);
-    let bend = textureSample(normal_image, normal_sampler, uv).xyz * 2.0 - 1.0;
+    let bend = sample_image(normal_image, normal_sampler, uv).xyz * 2.0 - 1.0;
     let across = cross(dpdy(position), normal);
     let down = cross(normal, dpdx(position));
     let winding = select(1.0, -1.0, dot(dpdx(position), across) < 0.0);
@@ -125,17 +125,17 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     var open = 1.0;
     var light = select(vec3f(0.0), material.emissive, EMISSIVE);
     if ROUGHNESS_MAP {
-        roughness *= textureSample(roughness_image, roughness_sampler, mapped(material.mappings[3], uvs)).g;
+        roughness *= sample_image(roughness_image, roughness_sampler, mapped(material.mappings[3], uvs)).g;
     }
     if METAL_MAP {
-        metallic *= textureSample(metal_image, metal_sampler, mapped(material.mappings[4], uvs)).b;
+        metallic *= sample_image(metal_image, metal_sampler, mapped(material.mappings[4], uvs)).b;
     }
     if OCCLUSION_MAP {
-        let baked = textureSample(occlusion_image, occlusion_sampler, mapped(material.mappings[5], uvs)).r;
+        let baked = sample_image(occlusion_image, occlusion_sampler, mapped(material.mappings[5], uvs)).r;
         open = mix(1.0, baked, material.occlusion_strength);
     }
     if EMISSIVE_MAP {
-        light *= linear(textureSample(emissive_image, emissive_sampler, mapped(material.mappings[6], uvs))).rgb;
+        light *= linear(sample_image(emissive_image, emissive_sampler, mapped(material.mappings[6], uvs))).rgb;
     }
     if GLOSSY {
         // A highlight narrower than a pixel would sparkle, so it widens (Kaplanyan 2016).
@@ -143,7 +143,7 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
         let alpha = roughness * roughness;
         roughness = clamp(sqrt(sqrt(alpha * alpha + min(0.15 * change, 0.1))), 0.06, 1.0);
     }
-    if CUTOUT && is_hole(image.a, uvs) {
+    if CUTOUT && is_hole(image.a, uvs) || PARTLY_OPAQUE && (image.a > 0.98) == BLEND {
         discard;
     }
 
@@ -158,7 +158,7 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     point.diffuse = base * (1.0 - metallic);
     point.f0 = mix(vec3f(0.04), base, metallic);
     point.roughness = roughness;
-    if FINE && !BLEND {
+    if FINE && !BLEND && !PARTLY_OPAQUE {
         open = min(open, openness(in.clip.xy, point.position));
     }
     light += ambient_light(point, open);
@@ -170,7 +170,7 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     if LAMPS {
         light += all_lamps(point, in.clip.xy);
     }
-    return vec4f(displayed(light), 1.0) * alpha;
+    return vec4f(displayed(light, base), 1.0) * alpha;
 }
 
 @fragment

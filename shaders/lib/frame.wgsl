@@ -15,6 +15,8 @@ override LAMPS: bool = false;
 override SHADOWED_LAMPS: bool = false;
 // Ambient occlusion, and shadows that soften with distance.
 override FINE: bool = false;
+// Samplers are only trilinear, and the shader filters anisotropically.
+override SHADER_ANISOTROPY: bool = false;
 override TONEMAP: bool = true;
 // 0 for materials, 1 for a colour for each part, 2 for normals.
 override SHOW: u32 = 0;

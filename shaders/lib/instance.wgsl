@@ -16,6 +16,8 @@ override STENCIL: bool = false;
 // The alpha of images and vertices counts toward the surface's opacity.
 override SEE_THROUGH: bool = false;
 override BLEND: bool = false;
+// It is solid wherever its alpha is full. Those parts are drawn first, without `BLEND`, and write their depth.
+override PARTLY_OPAQUE: bool = false;
 override UNLIT: bool = false;
 override GLOSSY: bool = false;
 // Some vertices have no normal.
@@ -93,6 +95,27 @@ fn mapped(mapping: Mapping, uvs: vec4f) -> vec2f {
     return vec2f(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
 }
 
+// The anisotropic filter of Mesa 22's software driver visits every texel under a pixel, which on a
+// face that is nearly edge-on takes hours. So a software adapter gets a few taps along the long axis.
+fn sample_image(image: texture_2d<f32>, image_sampler: sampler, uv: vec2f) -> vec4f {
+    if !SHADER_ANISOTROPY {
+        return textureSample(image, image_sampler, uv);
+    }
+    let size = vec2f(textureDimensions(image));
+    let steps = array(dpdx(uv), dpdy(uv));
+    let texels = vec2f(length(steps[0] * size), length(steps[1] * size));
+    let major = max(texels.x, texels.y);
+    let minor = min(texels.x, texels.y);
+    let axis = select(steps[1], steps[0], texels.x > texels.y);
+    let count = clamp(i32(major / max(minor, 1.0) + 0.75), 1, MAX_ANISOTROPY);
+    let level = log2(max(major / f32(count), minor));
+    var sum = vec4f(0.0);
+    for (var i = 0; i < count; i++) {
+        sum += textureSampleLevel(image, image_sampler, uv + axis * ((f32(i) + 0.5) / f32(count) - 0.5), level);
+    }
+    return sum / f32(count);
+}
+
 // A software driver filters plain bytes much faster than sRGB ones, so there the curve comes after
 // the filter. The mipmaps are averaged in linear light either way. The cubic is Ian Taylor's fit.
 fn linear(texel: vec4f) -> vec4f {
@@ -106,10 +129,10 @@ fn linear(texel: vec4f) -> vec4f {
 fn image_color(uvs: vec4f) -> vec4f {
     var color = vec4f(1.0);
     if COLOR_MAP {
-        color = linear(textureSample(color_image, color_sampler, mapped(material.mappings[0], uvs)));
+        color = linear(sample_image(color_image, color_sampler, mapped(material.mappings[0], uvs)));
     }
     if ALPHA_MAP {
-        color.a *= textureSample(alpha_image, alpha_sampler, mapped(material.mappings[1], uvs)).a;
+        color.a *= sample_image(alpha_image, alpha_sampler, mapped(material.mappings[1], uvs)).a;
     }
     return color;
 }

@@ -28,7 +28,7 @@ pub use geometry::{Geometry, Piece};
 pub use lod::Lod;
 pub use look::{Look, Outfit, Shape};
 pub use panorama::{HalfRgba, Panorama};
-pub use primitive::{Draft, Extra, Primitive, Topology, Vertex};
+pub use primitive::{Draft, Extra, Primitive, Side, Topology, Vertex};
 pub use probe::Hit;
 pub use registry::{Progress, Registry};
 pub use surface::{ImageAlpha, Map, Sampling, Slot, Surface};

@@ -60,6 +60,13 @@ impl Topology {
     }
 }
 
+/// Which faces of a mesh a draw keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Backs,
+    Fronts,
+}
+
 /// The bit of [`Draft::outline`] for a triangle that is of the same polygon as the one before.
 pub const CONTINUES_POLYGON: u8 = 1 << 3;
 
@@ -194,6 +201,22 @@ impl Primitive {
         }
         let make = || Arc::new(super::tangents::with_tangents(self, second_uv).finish());
         self.with_tangents[usize::from(second_uv)].get_or_init(make)
+    }
+
+    /// Its triangles in an order that blends one side of them from far to near, for any eye. It goes by how far
+    /// out each one's plane lies, which is exact for layers and shells, and close for rings and limbs.
+    pub fn far_to_near(&self, side: Side) -> Vec<u32> {
+        let step = self.bounds.size().max_element() / 4096.0;
+        let mut triangles = self.triangles().to_vec();
+        // The sort is stable, so that faces in one plane stay in the file's order.
+        triangles.sort_by_cached_key(|triangle| {
+            let outward = self
+                .polygon_normal(triangle)
+                .normalize_or_zero()
+                .dot(self.position(triangle[0]) - self.bounds.center());
+            (if side == Side::Fronts { outward } else { -outward } / step).round() as i32
+        });
+        triangles.into_flattened()
     }
 
     pub(super) fn tree(&self) -> &BoxTree {

@@ -193,8 +193,11 @@ impl Surface {
             ImageAlpha::Unspecified => 0.5,
             _ => return None,
         };
-        let has_alpha = self.map(Slot::Color).is_some_and(|map| map.image.has_alpha);
-        (has_alpha || self.map(Slot::Alpha).is_some() || cutoff > 1.0).then_some(cutoff)
+        (self.has_image_alpha() || cutoff > 1.0).then_some(cutoff)
+    }
+
+    pub fn has_image_alpha(&self) -> bool {
+        self.map(Slot::Color).is_some_and(|map| map.image.has_alpha) || self.map(Slot::Alpha).is_some()
     }
 
     /// The form in which one of its maps needs its image.

@@ -19,6 +19,9 @@ use crate::world::{EntityId, Lens, LookId, World};
 /// glTF has Y up. Each node is turned on its own, so that none need stand above them all.
 const GLTF_FROM_WORLD: Mat3 = Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y);
 
+/// glTF has no depth bias, so a flat thing is raised by this many metres off what it lies on.
+const DECAL_LIFT: f32 = 5e-4;
+
 /// A mesh, and the pose of a node for it unless it goes on its entity's own.
 type Placed = (usize, Option<Value>);
 
@@ -75,7 +78,8 @@ impl Writer<'_> {
         let Figure { makeup, stance, motion, .. } = figure;
         let rotation = stance.orientation.rotation();
         let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
-        let mut node = pose(stance.scale.xzy(), rotation, GLTF_FROM_WORLD * stance.position);
+        let position = stance.position + Vec3::Z * DECAL_LIFT * f32::from(figure.decal_layer);
+        let mut node = pose(stance.scale.xzy(), rotation, GLTF_FROM_WORLD * position);
         node["name"] = json!(self.world.label(id));
         let look = self.world.look_id(id).zip(self.world.look(id));
         for (mesh, pose) in look.map_or(Vec::new(), |(look_id, look)| self.draw(look_id, look, figure)) {

@@ -10,8 +10,10 @@ use wgpu::BufferUsages;
 
 use super::pipelines::Features;
 use super::{Gpu, Quality};
-use crate::assets::{Image, ImageAlpha, Primitive, Sampling, Slot, Surface, Topology, Usage, Vertex};
+use crate::assets::{Image, ImageAlpha, Primitive, Sampling, Side, Slot, Surface, Topology, Usage, Vertex};
 use crate::scene::{Filter, Wrap};
+
+pub const MAX_ANISOTROPY: u16 = 8;
 
 pub struct Mesh {
     pub primitive: Arc<Primitive>,
@@ -20,6 +22,7 @@ pub struct Mesh {
     indices: wgpu::Buffer,
     edges: OnceLock<wgpu::Buffer>,
     lods: OnceLock<Vec<wgpu::Buffer>>,
+    sorted: [OnceLock<wgpu::Buffer>; 2],
 }
 
 /// One of a mesh's lists of indices.
@@ -28,6 +31,8 @@ pub enum Indices {
     Own,
     Edges,
     Lod(usize),
+    /// Its own triangles, in the order in which one side of them is blended.
+    Sorted(Side),
 }
 
 impl Mesh {
@@ -39,6 +44,7 @@ impl Mesh {
             indices: gpu.buffer_of(BufferUsages::INDEX, indices),
             edges: OnceLock::new(),
             lods: OnceLock::new(),
+            sorted: Default::default(),
         };
         if primitive.topology != Topology::Points {
             return upload(&primitive.vertices, &primitive.extras, &primitive.indices);
@@ -55,17 +61,20 @@ impl Mesh {
 
     pub fn count(&self, indices: Indices) -> u32 {
         match indices {
-            Indices::Own => (self.indices.size() / 4) as u32,
+            Indices::Own | Indices::Sorted(_) => (self.indices.size() / 4) as u32,
             Indices::Edges => self.primitive.edges().len() as u32,
             Indices::Lod(level) => self.primitive.lods()[level].indices.len() as u32,
         }
     }
 
-    /// Edges and simpler versions are uploaded when first drawn.
+    /// All but its own indices are uploaded when first drawn.
     pub fn buffer(&self, gpu: &Gpu, indices: Indices) -> &wgpu::Buffer {
         let upload = |indices: &[u32]| gpu.buffer_of(BufferUsages::INDEX, indices);
         match indices {
             Indices::Own => &self.indices,
+            Indices::Sorted(side) => {
+                self.sorted[side as usize].get_or_init(|| upload(&self.primitive.far_to_near(side)))
+            }
             Indices::Edges => self.edges.get_or_init(|| upload(self.primitive.edges())),
             Indices::Lod(level) => {
                 &self.lods.get_or_init(|| self.primitive.lods().iter().map(|lod| upload(&lod.indices)).collect())[level]
@@ -232,7 +241,9 @@ fn sampler(gpu: &Gpu, sampling: Sampling, quality: Quality) -> wgpu::Sampler {
     });
     // Anisotropy needs every filter to be linear.
     let (mag_filter, anisotropy_clamp) = match sampling.filter {
-        Filter::Linear => (wgpu::FilterMode::Linear, if quality == Quality::Fine { 8 } else { 1 }),
+        Filter::Linear => {
+            (wgpu::FilterMode::Linear, if quality == Quality::Fine && !gpu.is_software() { MAX_ANISOTROPY } else { 1 })
+        }
         Filter::Nearest => (wgpu::FilterMode::Nearest, 1),
     };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {

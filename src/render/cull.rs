@@ -179,35 +179,3 @@ impl<'a> Culler<'a, '_> {
         }
     }
 }
-
-/// Mends the order of see-through runs where one is wholly behind another, which their centres do
-/// not always tell: a small thing under a wide sheet may well be the nearer.
-pub fn back_to_front<'a, 'r>(runs: &'r [Run<'a>], eye: &Eye) -> Vec<&'r Run<'a>> {
-    // The work grows with the square of their number, and in a crowd a slip hardly shows.
-    const MOST: usize = 400;
-    if runs.len() > MOST {
-        return runs.iter().collect();
-    }
-    let boxes: Vec<Bounds> = runs.iter().map(|run| run.batch.bounds[run.instances.start as usize]).collect();
-    let origin = if eye.has_perspective() { eye.origin } else { eye.origin - eye.forward() * 1e12 };
-    // On every axis that parts them, the eye must be on the near one's side.
-    let is_behind = |far: &Bounds, near: &Bounds| {
-        let (below, above) = (far.max.cmplt(near.min), far.min.cmpgt(near.max));
-        let seen_from_near_side = below & origin.cmpgt(near.min) | above & origin.cmplt(near.max);
-        (below | above).any() && seen_from_near_side == below | above
-    };
-    let (mut order, mut reached) = (Vec::new(), vec![false; runs.len()]);
-    for first in 0..runs.len() {
-        let mut waiting = Vec::from_iter((!std::mem::replace(&mut reached[first], true)).then_some(first));
-        while let Some(&near) = waiting.last() {
-            match (0..runs.len()).find(|&far| !reached[far] && is_behind(&boxes[far], &boxes[near])) {
-                Some(far) => {
-                    reached[far] = true;
-                    waiting.push(far);
-                }
-                None => order.extend(waiting.pop().map(|done| &runs[done])),
-            }
-        }
-    }
-    order
-}

@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::copies::Indices;
 use super::cull::Run;
 use super::pipelines::{Features, Key, Pipelines, Program, Setup};
-use crate::assets::Topology;
+use crate::assets::{Side, Topology};
 use crate::scene::Draw;
 
 /// What a frame has drawn, in all its passes.
@@ -80,7 +80,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         let holes = if all.contains(Features::CUTOUT) { all & Features::FOR_ALPHA } else { Features::empty() };
         let (list, features) = match batch.mesh.primitive.topology {
             Topology::Triangles if batch.has_faces() => {
-                (Indices::Own, holes | all & (Features::HIDE_BACKS | Features::MIRRORED))
+                (Indices::Own, holes | all & (Features::HIDE_BACKS | Features::MIRRORED | Features::DECAL))
             }
             Topology::Triangles => (Indices::Edges, Features::LINES),
             Topology::Lines => (Indices::Own, Features::LINES),
@@ -94,17 +94,30 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     }
 
     pub fn faces(&mut self, run: &Run) {
+        if run.batch.has_faces() {
+            self.run(run, Program::Surface, run.batch.manner.features);
+        }
+    }
+
+    /// The parts of a transparent thing that hide what is behind them, if it has any.
+    pub fn opaque_parts(&mut self, run: &Run) {
         let features = run.batch.manner.features;
+        if run.batch.has_faces() && features.contains(Features::PARTLY_OPAQUE) {
+            self.run(run, Program::Surface, features - Features::BLEND);
+        }
+    }
+
+    /// One side of the rest of it.
+    pub fn blended(&mut self, run: &Run, side: Side) {
         if !run.batch.has_faces() {
             return;
         }
-        // The far side of a see-through thing goes down before its near side.
-        if features.contains(Features::BLEND) && !features.contains(Features::HIDE_BACKS) {
-            self.run(run, Program::Surface, (features ^ Features::MIRRORED) | Features::HIDE_BACKS);
-            self.run(run, Program::Surface, features | Features::HIDE_BACKS);
-        } else {
-            self.run(run, Program::Surface, features);
+        let mut features = run.batch.manner.features | Features::HIDE_BACKS;
+        if side == Side::Backs {
+            features.toggle(Features::MIRRORED);
         }
+        let list = if run.list == Indices::Own { Indices::Sorted(side) } else { run.list };
+        self.run(&Run { list, ..run.clone() }, Program::Surface, features);
     }
 
     /// Lines, points and edges. `all_edges` adds the edges of solid things, and `thick` doubles their width.

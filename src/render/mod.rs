@@ -25,6 +25,7 @@ mod shadows;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod transparent;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3, Vec4};
@@ -213,6 +214,7 @@ impl Renderer {
             ambient: lighting.ambient != Vec3::ZERO,
             environment: lighting.environment,
             fine: self.quality == Quality::Fine,
+            shader_anisotropy: self.quality == Quality::Fine && self.gpu.is_software(),
             tonemap: world.settings.render.tonemap == Tonemap::Neutral,
             show: modes.show,
             ..lit.setup
@@ -225,12 +227,15 @@ impl Renderer {
         );
         let mut recorder = Recorder::new(&mut tools, pass, setup, &bindings);
         solid.iter().for_each(|run| recorder.faces(run));
+        see_through.iter().for_each(|run| recorder.opaque_parts(run));
         if background == Background::Sky {
             recorder.bare(Program::Sky, 0..3);
         }
         floor.iter().for_each(|run| recorder.faces(run));
         recorder.strokes(&runs, modes.wireframe, tile.is_dense());
-        cull::back_to_front(see_through, &eye).iter().for_each(|run| recorder.faces(run));
+        for (run, side) in transparent::back_to_front(see_through, &eye) {
+            recorder.blended(run, side);
+        }
         for (program, vertices) in [(Program::Grid, 0..grid_marks), (Program::Overlay, grid_marks..marks.len() as u32)]
         {
             if !vertices.is_empty() {

@@ -45,7 +45,10 @@ bitflags::bitflags! {
         const LINES = 1 << 23;
         const CHANGED = 1 << 24;
         const DENSE = 1 << 25;
-        /// Highest, so that cut-outs are drawn after what can write its depth early.
+        const PARTLY_OPAQUE = 1 << 26;
+/// A number: see [`Features::of_decal`].
+const DECAL = 0b111 << 27;
+/// Highest, so that cut-outs are drawn after what can write its depth early.
         const CUTOUT = 1 << 31;
     }
 }
@@ -60,6 +63,18 @@ impl Features {
         .union(Self::MOVED_UVS)
         .union(Self::EXTENDED)
         .union(Self::CUTOUT);
+
+    /// For a flat thing that lies on `layer - 1` others, and is to win over them at equal depth.
+    pub fn of_decal(layer: u8) -> Self {
+        let shift = Self::DECAL.bits().trailing_zeros();
+        Self::from_bits_retain(u32::from(layer).min(Self::DECAL.bits() >> shift) << shift)
+    }
+
+    /// Enough to outweigh the rounding of vertices to a sixteenth of a pixel, and too little to see.
+    fn depth_bias(self) -> wgpu::DepthBiasState {
+        let layer = (self & Self::DECAL).bits() >> Self::DECAL.bits().trailing_zeros();
+        wgpu::DepthBiasState { constant: 64 * layer as i32, slope_scale: layer as f32 / 16.0, clamp: 0.0 }
+    }
 
     pub fn of_map(slot: Slot) -> Self {
         Self::from_bits_retain(1 << slot as u32)
@@ -98,6 +113,7 @@ pub struct Setup {
     pub lamps: bool,
     pub shadowed_lamps: bool,
     pub fine: bool,
+    pub shader_anisotropy: bool,
     pub tonemap: bool,
     pub show: Show,
 }
@@ -227,6 +243,7 @@ impl Key {
             ("LAMPS", setup.lamps.into()),
             ("SHADOWED_LAMPS", setup.shadowed_lamps.into()),
             ("FINE", setup.fine.into()),
+            ("SHADER_ANISOTROPY", setup.shader_anisotropy.into()),
             ("TONEMAP", setup.tonemap.into()),
             ("SHOW", setup.show as u8),
         ];
@@ -294,7 +311,7 @@ impl Key {
                 depth_write_enabled: Some(write),
                 depth_compare: Some(compare),
                 stencil: Default::default(),
-                bias: Default::default(),
+                bias: self.features.depth_bias(),
             }),
             multisample: wgpu::MultisampleState {
                 count: if self.setup.multisampled { 4 } else { 1 },

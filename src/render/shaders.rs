@@ -1,6 +1,6 @@
 //! The shaders, built into the binary. Each is its own file after the shared code that it needs.
 
-use super::{lamps, occlusion};
+use super::{copies, lamps, occlusion};
 use crate::assets::Environment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +45,7 @@ impl Shader {
         let shared = [
             ("STUDIO", format!("array({})", studio.join(", "))),
             ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
+            ("MAX_ANISOTROPY", copies::MAX_ANISOTROPY.to_string()),
             ("LAMP_BINS", lamps::BINS.to_string()),
             ("OCCLUSION_REACH", occlusion::REACH.to_string()),
             ("OCCLUSION_MARGIN", occlusion::MARGIN.to_string()),

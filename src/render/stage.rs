@@ -152,6 +152,11 @@ fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
         features.set(Features::FLAT, primitive.has_flat_faces);
         features.set(Features::EXTENDED, !primitive.extras.is_empty());
         features.set(Features::HIDE_BACKS, !look.is_two_sided(piece));
+        // Exporters mark solid materials as blended too.
+        let surface = &look.coats[piece.part].surface;
+        if !surface.has_image_alpha() && primitive.extras.iter().all(|extra| extra.color[3] == u16::MAX) {
+            features.remove(Features::SEE_THROUGH);
+        }
         let model_from_piece = look.shape.model_from_file * piece.file_from_piece;
         Piece { mesh: copies.mesh(primitive), material, features, model_from_piece, part: piece.part }
     };
@@ -176,7 +181,8 @@ impl Seating {
                 unpainted || coat.surface.map(Slot::Color).is_some() && own_color.is_none(),
             );
             let bounds = piece.mesh.primitive.bounds.transformed(&matrix);
-            let mut features = piece.features;
+            let mut features = piece.features | Features::of_decal(entity.decal_layer);
+            features.set(Features::PARTLY_OPAQUE, color.w >= 1.0 && features.contains(Features::SEE_THROUGH));
             features.set(Features::MIRRORED, matrix.matrix3.determinant() < 0.0);
             features.set(Features::BLEND, color.w < 1.0 || features.contains(Features::SEE_THROUGH));
             let manner = Manner { features, draw: entity.makeup.draw };

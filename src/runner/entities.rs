@@ -18,7 +18,7 @@ fn gone() -> Error {
 
 fn figure(entity: Entity) -> Figure {
     let (makeup, stance) = entity.split();
-    Figure { makeup: Arc::new(makeup), stance, motion: None, copy: None }
+    Figure { makeup: Arc::new(makeup), stance, motion: None, copy: None, decal_layer: 0 }
 }
 
 impl Scene {

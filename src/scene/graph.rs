@@ -24,12 +24,16 @@ pub struct Figure {
     pub motion: Option<Arc<Motion>>,
     /// Its number in its repeat.
     pub copy: Option<u32>,
+    /// If it is flat and lies right on a surface, one more than that surface's own; else 0.
+    pub decal_layer: u8,
 }
 
 impl PartialEq for Figure {
     fn eq(&self, other: &Self) -> bool {
         let alike = Arc::ptr_eq(&self.makeup, &other.makeup) || self.makeup == other.makeup;
-        alike && (&self.stance, &self.motion, self.copy) == (&other.stance, &other.motion, other.copy)
+        alike
+            && (&self.stance, &self.motion, self.copy, self.decal_layer)
+                == (&other.stance, &other.motion, other.copy, other.decal_layer)
     }
 }
 

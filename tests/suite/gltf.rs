@@ -285,6 +285,31 @@ fn the_alpha_mode_alone_says_what_an_image_s_alpha_means() {
 }
 
 #[test]
+fn a_blended_mesh_shows_its_near_side_over_its_far_one() {
+    // The near square comes first and shows the left of the image. The far one faces either way.
+    let near = CORNERS.map(|part| if part == 0.0 { 1.0 } else { part });
+    for (alpha, far, expected) in
+        [(255, [4, 6, 5, 6, 7, 5], 1.0), (255, [4, 5, 6, 6, 5, 7], 1.0), (204, [4, 5, 6, 6, 5, 7], 0.8)]
+    {
+        let mut model = Model::square();
+        model.attribute("POSITION", "VEC3", &[near, CORNERS].concat());
+        model.attribute("TEXCOORD_0", "VEC2", &[[0.25; 8], [0.75; 8]].concat());
+        model.indices(4, &[[0, 1, 2, 2, 1, 3], far].concat());
+        model.image(&png_of(64, 64, |x, y| {
+            if y == 0 {
+                [0; 4]
+            } else if x < 32 {
+                [0, 255, 0, alpha]
+            } else {
+                [255, 0, 0, alpha]
+            }
+        }));
+        (model.material()["alphaMode"], model.material()["doubleSided"]) = ("BLEND".into(), true.into());
+        model.picture().assert_light((0.3, 0.1), expected, 0.01);
+    }
+}
+
+#[test]
 fn a_normal_map_is_never_taken_for_heights() {
     let lit_by = |png: &[u8]| {
         let mut model = Model::square();

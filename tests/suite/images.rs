@@ -164,6 +164,19 @@ fn an_exr_may_have_one_channel_and_an_hdr_any_signature() {
     shown(&folder, "t.hdr").assert_light((0.0, 0.0), 0.5, 0.01);
 }
 
+#[test]
+fn a_ktx2_image_is_transcoded() {
+    // One UASTC block of one colour: five bits for that mode, and then red, green, blue and alpha.
+    let block = (0x17 | u128::from(u32::from_le_bytes([255, 128, 0, 255])) << 5).to_le_bytes();
+    let header = [0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0, 0, 0, 0, 0];
+    let level = [148, 0, 16, 0, 16, 0];
+    let format = [44, 0, 2 | 40 << 16, 166 | 1 << 8 | 2 << 16, 3 | 3 << 8, 16, 0, 127 << 16, 0, 0, u32::MAX];
+    let words: Vec<u8> = [&header[..], &level, &format].concat().into_iter().flat_map(u32::to_le_bytes).collect();
+    let folder = Folder::new();
+    folder.write("t.ktx2", [&b"\xabKTX 20\xbb\r\n\x1a\n"[..], &words, &block].concat());
+    assert_eq!(shown(&folder, "t.ktx2").at(0.0, 0.0), [255, 128, 0, 255]);
+}
+
 /// An image on a model that names it.
 fn shown_by_a_model(folder: &Folder, statements: &str) -> Picture {
     folder

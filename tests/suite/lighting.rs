@@ -266,3 +266,49 @@ fn a_long_lens_keeps_a_small_things_shadow_on_a_wide_ground() {
         assert!(picture.light(0.1, 0.0) < 0.01 && picture.light(0.4, 0.0) > 0.6, "{lens}");
     }
 }
+
+#[test]
+fn the_tone_map_leaves_dim_light_its_hue_and_well_lit_colours_alone() {
+    let shown = |color: &str, light: &str, tonemap: &str| {
+        let head = FROM_ABOVE.replace("Off", tonemap);
+        let entities =
+            format!(r#"(light: Sun(intensity: 0)), (light: Ambient({light})), (model: "plane", color: "{color}")"#);
+        Picture::of(&mut scene_of(&head, &entities)).at(0.0, 0.0)
+    };
+    let is_near = |a: [u8; 4], b: [u8; 4], by: u8| a.iter().zip(b).all(|(a, b)| a.abs_diff(b) <= by);
+    let [mapped, plain] =
+        ["Neutral", "Off"].map(|tonemap| shown("gray", r##"color: "#8090c0", intensity: 0.15"##, tonemap));
+    assert!(is_near(mapped, plain, 4), "{mapped:?} is not {plain:?}");
+    // In full light it is still Khronos PBR Neutral, down to its toe.
+    let [mapped, plain] = ["Neutral", "Off"].map(|tonemap| {
+        Picture(diorama::image::RgbaImage::from_pixel(2, 2, shown("#303030", "intensity: 1", tonemap).into()))
+    });
+    mapped.assert_light((0.0, 0.0), 6.25 * plain.light(0.0, 0.0).powi(2), 0.001);
+}
+
+#[test]
+fn the_default_floor_shows_nothing_where_there_is_no_shadow() {
+    let camera = "camera: (position: (0, -12, 2), look_at: (0, 0, 0)),";
+    let picture =
+        scene_of(camera, r#"(model: "sphere"), (model: "sphere", position: (90, 40, 0))"#).render(300, 200).unwrap();
+    let marked = picture.enumerate_pixels().filter(|&(x, _, pixel)| x < 110 && *pixel != picture[(0, 0)]);
+    assert_eq!(marked.count(), 0);
+}
+
+#[test]
+fn what_is_inside_a_transparent_thing_is_blended_between_its_sides() {
+    // In a crowd too, where not every pair is compared.
+    for (two_sided, crowd) in [(false, 0), (true, 0), (true, 900)] {
+        let glass =
+            |color: &str| format!("material: (unlit: true, color: {color:?}, opacity: 0.5, two_sided: {two_sided})");
+        let (red, blue) = (glass("lime"), glass("black"));
+        let picture = Picture::from_above(&format!(
+            r#"(model: "cube", {blue}, scale: (1.9, 1.9, 8)),
+               (model: "cube", {red}, scale: 0.4, position: (-0.5, 0, -3)), (model: "cube", {red}, scale: 0.4, position: (0.5, 0, 3)),
+               (model: "cube", {red}, scale: 0.001, position: (0, 0.8, 0), repeat: Line(count: {crowd}, step: (0, 0, 0.002)))"#
+        ));
+        let expected = if two_sided { 0.375 } else { 0.25 };
+        picture.assert_light((-0.5, 0.0), expected, 0.01);
+        picture.assert_light((0.5, 0.0), expected, 0.01);
+    }
+}

@@ -89,3 +89,34 @@ fn leaving_out_what_boxes_hide_changes_no_pixel() {
         assert!(culled.1 * 2 < whole.1, "{} of {}", culled.1, whole.1);
     }
 }
+
+/// Mesa 22.3's own anisotropic filter never ends on some of these views.
+#[test]
+fn a_camera_may_sweep_past_textured_walls() {
+    let folder = Folder::new();
+    folder.write("t.png", png_of(256, 256, |x, y| if (x / 8 + y / 8) % 2 == 0 { WHITE } else { RED }));
+    let mut scene = folder.scene(
+        r#"(background: "black", camera: (position: ("0.15 + t / 100", -4.8, "2.5 + t / 20"), look_at: (1.6, 8, 1.5), fov: 65),
+            models: {"wall": (vertices: [(0, 0, 0), (9.5, 0, 0), (9.5, 0, 3), (0, 0, 3)], faces: [[0, 1, 2, 3]])},
+            entities: [(light: Sun(shadows: false)), (model: "plane", texture: "t.png", position: (0, 5, 3.2), scale: 10),
+                (model: "wall", texture: "t.png", position: (0.25, 0.25, "i * 3.2"), orientation: (yaw: 90), repeat: Line(count: 2, step: 0)),
+                (model: "wall", texture: "t.png", position: (-4, 9.75, 0))])"#,
+    );
+    for step in 0..20 {
+        scene.set_time(step.into()).unwrap();
+        assert!(scene.render(240, 150).unwrap().pixels().any(|pixel| pixel[0] > 100));
+    }
+}
+
+#[test]
+fn an_image_stays_sharp_on_a_slanting_face() {
+    let folder = Folder::new();
+    // Stripes that run away from the eye. At this slant a trilinear filter would blur them to one grey.
+    folder.write("t.png", png_of(512, 512, |x, _| if x / 16 % 2 == 0 { WHITE } else { BLACK }));
+    let camera = "camera: (position: (0, -8, 1), look_at: (0, 0, 0), ortho: 1),";
+    let mut scene =
+        folder.scene(&format!(r#"({camera} entities: [(model: "plane", material: (unlit: true, texture: "t.png"))])"#));
+    let picture = Picture::of(&mut scene);
+    let greys = || (40..60).map(|x| picture.0[(x, 50)][0]);
+    assert!(greys().min().unwrap() < 100 && greys().max().unwrap() > 230, "{:?}", Vec::from_iter(greys()));
+}

@@ -199,3 +199,33 @@ fn the_layout_check_leaves_sound_scenes_alone() {
         assert_eq!(report["diagnostics"], serde_json::json!([]), "{name}");
     }
 }
+
+#[test]
+fn a_plane_on_a_plane_shows_whole_at_any_scale() {
+    for size in [0.01, 1.0, 500.0] {
+        let plane = |name: &str, fields: &str| {
+            format!(r#"(name: "{name}", model: "plane", material: (unlit: true), color: "{name}", {fields}),"#)
+        };
+        // The higher is written first, and turned, so that neither order nor equal vertices can decide.
+        let planes = [
+            plane("red", r#"scale: 3, orientation: (yaw: 17), on: "blue""#),
+            plane("blue", r#"scale: 7, orientation: (yaw: 31), on: "lime""#),
+            plane("lime", "scale: 40"),
+        ];
+        let camera =
+            format!("camera: (position: ({size}, -{}, {}), look_at: (0, 0, 0), fov: 5),", 9.0 * size, 4.0 * size);
+        let mut scene = scene_of(&camera, &format!("(scale: {size}, children: [{}])", planes.concat()));
+        assert!(Picture::of(&mut scene).0.pixels().all(|pixel| pixel.0 == RED), "at a scale of {size}");
+        assert_eq!(place_of(&scene, "red").z, 0.0);
+    }
+}
+
+#[test]
+fn a_scatter_avoids_each_model_of_a_group_and_not_the_room_between() {
+    let roads =
+        r#"(name: "roads", children: [(model: "cube", scale: (20, 2, 0.1)), (model: "cube", scale: (2, 20, 0.1))])"#;
+    let scene =
+        scene_of("", &format!(r#"{roads}, (model: "cone", repeat: Scatter(count: 200, area: 18, avoid: ["roads"]))"#));
+    let places = Vec::from_iter((0..200).map(|copy| place_of(&scene, &format!("cone[{copy}]"))));
+    assert!(places.iter().all(|place| place.x.abs() > 1.0 && place.y.abs() > 1.0));
+}

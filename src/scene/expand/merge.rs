@@ -73,7 +73,7 @@ impl<'p> Expander<'p> {
         let list = |layer: &Layer<'p>| (&layer.template.children[..], layer.file, draft.scope_of(layer).clone());
         let lists: SmallVec<[List; 2]> = with_children.map(list).collect();
         let has_children = !lists.is_empty() || scene.is_some();
-        let figure = Figure { makeup, stance, motion, copy: draft.copy.map(|(index, _)| index) };
+        let figure = Figure { makeup, stance, motion, copy: draft.copy.map(|(index, _)| index), decal_layer: 0 };
         let own = self.push(figure, within.container, has_children || seat.mark.is_some());
         if has_children || draft.layers.iter().any(|layer| !layer.template.overrides.is_empty()) {
             self.descend(&draft, (&lists, scene), Within { container: Some(own), context: draft.context, ..within });

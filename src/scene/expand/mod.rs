@@ -190,7 +190,13 @@ impl<'p> Expander<'p> {
     }
 
     fn plain(&mut self, template: &Template, container: Option<u32>) {
-        let figure = Figure { makeup: template.makeup.clone(), stance: template.stance, motion: None, copy: None };
+        let figure = Figure {
+            makeup: template.makeup.clone(),
+            stance: template.stance,
+            motion: None,
+            copy: None,
+            decal_layer: 0,
+        };
         let own = self.push(figure, container, !template.children.is_empty());
         template.children.iter().for_each(|child| self.plain(child, Some(own)));
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{Affine3A, Mat2, Mat3, Vec2, Vec3};
 
-use crate::assets::{Geometry, Hit, Shape};
+use crate::assets::{Builtin, Geometry, Hit, Shape};
 use crate::bounds::{Bounds, BoxTree};
 
 /// Finds tight bounds. A model that is measured at many angles is measured by its hull, which has few points.
@@ -62,10 +62,33 @@ impl Measure {
     }
 }
 
+/// The model of one node of a bulk.
+pub struct Piece<'a> {
+    pub node: u32,
+    pub shape: &'a Shape,
+    pub matrix: Affine3A,
+}
+
+impl Piece<'_> {
+    pub fn measure(&self, ruler: &Ruler, frame_from_parent: &Affine3A) -> Measure {
+        let matrix = *frame_from_parent * self.matrix;
+        let axes = level_axes(&matrix);
+        Measure { axes, bounds: ruler.bounds(self.shape, &(lift(axes.transpose()) * matrix)) }
+    }
+
+    /// Whether it is a circle from above.
+    pub fn is_round(&self) -> bool {
+        let stands = self.matrix.matrix3.z_axis.normalize_or_zero().z.abs() > 0.999;
+        self.shape.is(Builtin::Sphere) || stands && Builtin::ROUND.iter().any(|&round| self.shape.is(round))
+    }
+}
+
 /// All is in the frame of `parent`.
 pub struct Bulk<'a> {
     pub parent: Option<u32>,
-    pub pieces: Vec<(&'a Shape, Affine3A)>,
+    pub pieces: Vec<Piece<'a>>,
+    /// The highest of its pieces'.
+    pub decal_layer: u8,
     /// The matrix whose axes and origin count as its own.
     own: Affine3A,
     upright: OnceCell<Measure>,
@@ -73,13 +96,14 @@ pub struct Bulk<'a> {
 }
 
 impl<'a> Bulk<'a> {
-    pub fn new(parent: Option<u32>, own: Affine3A, pieces: Vec<(&'a Shape, Affine3A)>) -> Self {
-        Self { parent, pieces, own, upright: OnceCell::new(), tree: OnceCell::new() }
+    pub fn new(parent: Option<u32>, own: Affine3A, pieces: Vec<Piece<'a>>) -> Self {
+        Self { parent, pieces, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
     }
 
     /// Without any model, it is a point.
     pub fn bounds(&self, ruler: &Ruler, matrix: &Affine3A) -> Bounds {
-        let all: Bounds = self.pieces.iter().map(|(shape, own)| ruler.bounds(shape, &(*matrix * *own))).collect();
+        let all: Bounds =
+            self.pieces.iter().map(|piece| ruler.bounds(piece.shape, &(*matrix * piece.matrix))).collect();
         all.nonempty().unwrap_or_else(|| Bounds::of([matrix.transform_point3(self.own.translation.into())]))
     }
 
@@ -102,9 +126,9 @@ impl<'a> Bulk<'a> {
 
     /// The faces on a line.
     pub fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(Hit)) {
-        let boxes = self.pieces.iter().map(|(shape, matrix)| shape.bounds().transformed(matrix));
+        let boxes = self.pieces.iter().map(|piece| piece.shape.bounds().transformed(&piece.matrix));
         for piece in self.tree.get_or_init(|| BoxTree::new(boxes)).along(origin, direction) {
-            let (shape, matrix) = &self.pieces[piece];
+            let Piece { shape, matrix, .. } = &self.pieces[piece];
             shape.probe(matrix, origin, direction, found);
         }
     }

@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use glam::{Affine3A, Vec2, Vec3};
 use smallvec::SmallVec;
 
-use crate::assets::{Builtin, Look};
+use crate::assets::Look;
 use crate::bounds::{Bounds, BoxTree};
 use crate::diagnostic::Diagnostic;
 use crate::scene::expand::{Expansion, PendingScatter};
@@ -21,7 +21,7 @@ use crate::scene::order::{cycle_error, sorted};
 use crate::scene::{Locator, Relations};
 use crate::syntax::Step;
 pub use bulk::Ruler;
-use bulk::{Bulk, Measure, lift};
+use bulk::{Bulk, Measure, Piece, lift};
 use family::{Family, local};
 
 const MAX_ERRORS: usize = 100;
@@ -184,15 +184,16 @@ impl<'a> Solver<'a> {
     }
 
     /// The models of a node and its parts, given the node's own matrix.
-    fn pieces(&self, node: u32, matrix: Affine3A, pieces: &mut Vec<(&'a crate::assets::Shape, Affine3A)>) {
-        let parts = self.family.parts(self.nodes, node);
+    fn pieces(&self, node: u32, matrix: Affine3A, pieces: &mut Vec<Piece<'a>>) {
+        let piece =
+            |node: u32, matrix: Affine3A| Some(Piece { node, shape: &(self.look)(node as usize)?.shape, matrix });
         let mut matrices: HashMap<u32, Affine3A> = HashMap::default();
-        pieces.extend((self.look)(node as usize).map(|look| (&look.shape, matrix)));
-        for part in parts {
+        pieces.extend(piece(node, matrix));
+        for part in self.family.parts(self.nodes, node) {
             let above = self.family.parent(part).and_then(|parent| matrices.get(&parent)).unwrap_or(&matrix);
             let own = *above * local(&self.nodes[part as usize]);
             matrices.insert(part, own);
-            pieces.extend((self.look)(part as usize).map(|look| (&look.shape, own)));
+            pieces.extend(piece(part, own));
         }
     }
 
@@ -206,7 +207,10 @@ impl<'a> Solver<'a> {
             let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
             let own = local(&self.nodes[first as usize]);
             let own = if is_one { own } else { Affine3A::from_translation(own.translation.into()) };
-            let bulk = Rc::new(Bulk::new(self.family.parent(first), own, pieces));
+            let decal_layer = pieces.iter().map(|piece| self.nodes[piece.node as usize].decal_layer).max().unwrap_or(0);
+            let mut bulk = Bulk::new(self.family.parent(first), own, pieces);
+            bulk.decal_layer = decal_layer;
+            let bulk = Rc::new(bulk);
             self.bulks.insert(target, bulk.clone());
             bulk
         });
@@ -234,13 +238,21 @@ impl<'a> Solver<'a> {
                     Diagnostic::error("something to avoid has no size").help(help),
                 );
             }
-            let Measure { axes, bounds } = bulk.measure(&self.ruler, &matrix);
-            let is_round = |(shape, own): &(&crate::assets::Shape, Affine3A)| {
-                let stands = own.matrix3.z_axis.normalize_or_zero().z.abs() > 0.999;
-                shape.is(Builtin::Sphere) || stands && Builtin::ROUND.iter().any(|&round| shape.is(round))
+            let mut keep_clear = |Measure { axes, bounds }: Measure, is_round: bool| {
+                plots.push((
+                    axes,
+                    bounds.center().truncate(),
+                    bounds.size().truncate() / 2.0 + scatter.spacing / 2.0,
+                    is_round,
+                ));
             };
-            let half = bounds.size().truncate() / 2.0 + scatter.spacing / 2.0;
-            plots.push((axes, bounds.center().truncate(), half, matches!(&bulk.pieces[..], [only] if is_round(only))));
+            if bulk.pieces.is_empty() {
+                keep_clear(bulk.measure(&self.ruler, &matrix), false);
+            }
+            // Model by model, since the box around a group, such as two roads that cross, is mostly open.
+            for piece in &bulk.pieces {
+                keep_clear(piece.measure(&self.ruler, &matrix), piece.is_round());
+            }
         }
         let around = |&(axes, center, half, _): &(_, Vec2, Vec2, _)| {
             Bounds::around(center.extend(0.0), half.extend(1.0)).transformed(&lift(axes))

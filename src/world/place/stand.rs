@@ -87,6 +87,9 @@ impl<'a> Solver<'a> {
             Ok((position, _)) => stance.position = position,
             Err(error) => self.fail(node, &["on"], *error),
         }
+        if written.position.z == 0.0 {
+            self.mark_decals(&footing, &stance);
+        }
         let figure = &mut self.nodes[node as usize].figure;
         if stance.position.is_finite() && stance.orientation.rotation().is_finite() {
             figure.stance = stance;
@@ -94,6 +97,19 @@ impl<'a> Solver<'a> {
         if axes != Mat2::IDENTITY {
             figure.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).axes = axes);
             self.axes.entry(figure.origin()).or_insert(axes);
+        }
+    }
+
+    /// A flat thing that rests on a surface lies in its very plane, where the two would fight for depth.
+    fn mark_decals(&mut self, footing: &Footing, stance: &Stance) {
+        let Some((target, ..)) = &footing.on else { return };
+        let turned = Stance { position: Vec3::ZERO, ..*stance }.matrix(None, 0.0);
+        for piece in &footing.own.pieces {
+            let size = piece.shape.bounds().transformed(&(turned * piece.matrix)).size();
+            if size.z < 1e-4 * size.max_element() {
+                let layer = &mut self.nodes[piece.node as usize].figure.decal_layer;
+                *layer = layer.saturating_add(target.decal_layer).saturating_add(1);
+            }
         }
     }
 
