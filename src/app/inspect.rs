@@ -108,7 +108,7 @@ impl<'a> Report<'a> {
                 spin: makeup.spin,
                 light: entity.light_at(scene.time()),
                 collider: makeup.collider,
-                body: makeup.body,
+                body: world.body(id),
             });
         }
         let textures = scene

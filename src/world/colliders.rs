@@ -78,7 +78,12 @@ pub fn build(collider: &Collider, model: Option<&Shape>, matrix: &Affine3A) -> (
         }
         (Collider::Plane { normal }, _) => {
             let normal = (stretch.inverse().transpose() * normal).normalize_or(normal.normalize());
-            (pose, SharedShape::halfspace(normal))
+            // On a slab it is the face that the normal points out of. Any other model may be a room, with its floor at its origin.
+            let is_slab = model.is_some_and(|model| model.is_box() || model.is(Builtin::Cylinder));
+            let height =
+                own.corners().map(|corner| (stretch * corner).dot(normal)).into_iter().fold(f32::MIN, f32::max);
+            let lift = if is_slab { pose.rotation * normal * height } else { Vec3::ZERO };
+            (Pose::from_parts(pose.translation + lift, pose.rotation), SharedShape::halfspace(normal))
         }
         (Collider::Hull | Collider::Mesh, Some(model)) => {
             let stretched = Affine3A::from_mat3(stretch) * model.model_from_file;
@@ -102,7 +107,10 @@ fn triangles(model: &Shape, matrix: &Affine3A) -> Option<SharedShape> {
     let corners: Vec<Vec3> =
         model.geometry.triangles().flatten().map(|corner| matrix.transform_point3(corner)).collect();
     let indices = (0..corners.len() as u32 / 3).map(|number| [0, 1, 2].map(|corner| number * 3 + corner)).collect();
-    let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+    // Without the fix, a ball is deflected by the edges between the triangles of a flat floor.
+    let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES
+        | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES
+        | TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED;
     SharedShape::trimesh_with_flags(corners, indices, flags).ok()
 }
 

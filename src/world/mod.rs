@@ -2,6 +2,7 @@
 
 mod colliders;
 mod contacts;
+mod dispatcher;
 mod extent;
 pub mod layout;
 mod physics;
@@ -176,6 +177,12 @@ impl World {
 
     pub fn has_bodies(&self) -> bool {
         self.physics.has_bodies()
+    }
+
+    /// Its `body`, with the velocity that it has at the scene time.
+    pub fn body(&self, id: EntityId) -> Option<crate::scene::Body> {
+        let body = self.entity(id)?.makeup.body?;
+        Some(crate::scene::Body { velocity: self.physics.velocity(id).unwrap_or(body.velocity), ..body })
     }
 
     /// The entities that have changed or gone since the last call, if the same reader made it.

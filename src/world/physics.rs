@@ -6,6 +6,7 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use rapier3d::prelude::*;
 
 use super::colliders::{self, Solid, split};
+use super::dispatcher::Dispatcher;
 use super::rows::{Rows, keep_if};
 use super::{EntityId, Looks};
 use crate::assets::Shape;
@@ -42,6 +43,8 @@ struct Object {
     /// In the frame of its pose.
     solids: Vec<Solid>,
     stretch: Mat3,
+    /// Half the width of its thinnest solid. If it goes farther in a step, it could pass through something.
+    thickness: f32,
     handle: Option<RigidBodyHandle>,
     /// Where it was a step ago, to show the times between steps.
     previous: Pose,
@@ -127,6 +130,11 @@ impl Physics {
         self.steps = 0;
     }
 
+    /// That of a body's centre of mass, at the end of the step that the scene time is in.
+    pub fn velocity(&self, id: EntityId) -> Option<Vec3> {
+        Some(self.engine.as_ref()?.bodies.get(self.objects.get(&id)?.handle?)?.linvel())
+    }
+
     /// Every collider where it now is.
     pub fn solids(&mut self, rows: &mut Rows, looks: &Looks) -> Vec<Solid> {
         self.refresh(rows, looks);
@@ -149,7 +157,12 @@ impl Physics {
         }
         self.steps = self.steps.min(step_at(since));
         self.refresh(rows, looks);
-        let mut engine = self.engine.take().unwrap_or_default();
+        let mut engine = self.engine.take().unwrap_or_else(|| {
+            Box::new(PhysicsWorld {
+                narrow_phase: NarrowPhase::with_query_dispatcher(Dispatcher),
+                ..Default::default()
+            })
+        });
         self.admit(&mut engine, rows, gravity);
         let driven = self.objects.values().any(|object| object.recipe.driven);
         let was_awake = self.awake;
@@ -162,6 +175,15 @@ impl Physics {
             for (&id, object) in &mut self.objects {
                 let Some(body) = object.handle.and_then(|handle| engine.bodies.get(handle)) else { continue };
                 object.previous = *body.position();
+                let travel = body.linvel().length() / STEPS_A_SECOND as f32;
+                let is_fast = body.is_dynamic() && travel > object.thickness;
+                if let Some(handle) = object.handle
+                    && (is_fast || body.is_ccd_enabled())
+                {
+                    // A sweep stops it at any slower body. Two that are both swept pass each other unless contacts are foreseen.
+                    engine.bodies[handle].enable_ccd(is_fast);
+                    engine.bodies[handle].set_soft_ccd_prediction(if is_fast { 2.0 * travel } else { 0.0 });
+                }
                 if let Some(handle) = object.handle.filter(|_| object.recipe.driven) {
                     let matrix = rows.matrix_at(id, self.steps as f64 / STEPS_A_SECOND);
                     engine.bodies[handle].set_next_kinematic_position(object.recipe.pose(&matrix));
@@ -329,8 +351,9 @@ impl Object {
         };
         let kept = earlier.filter(|earlier| earlier.recipe.has_shape_of(&recipe)).map(|earlier| earlier.solids);
         let is_reused = kept.is_some();
-        let solids = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
-        Self { solids, stretch: split(&recipe.start).1, handle: None, previous: pose, is_reused, recipe }
+        let solids: Vec<Solid> = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
+        let thickness = solids.iter().map(|solid| solid.shape.ccd_thickness()).fold(f32::INFINITY, f32::min);
+        Self { solids, thickness, stretch: split(&recipe.start).1, handle: None, previous: pose, is_reused, recipe }
     }
 
     fn insert(&self, engine: &mut PhysicsWorld) -> RigidBodyHandle {

@@ -119,6 +119,7 @@ fn every_kind_of_body_comes_to_rest_on_every_kind_of_ground() {
             (r#"model: "cube""#, 1.0),
             (r#"model: "sphere""#, 0.02),
             (r#"model: "cylinder""#, 1.0),
+            (r#"model: "cone""#, 1.0),
             (r#"children: [(model: "cube")]"#, 1.0),
         ] {
             let mut scene = at(
@@ -202,4 +203,47 @@ fn slow_fast_and_heavy_bodies_behave() {
     assert!((slide(0.03, 20.0) - 0.6).abs() < 0.01 && (slide(1000.0, 1.0) - 1000.0).abs() < 1.0);
     let stack = r#"(collider: Plane), (model: "cube", position: (z: 0.5), body: ()), (name: "top", model: "cube", position: (z: 1.5), body: (mass: 1000))"#;
     assert_near(place_of(&at(4.0, stack), "top"), (0.0, 0.0, 1.5), 0.05);
+}
+
+#[test]
+fn a_ball_slides_straight_over_a_flat_mesh() {
+    let entities = r#"(model: "flat", collider: Mesh),
+        (name: "ball", model: "sphere", scale: 0.4, position: (0, 3.13, 0.2), body: (velocity: (5, 0, 0), friction: 0))"#;
+    let mut scene = scene_of(r#"models: {"flat": (size: 40, cells: 80, z: "0")},"#, entities);
+    scene.set_time(3.0).unwrap();
+    assert_near(place_of(&scene, "ball"), (15.0, 3.13, 0.2), 0.01);
+}
+
+#[test]
+fn a_fast_ball_passes_through_no_other_body() {
+    let ball = |name: &str, x: f32, speed: f32| {
+        format!(
+            r#"(name: "{name}", model: "sphere", scale: 0.1, position: (x: {x}), body: (velocity: (x: {speed}), restitution: 1)),"#
+        )
+    };
+    let board = r#"(name: "other", model: "cube", scale: (0.1, 1, 1), position: (x: 5), body: (mass: 100))"#;
+    for speed in [20.0, 73.0, 400.0] {
+        for other in [board.to_owned(), ball("other", 5.0, -speed)] {
+            let mut scene = scene_of("physics: (gravity: (0, 0, 0)),", &(ball("ball", 0.0, speed) + &other));
+            scene.set_time(1.0).unwrap();
+            let [ball, other] = ["ball", "other"].map(|name| place_of(&scene, name).x);
+            // It has bounced back, and not only stopped.
+            assert!(ball < 0.0 && other > 5.0, "at {speed} m/s: {ball} and {other}");
+        }
+    }
+}
+
+#[test]
+fn a_plane_collider_lies_on_top_of_a_slab() {
+    let ball = r#"(name: "ball", model: "sphere", position: (z: 3), body: ())"#;
+    let scene = at(2.0, &format!(r#"(model: "cube", scale: (9, 9, 2), collider: Plane), {ball}"#));
+    assert_near(place_of(&scene, "ball"), (0.0, 0.0, 1.5), 0.01);
+}
+
+#[test]
+fn inspect_gives_a_body_s_velocity_at_its_time() {
+    let folder = Folder::new();
+    folder.write("s.ron", r#"(entities: [(model: "sphere", body: (velocity: (2, 0, 0)))])"#);
+    let report = folder.json(&["inspect", "s.ron", "--time", "1"]);
+    assert_near(Vec3::from_slice(&numbers(&report["entities"][0]["body"]["velocity"])), (2.0, 0.0, -9.81), 0.01);
 }
