@@ -10,6 +10,7 @@ mod editor;
 mod export;
 mod files;
 mod lsp;
+mod memory;
 mod render;
 mod runner;
 mod scene;

@@ -124,6 +124,10 @@ impl Shape {
         self.geometry.bounds_under(&(*matrix * self.model_from_file))
     }
 
+    pub fn is_box(&self) -> bool {
+        matches!(&self.geometry.pieces[..], [only] if only.primitive.is_box)
+    }
+
     pub fn is(&self, builtin: Builtin) -> bool {
         Arc::ptr_eq(&self.geometry, &builtin.geometry())
     }

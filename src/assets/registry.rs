@@ -211,7 +211,7 @@ impl Registry {
     }
 
     pub fn terrain(&mut self, terrain: &Terrain) -> Loaded<Geometry> {
-        let job = Ok((digest(format!("{terrain:?}").as_bytes()), 0, terrain));
+        let job = Ok((super::terrain::digest(terrain), 0, terrain));
         self.meshes.load(vec![job], &self.progress, super::terrain::build).remove(0)
     }
 

@@ -11,6 +11,10 @@ use crate::scene::Terrain;
 /// Cells are listed in squares of this side, so that a stretch of the list is a compact patch of ground.
 const PATCH: u32 = 4;
 
+pub fn digest(terrain: &Terrain) -> crate::files::Digest {
+    crate::files::digest(format!("{terrain:?}").as_bytes())
+}
+
 /// Centred on X and Y, with an image stretched once over the whole.
 pub fn build(terrain: &Terrain) -> Result<Geometry, Diagnostic> {
     let (size, cells) = (Vec2::from(terrain.size), UVec2::from(terrain.cells));

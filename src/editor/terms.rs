@@ -24,7 +24,7 @@ impl Change {
 
 pub fn number(text: &str) -> Option<f64> {
     let is_digits = text.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit() || c == '.');
-    text.replace('_', "").parse().ok().filter(|_| is_digits)
+    crate::syntax::number(text).filter(|_| is_digits)
 }
 
 /// The splices that make a change to a number or an expression. None if it cannot be made.

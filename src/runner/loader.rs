@@ -12,12 +12,17 @@ use super::looks::LookTable;
 use super::reading::{Origin, SceneReader};
 use super::shown::Shown;
 use crate::assets::{Dressed, Shape};
-use crate::diagnostic::{Diagnostic, Error};
+use crate::diagnostic::{Diagnostic, Error, Place};
 use crate::files::Files;
+use crate::memory;
 use crate::scene::expand::{self, Expansion, Project, audit};
 use crate::scene::graph::{self, Figure, Node};
 use crate::scene::{Check, Locator, Makeup, Settings, Window, diff};
 use crate::world::{EntityId, LookId, Put, Update, place};
+
+/// At its peak, in the world and then in the renderer, with the slack of vectors that grow.
+const BYTES_AN_ENTITY: usize = 900;
+const BYTES_AN_INSTANCE: usize = 350;
 
 /// An update, and the version of the files that the world shows after it.
 pub type Delivery = (Update, Arc<Shown>);
@@ -35,6 +40,8 @@ pub struct Loader {
     spawned: HashSet<EntityId>,
     /// The looks that code has given to entities.
     dressed_by_code: HashMap<EntityId, LookId>,
+    /// About how much memory the last good scene takes.
+    world_bytes: usize,
     /// Absent if there is no world, and the files are only checked.
     outbox: Option<Sender<Delivery>>,
 }
@@ -53,6 +60,7 @@ impl Loader {
             ids: SlotMap::default(),
             spawned: HashSet::default(),
             dressed_by_code: HashMap::default(),
+            world_bytes: 0,
             outbox,
         }
     }
@@ -106,10 +114,27 @@ impl Loader {
         }
         let by_id: SecondaryMap<LookId, _> =
             used.iter().copied().zip(dressed.looks.iter().map(|(look, _)| look)).collect();
-        let misplaced = place::solve(&mut expansion, &links, &|node| Some(by_id[worn[node]?]), &locator);
+        let look_of = |node: usize| Some(by_id[worn[node]?]);
+        let misplaced = place::solve(&mut expansion, &links, &|node| look_of(node), &locator);
         if !misplaced.is_empty() {
             return diagnostics.extend(misplaced);
         }
+        if let Err(error) = place::check_bodies(&expansion.nodes, &links, &look_of, &locator) {
+            return diagnostics.push(error);
+        }
+        let (mut users, mut bytes) = (SecondaryMap::new(), 0);
+        if self.outbox.is_some() {
+            users = LookTable::users(worn.iter().flatten().copied());
+            let instances: usize = users.iter().map(|(id, users)| users * by_id[id].shape.geometry.pieces.len()).sum();
+            bytes = expansion.nodes.len() * BYTES_AN_ENTITY + instances * BYTES_AN_INSTANCE;
+            let job = || format!("{} entities with {instances} meshes among them", expansion.nodes.len());
+            if let Err(error) = memory::check(bytes.saturating_sub(self.world_bytes), job) {
+                return diagnostics
+                    .push(error.help("lower the counts of its repeats").at(Place::whole(&project.files[0].path)));
+            }
+        }
+        self.world_bytes = bytes;
+        diagnostics.extend(expand::radians(&project));
         // A misspelt path may have been meant for a name that now seems unused.
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(blame::idle(&expansion, &links, &locator));
@@ -121,7 +146,7 @@ impl Loader {
         self.files.forget_unused();
         let mut ids = Vec::new();
         if self.outbox.is_some() {
-            self.looks.prepare_lods(worn.iter().flatten().copied());
+            self.looks.prepare_lods(&users);
             ids = self.compare(
                 &expansion.nodes,
                 &diff::pair(&self.shown.expansion.nodes, &expansion.nodes),

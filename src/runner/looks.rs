@@ -93,11 +93,16 @@ impl LookTable {
         self.registry.sweep();
     }
 
-    /// Makes now the simpler meshes that the renderer would otherwise make in the middle of a frame.
-    pub fn prepare_lods(&self, worn: impl Iterator<Item = LookId>) {
-        use rayon::prelude::*;
-        let mut users: SecondaryMap<LookId, usize> = SecondaryMap::new();
+    /// How often each id occurs.
+    pub fn users(worn: impl Iterator<Item = LookId>) -> SecondaryMap<LookId, usize> {
+        let mut users = SecondaryMap::new();
         worn.for_each(|id| *users.entry(id).map_or(&mut 0, |entry| entry.or_default()) += 1);
+        users
+    }
+
+    /// Makes now the simpler meshes that the renderer would otherwise make in the middle of a frame.
+    pub fn prepare_lods(&self, users: &SecondaryMap<LookId, usize>) {
+        use rayon::prelude::*;
         let popular =
             users.iter().filter(|(_, users)| assets::Lod::pays(**users)).filter_map(|(id, _)| self.rows[id].1.as_ref());
         let mut primitives: Vec<_> =

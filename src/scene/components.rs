@@ -144,7 +144,7 @@ pub enum Collider {
     Box { half_extents: Option<Vec3> },
     /// The same, but it never rotates.
     Aabb { half_extents: Option<Vec3> },
-    /// Everything behind an endless plane through the entity's position.
+    /// Everything behind an endless plane through the entity's position, or on a box or cylinder, along its outer face.
     Plane { normal: Vec3 },
     /// The smallest convex shape around the model.
     Hull,

@@ -215,6 +215,40 @@ impl Expr {
         }
     }
 
+    /// Each name, and each number close to π or 2π, that an angle grows with. `is_angle` says whether the
+    /// whole is an angle; the argument of a sine, cosine or tangent always is.
+    pub fn angle_terms<'a>(&'a self, is_angle: bool, visit: &mut impl FnMut(&'a Self)) {
+        use std::f64::consts::{PI, TAU};
+        let is_near = |part: &Self, values: &[f64]| {
+            part.number().is_some_and(|own| values.iter().any(|value| (own - value).abs() < 0.004))
+        };
+        let mut pending = vec![(self, is_angle)];
+        while let Some((part, is_angle)) = pending.pop() {
+            let Self::Call(op, given) = part else {
+                if is_angle && (matches!(part, Self::Name(..)) || is_near(part, &[PI, TAU])) {
+                    visit(part);
+                }
+                continue;
+            };
+            // One who writes any of these has converted to degrees.
+            let is_angle = is_angle && !part.any(&mut { usize::MAX }, &|part| is_near(part, &[180.0, 360.0, 57.296]));
+            let name = match *op {
+                Op::Function(index) => FUNCTIONS[usize::from(index)].name(),
+                Op::Random(_) => "random",
+                Op::Pick => "pick",
+            };
+            for (index, inner) in given.iter().enumerate().rev() {
+                let is_angle = match name {
+                    "sin" | "cos" | "tan" => true,
+                    "+" | "-" | "*" | "random" => is_angle,
+                    "/" => is_angle && index == 0,
+                    _ => false,
+                };
+                pending.push((inner, is_angle));
+            }
+        }
+    }
+
     /// Puts in what its names stand for, and works out all that can be. `seed` stands for the entity's path.
     pub fn bind<E>(&self, seed: u64, meaning: &impl Fn(&Name) -> Result<Self, E>) -> Result<Self, E> {
         let (op, given) = match self {

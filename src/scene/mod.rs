@@ -16,6 +16,7 @@ pub mod order;
 mod relation;
 mod repeat;
 mod resources;
+mod scatter;
 pub mod schema;
 mod settings;
 mod stance;

@@ -1,14 +1,11 @@
 //! `repeat`: how many copies there are, and where each goes.
 
-use foldhash::HashMap;
-use glam::{IVec2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use serde::de::{Error, VariantAccess};
 use serde::{Deserialize, Deserializer};
 
-use super::expr::{mix, share};
 use super::forms::{self, Axes, Form, Variants, fields, spelled};
 use super::{Name, Table, Template};
-use crate::diagnostic::Diagnostic;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Repeat {
@@ -113,48 +110,6 @@ impl Tiles {
     }
 }
 
-impl Scatter {
-    /// An offset for each copy. Each has its own run of tries, so something new to avoid moves only
-    /// the copies in its way, and those that they then crowd.
-    pub fn offsets(&self, is_free: impl Fn(usize, Vec2) -> bool) -> Result<Vec<Vec2>, Diagnostic> {
-        // Points dropped at random jam at about 0.7 to each square of the spacing.
-        let room = 0.7 * (self.area / self.spacing + 1.0).element_product();
-        if self.spacing > 0.0 && self.count as f32 > room.max(1.0) * 1.2 + 20.0 {
-            return Err(self.crowded(&format!("about {:.0}", room * 0.8)));
-        }
-        let mut tries_left = 60 * u64::from(self.count) + 50_000;
-        // No two points share a cell of this size.
-        let cell_of =
-            |point: Vec2| (point * (1.5 / self.spacing.max(self.area.max_element() * 1e-7))).floor().as_ivec2();
-        let (mut offsets, mut cells) = (Vec::with_capacity(self.count as usize), HashMap::<IVec2, Vec2>::default());
-        for copy in 0..self.count as usize {
-            let seed = mix((self.seed + 0.0).to_bits(), copy as u64);
-            let point = |attempt: u64| {
-                let [x, y] = [0, 1].map(|axis| share(mix(seed, 2 * attempt + axis)) as f32 - 0.5);
-                Vec2::new(x, y) * self.area
-            };
-            let is_roomy = |point: Vec2| {
-                let mut around =
-                    (0..25).filter_map(|near| cells.get(&(cell_of(point) + IVec2::new(near % 5, near / 5) - 2)));
-                self.spacing == 0.0 || around.all(|other| other.distance(point) >= self.spacing)
-            };
-            let fits = |&(_, point): &(u64, Vec2)| is_roomy(point) && is_free(copy, point);
-            let Some((tries, point)) = (0..tries_left).map(|attempt| (attempt, point(attempt))).find(fits) else {
-                return Err(self.crowded(&copy.to_string()));
-            };
-            tries_left -= tries;
-            cells.extend((self.spacing > 0.0).then(|| (cell_of(point), point)));
-            offsets.push(point);
-        }
-        Ok(offsets)
-    }
-
-    fn crowded(&self, fitting: &str) -> Diagnostic {
-        let help = "lower `count` or `spacing`, or enlarge `area`";
-        Diagnostic::error(format!("only {fitting} of the {} copies fit", self.count)).help(help)
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(variant_identifier)]
 pub enum RepeatTag {
@@ -237,7 +192,7 @@ fn grid<E: Error>(count: Form, step: Form) -> Result<Repeat, E> {
     let flat = step.array().filter(|_| count[2] == 1).map(|[x, y]| [x, y, 0.0]);
     let even = if let Form::Number(all) = step { Some([all as f32; 3]) } else { None };
     let step = even.or(flat).or(step.array());
-    let step = step.ok_or_else(|| E::custom("a grid's `step` is one number, or one for each number of its `count`"))?;
+    let step = step.ok_or_else(|| E::custom("a grid's `step` is one number, or one for each number of its `count`; write `step: (3, 2)`, or with layers, `step: (3, 2, 1)`"))?;
     Ok(Repeat::Grid { count, step: step.into() })
 }
 

@@ -19,6 +19,40 @@ pub enum Token {
     End,
 }
 
+/// A whole number in RON's other bases: `0x10`, `0o20` or `0b10000`.
+fn in_other_base(text: &str) -> Option<i64> {
+    let (sign, unsigned) = text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |rest| (-1, rest));
+    let (prefix, digits) = unsigned.split_at_checked(2)?;
+    let (_, radix) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(own, _)| *own == prefix)?;
+    i64::from_str_radix(&digits.replace('_', ""), radix)
+        .ok()
+        .filter(|_| !digits.starts_with(['+', '-']))
+        .map(|size| sign * size)
+}
+
+/// The value of a number, however it is spelled.
+pub fn number(text: &str) -> Option<f64> {
+    in_other_base(text).map(|whole| whole as f64).or_else(|| text.replace('_', "").parse().ok())
+}
+
+/// The text with its numbers in base ten and every other byte where it was, unless they are so already.
+pub fn with_decimal_numbers(text: &str) -> Option<String> {
+    if !["0x", "0o", "0b"].iter().any(|prefix| text.contains(prefix)) {
+        return None;
+    }
+    let (mut lexer, mut decimal) = (Lexer::new(text), text.to_owned());
+    while lexer.token != Token::End {
+        let (span, width) = (lexer.span.clone(), lexer.span.len());
+        if let Some(whole) = in_other_base(&text[span.clone()]) {
+            // Only a number that is too large for a scene takes more room in base ten.
+            let digits = if whole.to_string().len() > width { "1e99".to_owned() } else { whole.to_string() };
+            decimal.replace_range(span, &format!("{digits:width$}"));
+        }
+        lexer.advance();
+    }
+    Some(decimal)
+}
+
 pub struct Lexer<'a> {
     pub text: &'a str,
     pub problems: Vec<Problem>,
@@ -165,7 +199,7 @@ impl<'a> Lexer<'a> {
         let part = |c: char| c.is_alphanumeric() || "._+-°%".contains(c);
         self.at += rest.find(|c| !part(c)).unwrap_or(rest.len());
         let text = &self.text[start..self.at];
-        let parses = |text: &str| text.replace('_', "").parse::<f64>().is_ok();
+        let parses = |text: &str| number(text).is_some();
         let bare = text.trim_end_matches(|c: char| c.is_alphabetic() || "°%".contains(c));
         if parses(text) {
         } else if parses(bare) {

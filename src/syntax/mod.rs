@@ -14,6 +14,7 @@ use std::ops::Range;
 
 pub use cursor::{Cursor, Level};
 pub use format::format;
+pub use lex::{number, with_decimal_numbers};
 pub use parse::{outline, parse};
 pub use splice::{Splice, Style, insert_after, insert_in, remove, spliced};
 pub use tree::{Kind, Node, Step, inside_quotes, unquote};

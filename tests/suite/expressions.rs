@@ -201,3 +201,25 @@ fn what_is_too_large_is_refused_before_it_is_made() {
         assert!(Scene::from_ron(&text).err().unwrap().to_string().contains(message), "{text}");
     }
 }
+
+#[test]
+fn a_whole_number_may_be_in_any_of_ron_s_bases() {
+    let entity = r#"(name: "0x10", model: "cube", position: (0x10, -0b11, "k"), scale: 0o2, material: (roughness: 0x1), repeat: Line(count: 0x2))"#;
+    assert_near(place_of(&scene_of(r#"vars: {"k": 0xF_f},"#, entity), "0x10[1]"), (17.0, -3.0, 255.0), 0.0);
+}
+
+#[test]
+fn an_angle_in_radians_gets_a_warning() {
+    let warnings = |fields: &str| {
+        let head = r#"vars: {"turn": "2 * pi", "unit": "turn / pi"},"#;
+        let scene = scene_of(head, &format!(r#"(model: "cube", scale: "unit", {fields})"#));
+        scene.warnings().iter().filter(|warning| warning.message.contains("radians")).count()
+    };
+    for expression in ["cos(2 * pi * t)", "sin(t * 6.283 + 1)", "3 * sin(turn * t)"] {
+        assert_eq!(warnings(&format!(r#"position: (x: "{expression}")"#)), 1, "{expression}");
+    }
+    assert_eq!(warnings(r#"orientation: (yaw: "pi / 2")"#), 1);
+    for expression in ["2 * pi * sin(t)", "sin(t * 180 / pi)", "sin(t / pi)", "cos(pi * t / 4 * 180 / pi)"] {
+        assert_eq!(warnings(&format!(r#"position: (x: "{expression}")"#)), 0, "{expression}");
+    }
+}

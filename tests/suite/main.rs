@@ -15,6 +15,7 @@ mod hierarchy;
 mod images;
 mod library;
 mod lighting;
+mod limits;
 mod lsp;
 mod messages;
 mod mtl;

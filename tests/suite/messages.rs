@@ -205,6 +205,22 @@ fn a_scene_reads_the_same_however_it_was_saved_or_spelled() {
 }
 
 #[test]
+fn advice_means_what_was_meant() {
+    let cases = [
+        ("material: (emissive: (4, 1, 2))", "`(1, 0.25, 0.5)`"),
+        ("color: (255, 128, 0, 0.5)", "`\"#ff800080\"`"),
+        ("repeat: Grid(count: (2,2), step: (x: 3))", "`step: (3, 2)`"),
+        ("color: null", "leave the field out"),
+        ("texture: nil", "leave the field out"),
+        ("scale: undefined", "leave the field out"),
+    ];
+    for (field, help) in cases {
+        let folder = Folder::new();
+        folder.write("s.ron", format!("(entities: [(model: \"cube\", {field})])")).assert_problem("s.ron", &[help]);
+    }
+}
+
+#[test]
 fn control_characters_never_reach_the_terminal() {
     let folder = Folder::new();
     folder

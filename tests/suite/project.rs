@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::common::*;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "bounds",
     "diagnostic",
+    "memory",
     "files",
     "syntax",
     "scene",

@@ -67,7 +67,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
 }
 
 fn run(mut decoder: impl ImageDecoder, format: Option<ImageFormat>) -> Result<Decoded, Diagnostic> {
-    check_size(decoder.dimensions().into())?;
+    check_size(decoder.dimensions().into(), decoder.color_type().bytes_per_pixel().into())?;
     let metadata = Metadata::read(&mut decoder);
     let mut pixels = DynamicImage::from_decoder(decoder).map_err(|error| explain(error, format))?;
     // 32-bit BMP and TGA writers often leave the fourth byte at zero.
@@ -88,18 +88,21 @@ fn ktx2(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     };
     let transcoder = basisu::Transcoder::new(bytes).map_err(refused)?;
     let (width, height) = transcoder.base_dimensions();
-    check_size([width, height])?;
+    check_size([width, height], 4)?;
     let rgba = transcoder.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refused)?;
     let pixels = RgbaImage::from_raw(width, height, rgba).ok_or_else(|| damaged("it has too few pixels"))?;
     Ok(Decoded::plain(pixels.into()))
 }
 
-pub(super) fn check_size([width, height]: [u32; 2]) -> Result<(), Diagnostic> {
+/// `pixel_bytes` is what a pixel takes as it is decoded.
+pub(super) fn check_size([width, height]: [u32; 2], pixel_bytes: usize) -> Result<(), Diagnostic> {
     if !(1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
         let help = "an image has from 1 to 16,384 × 16,384 pixels";
         return Err(Diagnostic::error(format!("it is {width} × {height} pixels")).help(help));
     }
-    Ok(())
+    // As much again while it is converted, and then eight bits a channel with mipmaps.
+    let bytes = (width as usize * height as usize).saturating_mul(2 * pixel_bytes + 8);
+    crate::memory::check(bytes, || format!("its {width} × {height} pixels"))
 }
 
 pub(super) fn damaged(cause: impl ToString) -> Diagnostic {

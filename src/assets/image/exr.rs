@@ -16,7 +16,7 @@ pub fn decode_grey(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     };
     let side = |pixels: usize| u32::try_from(pixels).unwrap_or(u32::MAX);
     for header in MetaData::read_from_buffered(Cursor::new(bytes), false).map_err(explain)?.headers {
-        check_size([header.layer_size.width(), header.layer_size.height()].map(side))?;
+        check_size([header.layer_size.width(), header.layer_size.height()].map(side), 16)?;
     }
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer();
     let layer = reader.all_attributes().from_buffered(Cursor::new(bytes)).map_err(explain)?.layer_data;

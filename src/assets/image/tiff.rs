@@ -32,7 +32,7 @@ fn tag(reader: &mut Reader, tag: Tag) -> Option<u16> {
 pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     let mut reader = open(bytes)?;
     let size = reader.dimensions().map_err(explain)?.into();
-    check_size(size)?;
+    check_size(size, 16)?;
     let metadata = Metadata::new(
         tag(&mut reader, Tag::Orientation).and_then(|code| image::metadata::Orientation::from_exif(code as u8)),
         reader.get_tag_u8_vec(Tag::IccProfile).ok(),

@@ -10,7 +10,7 @@ use crate::assets::look::Shape;
 use crate::assets::obj::{Mentions, mtl::Library};
 use crate::assets::registry::ModelFile;
 use crate::assets::surface::{ImageSource, Mention, Mentioned};
-use crate::assets::{Builtin, Outfit, Registry, Surface, gltf, hints};
+use crate::assets::{Builtin, Outfit, Registry, Surface, gltf, hints, terrain};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::files::{Files, find, fold_name, shown, sniff};
 use crate::scene::schema::Noun;
@@ -18,6 +18,8 @@ use crate::scene::{Fields, Home, Model, ModelSource, Up};
 
 /// For each model or material file.
 const MAX_WARNINGS: usize = 10;
+/// In all the distinct terrains of a scene, which then take about 2 GiB.
+const MAX_TERRAIN_CELLS: u64 = 40_000_000;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -53,13 +55,14 @@ pub fn load<'a>(
 ) -> HashMap<Key<'a>, Loaded> {
     let mut loaded: HashMap<Key, Loaded> = HashMap::new();
     let mut in_files: Vec<(Key, PathBuf, Model, Blame)> = Vec::new();
+    let too_many = too_many_terrains(context, outfits);
     for outfit in outfits {
         loaded.entry(key(outfit)).or_insert_with(|| {
             let (context, model, blame) = definition(context.of(outfit, Fields::MODEL), &outfit.model);
             let upright = |geometry, source| Loaded::plain(Shape::new(geometry, source, &model, Up::Z));
             let made = match &model.source {
                 ModelSource::Mesh(mesh) => registry.mesh(mesh),
-                ModelSource::Terrain(terrain) => registry.terrain(terrain),
+                ModelSource::Terrain(terrain) => too_many.clone().map_or_else(|| registry.terrain(terrain), Err),
                 ModelSource::Path(text) => {
                     let blame = blame.then("path");
                     return match locate(context, text, &blame) {
@@ -115,6 +118,26 @@ pub fn load<'a>(
         loaded.insert(*name, Loaded { shape: Some(shape), surfaces, faults });
     }
     loaded
+}
+
+/// Counts before any is built, since `with` can ask for a terrain for each copy of a repeat.
+fn too_many_terrains(context: Context, outfits: &[&Outfit]) -> Option<Diagnostic> {
+    let mut cells = HashMap::new();
+    for outfit in outfits {
+        let model = context.of(outfit, Fields::MODEL).settings.models.get(&outfit.model);
+        if let Some(ModelSource::Terrain(terrain)) = model.map(|model| &model.source) {
+            cells.insert(terrain::digest(terrain), u64::from(terrain.cells[0]) * u64::from(terrain.cells[1]));
+        }
+    }
+    let total: u64 = cells.values().sum();
+    (total > MAX_TERRAIN_CELLS).then(|| {
+        let limit = MAX_TERRAIN_CELLS / 1_000_000;
+        Diagnostic::error(format!(
+            "the scene's {} terrains have {total} cells, and the limit is {limit} million",
+            cells.len()
+        ))
+        .help("lower their `cells`, or let copies share a terrain")
+    })
 }
 
 fn definition<'a>(context: Context<'a>, name: &str) -> (Context<'a>, Model, Blame) {

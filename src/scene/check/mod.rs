@@ -153,12 +153,31 @@ impl Check for Vec3 {
 impl Check for Color {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         if !self.0.iter().all(|part| (0.0..=1.0).contains(part)) {
-            let [red, green, blue, _] = self.0.map(|part| part as u8);
-            let bytes = self.0.iter().all(|&part| f32::from(part as u8) == part);
-            let help = bytes.then(|| format!("write `\"#{red:02x}{green:02x}{blue:02x}\"`"));
-            checker.fail("the parts of a colour run from 0 to 1", help);
+            checker.fail("the parts of a colour run from 0 to 1", meant_color(self.0));
         }
     }
+}
+
+/// What a colour whose parts are out of range may have been meant as.
+fn meant_color([red, green, blue, alpha]: [f32; 4]) -> Option<String> {
+    /// No part of a colour that is given from 0 to 255 would stay under this, nor that of a bright glow go over it.
+    const DARKEST_BYTE: f32 = 16.0;
+    let rgb = Vec3::new(red, green, blue);
+    let peak = rgb.max_element();
+    if rgb.min_element() < 0.0 || peak <= 1.0 || !rgb.is_finite() {
+        return None;
+    }
+    if peak < DARKEST_BYTE || peak > 255.0 || rgb.round() != rgb {
+        return Some(format!(
+            "the brightest colour of this hue is `({})`",
+            crate::diagnostic::rounded(rgb / peak).join(", ")
+        ));
+    }
+    let [red, green, blue] = rgb.as_u8vec3().to_array();
+    // CSS gives an alpha from 0 to 1 beside such parts.
+    let alpha = if alpha > 1.0 { alpha } else { (alpha * 255.0).round() } as u8;
+    let alpha = if alpha == u8::MAX { String::new() } else { format!("{alpha:02x}") };
+    Some(format!("write `\"#{red:02x}{green:02x}{blue:02x}{alpha}\"`"))
 }
 
 impl Check for Name {

@@ -4,6 +4,7 @@ pub mod audit;
 mod draft;
 mod merge;
 mod project;
+mod radians;
 mod scope;
 
 use std::rc::Rc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 pub use project::{Kit, Project, ProjectFile};
+pub use radians::radians;
 pub use scope::{CONSTANTS, INDICES};
 
 use super::expr::mix_text;

@@ -57,12 +57,20 @@ pub struct Mention {
     pub is_optional: bool,
 }
 
+/// A name or number that would make an angle radians if it were a multiple of π, and the bytes of its expression.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AngleTerm {
+    pub expr: Expr,
+    pub span: Span,
+}
+
 pub struct Scan<'a> {
     pub text: &'a str,
     pub tree: Node,
     /// In the order of the text. Those in a pick's choices follow it.
     gaps: Vec<Gap>,
     pub mentions: Vec<Mention>,
+    pub angle_terms: Vec<AngleTerm>,
     pub problems: Vec<Problem>,
     /// The choices of each pick, with their type.
     picks: Vec<(Span, Type)>,
@@ -75,9 +83,18 @@ pub struct Scan<'a> {
 impl<'a> Scan<'a> {
     pub fn new(text: &'a str, holds: Type) -> Self {
         let tree = syntax::parse(text).0;
-        let (gaps, mentions, problems, picks) = Default::default();
-        let mut scan =
-            Self { text, tree: Node::missing(0), gaps, mentions, problems, picks, optional_until: 0, skipped_until: 0 };
+        let (gaps, mentions, angle_terms, problems, picks) = Default::default();
+        let mut scan = Self {
+            text,
+            tree: Node::missing(0),
+            gaps,
+            mentions,
+            angle_terms,
+            problems,
+            picks,
+            optional_until: 0,
+            skipped_until: 0,
+        };
         schema::walk(&tree, text, holds, &mut |visit| scan.visit(visit));
         Self { tree, ..scan }
     }
@@ -99,6 +116,9 @@ impl<'a> Scan<'a> {
                 let expr = self.compile(node, path).unwrap_or_else(|problem| {
                     self.problems.push(problem.shifted(inside.start));
                     Expr::Number(1.0)
+                });
+                expr.angle_terms(is_angle(path), &mut |term| {
+                    self.angle_terms.push(AngleTerm { expr: term.clone(), span: inside.clone() })
                 });
                 expr.names(&mut |name, at| {
                     let is_input = rule == Rule::Height && ["x", "y"].contains(&name.as_str());
@@ -239,6 +259,11 @@ impl<'a> Scan<'a> {
         let plain = || Hole { path, ..Number(number).into() };
         self.gaps_in(&node.span).next().map_or_else(plain, |gap| gap.hole.clone())
     }
+}
+
+fn is_angle(path: &[Step]) -> bool {
+    let has = |keys: &[&str]| path.iter().any(|step| matches!(step, Step::Key(key) if keys.contains(&key.as_str())));
+    has(&["orientation", "spin", "angle", "fov"]) && !has(&["axis", "vars", "with"])
 }
 
 /// `0.3 * 10` is a hair under 3, and must not be rounded down to 2.

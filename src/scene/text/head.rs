@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::formula::Formula;
-use super::gaps::{Hole, Mention, Scan};
+use super::gaps::{AngleTerm, Hole, Mention, Scan};
 use super::read::Reading;
 use super::template::Template;
 use crate::scene::schema::{self, Noun};
@@ -36,6 +36,7 @@ pub struct Head {
     pub prefabs: Table<Template>,
     /// Those in prefabs too.
     pub mentions: Vec<Mention>,
+    pub angle_terms: Vec<AngleTerm>,
     /// Names whose definitions could not be read, and whose uses are therefore not at fault.
     pub lost: Vec<Name>,
     pub has_lost_includes: bool,
@@ -87,7 +88,7 @@ impl Head {
                 }
             }
         }
-        (Some(Self { mentions: scan.mentions, ..head }), problems)
+        (Some(Self { mentions: scan.mentions, angle_terms: scan.angle_terms, ..head }), problems)
     }
 
     pub fn mentioned(&self, noun: Noun) -> impl Iterator<Item = &Mention> {

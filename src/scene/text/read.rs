@@ -70,6 +70,14 @@ pub fn read<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
 
 /// The value, or the error and the byte at which `ron` stopped.
 pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
+    deserialize_as_written(text).or_else(|error| match syntax::with_decimal_numbers(text) {
+        // `ron` reads `0x10` only where a whole number is asked for.
+        Some(decimal) => deserialize_as_written(&decimal),
+        None => Err(error),
+    })
+}
+
+fn deserialize_as_written<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, usize)> {
     // The scanner has already bounded the nesting.
     let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).without_recursion_limit();
     let mut ron = ron::Deserializer::from_str_with_options(text, &options).map_err(|error| (error.code, 0))?;
@@ -195,7 +203,7 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
             }
             None => (
                 message,
-                with_decimal_points(written).map(|meant| format!("decimals are written with a point: `{meant}`")),
+                with_decimal_points(node, written).map(|meant| format!("decimals are written with a point: `{meant}`")),
             ),
         },
         Ron::ExpectedFloat | Ron::ExpectedInteger | Ron::FloatUnderscore | Ron::UnderscoreAtBeginning => {
@@ -238,11 +246,20 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
         }
         _ => ("this kind of value does not fit here".to_owned(), None),
     };
+    let means_nothing = ["null", "nil", "none", "undefined"].contains(&written.to_lowercase().as_str());
+    let help = if means_nothing && span == node.span {
+        Some("to give no value, leave the field out".to_owned())
+    } else {
+        help
+    };
     Problem::new(span, Diagnostic::error(message).maybe_help(help))
 }
 
 /// `(0,5, 1, 2)` as `(0.5, 1, 2)`, where only the commas with a space can be separators.
-fn with_decimal_points(numbers: &str) -> Option<String> {
+fn with_decimal_points(node: &Node, numbers: &str) -> Option<String> {
+    if node.children.iter().any(|part| part.kind != Kind::Number || part.key.is_some()) {
+        return None;
+    }
     let meant = numbers.split(", ").map(|number| number.replace(',', ".")).collect::<Vec<_>>().join(", ");
     (numbers.contains(", ") && !numbers.contains('.') && meant != numbers).then_some(meant)
 }

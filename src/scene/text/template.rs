@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Deserializer};
 
 use super::formula::Formula;
-use super::gaps::{Gap, Hole, Mention, Scan};
+use super::gaps::{AngleTerm, Gap, Hole, Mention, Scan};
 use super::read::{Reading, deserialize};
 use crate::scene::expr::{Expr, Op};
 use crate::scene::schema::Type;
@@ -40,6 +40,8 @@ pub struct More {
     pub repeat: Option<Repeat>,
     /// Of the whole of an entity of the list, or of a prefab, in which it is kept.
     pub mentions: Vec<Mention>,
+    /// Of the whole of an entity of the list.
+    pub angle_terms: Vec<AngleTerm>,
 }
 
 impl std::ops::Deref for Template {
@@ -86,7 +88,10 @@ impl Template {
         }
         let mut scan = Scan::new(text, Type::Entity);
         let (mut template, problems) = scan.read::<Self>();
-        template.iter_mut().for_each(|template| template.complete(&scan, &scan.tree));
+        if let Some(template) = &mut template {
+            template.complete(&scan, &scan.tree);
+            template.more.get_or_insert_default().angle_terms = scan.angle_terms;
+        }
         (template, problems)
     }
 

@@ -42,8 +42,7 @@ struct Thing<'a> {
 impl Thing<'_> {
     /// Its faces, shrunk toward its middle to some share of their size.
     fn solid(&self, share: f32) -> (Pose, SharedShape) {
-        let is_box = matches!(&self.shape.geometry.pieces[..], [only] if only.primitive.is_box);
-        let collider = if is_box { Collider::Box { half_extents: None } } else { Collider::Mesh };
+        let collider = if self.shape.is_box() { Collider::Box { half_extents: None } } else { Collider::Mesh };
         let shrink =
             Affine3A::from_translation(self.bounds.center() * (1.0 - share)) * Affine3A::from_scale(Vec3::splat(share));
         colliders::build(&collider, Some(self.shape), &(shrink * *self.matrix))

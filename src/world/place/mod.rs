@@ -4,6 +4,7 @@
 
 mod bulk;
 mod family;
+mod overlap;
 mod stand;
 
 use std::rc::Rc;
@@ -23,6 +24,7 @@ use crate::syntax::Step;
 pub use bulk::Ruler;
 use bulk::{Bulk, Measure, Piece, lift};
 use family::{Family, local};
+pub use overlap::check_bodies;
 
 const MAX_ERRORS: usize = 100;
 
