@@ -43,8 +43,7 @@ impl Place {
             file: file.to_owned(),
             line,
             column: text[..start].chars().count() + 1,
-            // The renderer shows ASCII's control characters, but passes these on. The stand-in is as long.
-            excerpt: text[from..to].replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "¿"),
+            excerpt: text[from..to].chars().map(harmless).collect(),
             marked: start - from..end - from,
         }
     }
@@ -66,7 +65,7 @@ impl Place {
         let mark = kind.span(self.marked.clone());
         let snippet = Snippet::source(self.excerpt.as_str())
             .line_start(self.line)
-            .annotation(mark.label((!label.is_empty()).then_some(label)));
+            .annotation(mark.label((!label.is_empty()).then(|| printable(label))));
         if self.excerpt[..self.marked.start].chars().count() + 1 == self.column {
             group.element(snippet.path(path))
         } else {
@@ -201,11 +200,26 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
+/// Whether a terminal would act on a character, or change the order of the text around it.
+pub fn is_control(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The renderer shows ASCII's control characters, but passes others on. Each stand-in has as many bytes.
+fn harmless(c: char) -> char {
+    match c.len_utf8() {
+        2 if is_control(c) => '¿',
+        3 if is_control(c) => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    }
+}
+
 /// A user's text with its control characters spelled out, so that a terminal cannot act on them.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() {
+        if is_control(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

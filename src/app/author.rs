@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{cli, terminal};
 use crate::diagnostic::{Diagnostic, Error, printable};
-use crate::files::{self, Source, TextFile, shown, unwritable};
+use crate::files::{self, LateWrites, Source, TextFile, shown, unwritable};
 use crate::syntax;
 
 const STARTER: [(&str, &[u8]); 4] = [
@@ -58,7 +58,7 @@ fn tidy(path: &Path, only_check: bool) -> Result<bool, Error> {
         |problems: Vec<syntax::Problem>| problems.into_iter().map(|problem| problem.placed(&source, |at| at)).collect();
     let tidied = syntax::format(&source.text).map_err(|problems| Error { diagnostics: placed(problems) })?;
     if tidied != file.text && !only_check {
-        file.save(&tidied)?;
+        LateWrites::default().follow(file.save(&tidied)?);
     }
     Ok(tidied != file.text)
 }

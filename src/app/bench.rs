@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{cli, commands, terminal};
 use crate::diagnostic::{Diagnostic, Error};
-use crate::editor::{Editor, Sight};
+use crate::editor::{Editor, Grabbed, Sight};
 use crate::render::{Offscreen, Quality, Tally};
 use crate::runner::Scene;
 
@@ -80,9 +80,8 @@ fn editing(scene: &mut Scene, offscreen: &mut Offscreen, sight: &Sight, steps: u
         })
     };
     let [pick, _] = spread((1..=steps).map(&mut click).collect::<Result<_, _>>()?);
-    if !editor
-        .grab(scene, sight, middle, |scene| offscreen.renderer.pick(&scene.world, &sight.view, sight.size, middle))
-    {
+    let pick_middle = |scene: &mut Scene| offscreen.renderer.pick(&scene.world, &sight.view, sight.size, middle);
+    if editor.grab(scene, sight, (middle, true), pick_middle) != Grabbed::Selection {
         return Err(Diagnostic::error("there is nothing at the middle of the picture to drag").into());
     }
     let step = |step: u32| {

@@ -1,32 +1,29 @@
 //! `export`: a GLB or a zip.
 
 use super::{cli, commands, terminal};
-use crate::diagnostic::{Diagnostic, Error, printable};
-use crate::export::{to_glb, to_zip};
-use crate::files::{has_extension, shown, write_whole};
+use crate::diagnostic::{Error, printable};
+use crate::export::{refuse_outside_files, to_glb, to_zip};
+use crate::files::{Outputs, has_extension};
 
-pub fn export(cli::Export { scene, vars, output }: &cli::Export) -> Result<(), Error> {
-    let scene = commands::load(scene, vars)?;
-    let is_output = |used: &std::path::PathBuf| {
-        used.canonicalize().is_ok_and(|used| output.canonicalize().is_ok_and(|output| output == used))
-    };
-    if scene.loader.lock().files.watched().iter().any(is_output) {
-        return Err(Diagnostic::error(format!("the scene uses `{}`, which would be lost", shown(output)))
-            .help("choose another name")
-            .into());
-    }
+pub fn export(cli::Export { scene: path, vars, output }: &cli::Export) -> Result<(), Error> {
+    let scene = commands::load(path, vars)?;
+    let loader = scene.loader.lock();
+    let outputs = Outputs::sparing(&loader.files);
+    outputs.check(output)?;
+    refuse_outside_files(&loader.files, path)?;
     if has_extension(output, &["zip"]) {
-        let (bytes, names) = to_zip(&scene.loader.lock())?;
-        write_whole(output, || Ok::<_, Error>(bytes))?;
+        let (bytes, names) = to_zip(&loader)?;
+        outputs.write(output, || Ok::<_, Error>(bytes))?;
         if !vars.set.is_empty() {
             terminal::say("left out: the values of `--set`, since the files are packed as they are");
         }
         return terminal::print(|out| names.iter().try_for_each(|name| writeln!(out, "{}", printable(name))));
     }
     let (bytes, left_out) = to_glb(&scene.world)?;
-    write_whole(output, || Ok::<_, Error>(bytes))?;
+    outputs.write(output, || Ok::<_, Error>(bytes))?;
     if !left_out.is_empty() {
-        terminal::say(format!("left out, since glTF cannot carry them: {}", left_out.join("; ")));
+        terminal::say(format!("left out: {}", left_out.join("; ")));
     }
+    terminal::say("in Blender's glTF import, set Lighting Mode to Unitless, or the scene will be dark");
     Ok(())
 }

@@ -8,6 +8,7 @@ use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, Touch, TouchPhase, W
 use winit::keyboard::{Key, KeyCode, ModifiersState, NamedKey, PhysicalKey};
 
 use crate::editor::Tool;
+use crate::world::EntityId;
 
 pub const KEYS: &[(&str, &str)] = &[
     ("drag", "orbit, or look around with `control: Fly`"),
@@ -16,6 +17,7 @@ pub const KEYS: &[(&str, &str)] = &[
     ("Home, C", "back to the scene's camera; next camera"),
     ("click", "select; Shift adds, Escape clears"),
     ("drag the selection", "slide it; Ctrl snaps, Escape cancels"),
+    ("Ctrl+drag", "slide a selected floor, wall or level"),
     ("arrows, Page Up/Down", "nudge it 0.1 m in X and Y, and in Z"),
     ("1  2  3", "handles that move, turn, scale"),
     ("F, O", "frame it; open its line in your editor"),
@@ -67,6 +69,8 @@ pub enum Command {
     Escape,
     Frame,
     Open,
+    /// Selects an entity, and says whether it is added to the selection.
+    Select(EntityId, bool),
     Use(Tool),
     Nudge(Vec3),
     Duplicate,
@@ -94,6 +98,27 @@ pub enum Gesture {
     Fly(usize, bool),
     Drop(PathBuf),
     Do(Command),
+}
+
+/// A gesture, with the pointer and the modifier keys as they were when it was made.
+pub struct Action {
+    pub gesture: Gesture,
+    pub pointer: Vec2,
+    pub modifiers: ModifiersState,
+}
+
+impl Action {
+    /// Whether it must see what the edits before it have done to the scene and the selection.
+    pub fn follows_edits(&self) -> bool {
+        use Command::*;
+        match self.gesture {
+            Gesture::Grab(_) => !self.modifiers.alt_key(),
+            Gesture::Click | Gesture::Drop(_) => true,
+            Gesture::Do(Escape | Frame | Open | Select(..) | Nudge(_) | Duplicate | Delete) => true,
+            Gesture::Do(Undo | Redo | SaveView | Screenshot | Quit) => true,
+            _ => false,
+        }
+    }
 }
 
 type Gestures = SmallVec<[Gesture; 2]>;
@@ -181,11 +206,6 @@ impl Input {
             Press::Dragging => Some(Gesture::Release),
             Press::None | Press::Panning => None,
         }
-    }
-
-    /// What is left of a press does nothing more.
-    pub fn abandon(&mut self) {
-        self.press = Press::None;
     }
 
     fn touch(&mut self, Touch { id, phase, location, .. }: Touch) -> Gestures {

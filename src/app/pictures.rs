@@ -10,7 +10,7 @@ use image::{Delay, Frame, ImageFormat, RgbaImage};
 use super::{cli, commands, terminal};
 use crate::bounds::Bounds;
 use crate::diagnostic::Error;
-use crate::files::{has_extension, unwritable, write_whole};
+use crate::files::{Outputs, has_extension, unwritable};
 use crate::render::{Gpu, Modes};
 use crate::runner::Scene;
 use crate::world::View;
@@ -18,6 +18,7 @@ use crate::world::View;
 pub fn render(arguments: &cli::Render) -> Result<(), Error> {
     let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     scene.draw_with(gpu);
+    let outputs = Outputs::sparing(&scene.loader.lock().files);
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
     let camera = |scene: &Scene| commands::camera(scene.settings(), arguments.framing.camera.as_deref(), scene.time());
     camera(&scene)?;
@@ -39,7 +40,7 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
 
     let path = &arguments.output;
     if has_extension(path, &["gif"]) {
-        return write_whole(path, || {
+        return outputs.write(path, || {
             let mut bytes = Vec::new();
             let mut gif = GifEncoder::new_with_speed(&mut bytes, 10);
             gif.set_repeat(Repeat::Infinite).map_err(|error| unwritable(path, error))?;
@@ -54,13 +55,13 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
             Ok(bytes)
         });
     }
-    (0..count).try_for_each(|number| {
-        write_png(&if count == 1 { path.clone() } else { numbered(path, number, count) }, || draw(number))
-    })
+    let path_of = |number| if count == 1 { path.clone() } else { numbered(path, number, count) };
+    (0..count).try_for_each(|number| outputs.check(&path_of(number)))?;
+    (0..count).try_for_each(|number| write_png(&outputs, &path_of(number), || draw(number)))
 }
 
-fn write_png(path: &Path, draw: impl FnOnce() -> Result<RgbaImage, Error>) -> Result<(), Error> {
-    write_whole(path, || {
+fn write_png(outputs: &Outputs, path: &Path, draw: impl FnOnce() -> Result<RgbaImage, Error>) -> Result<(), Error> {
+    outputs.write(path, || {
         let mut bytes = std::io::Cursor::new(Vec::new());
         draw()?.write_to(&mut bytes, ImageFormat::Png).map_err(|error| unwritable(path, error))?;
         Ok(bytes.into_inner())
@@ -81,7 +82,8 @@ pub fn screenshot(scene: &mut Scene, gpu: Gpu, view: &View, modes: &Modes, size:
     scene.draw_with(gpu);
     let picture = scene.picture(view, modes, size);
     scene.stop_drawing();
-    write_png(&path, || Ok(picture?)).map(|()| path)
+    // The name is free, so there is no file to spare, and no need to wait for a load.
+    write_png(&Outputs::default(), &path, || Ok(picture?)).map(|()| path)
 }
 
 /// A box that is as wide as `bounds` ever looks while the camera goes around it.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::assets::Progress;
-use crate::diagnostic::{Diagnostic, Error, counted};
+use crate::diagnostic::{Diagnostic, Error, counted, is_control};
 use crate::files;
 
 /// More than this would only scroll the first ones away.
@@ -49,7 +49,23 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Error> {
-    print(|out| serde_json::to_writer(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out)))
+    print(|out| {
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, EscapeControls))?;
+        writeln!(out)
+    })
+}
+
+/// JSON itself escapes only ASCII's control characters.
+struct EscapeControls;
+
+impl serde_json::ser::Formatter for EscapeControls {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
+        while let Some((at, control)) = text.char_indices().find(|&(_, c)| is_control(c)) {
+            write!(out, "{}\\u{:04x}", &text[..at], u32::from(control))?;
+            text = &text[at + control.len_utf8()..];
+        }
+        out.write_all(text.as_bytes())
+    }
 }
 
 /// It shows only on a terminal.

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::terminal;
 use crate::diagnostic::Diagnostic;
 use crate::editor::{Outcome, Request, Scribe};
-use crate::files::or_here;
+use crate::files::{has_extension, or_here};
 use crate::runner::SharedLoader;
 use crate::scene::Window;
 
@@ -26,6 +26,10 @@ const FILES_A_SECOND: usize = 1000;
 /// How long a file that has been touched must lie still if nothing says that its save is complete.
 /// Linux does say so, and this then only covers a file that is removed for good or held open.
 const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 400 } else { 50 });
+
+/// How long an asset that is being written must lie still if nothing says that it is complete. A script may
+/// think for a while between writes, and half an OBJ is a sound one.
+const ASSET_SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 10_000 } else { 250 });
 
 pub enum News {
     Loading,
@@ -84,13 +88,14 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
                         tell(News::Edited(scribe.act(&mut loader.lock(), &request)));
                         break;
                     }
-                    Some(_) => return,
-                    None => {}
+                    Some(_) => return scribe.late_writes.carry_over(),
+                    None => scribe.late_writes.carry_over(),
                 }
                 // If the working directory has been deleted and made again, relative paths mean the new one.
                 if let (Err(_), Ok(home)) = (std::env::current_dir(), &home) {
                     folders.rearranged |= std::env::set_current_dir(home).is_ok();
                 }
+                loader.lock().files.being_written = folders.being_written(&watched);
                 if loader.lock().files.changed() {
                     break;
                 }
@@ -107,6 +112,8 @@ struct Folders {
     watcher: Option<RecommendedWatcher>,
     folders: HashSet<PathBuf>,
     files: HashSet<PathBuf>,
+    /// Assets that have been written to but not closed, each with the time at which it is read even so.
+    open_assets: HashMap<PathBuf, Instant>,
     /// A folder has come or gone since the watches were set.
     rearranged: bool,
 }
@@ -120,6 +127,7 @@ impl Folders {
             watcher: RecommendedWatcher::new(forward, config).ok(),
             folders: HashSet::default(),
             files: HashSet::default(),
+            open_assets: HashMap::default(),
             rearranged: false,
         }
     }
@@ -127,7 +135,7 @@ impl Folders {
     /// Watches the folder of each path, and of what it links to; for one that is missing, the
     /// nearest that exists. Returns whether any watch is new.
     fn follow(&mut self, paths: &[PathBuf]) -> bool {
-        let mut real_folders = foldhash::HashMap::default();
+        let mut real_folders = HashMap::default();
         let mut locate = |path: &Path| {
             path.ancestors().zip(path.ancestors().skip(1)).find_map(|(inner, folder)| {
                 let real: &Option<PathBuf> =
@@ -153,12 +161,23 @@ impl Folders {
         self.folders.len() > before
     }
 
+    /// Those of `paths` that lead to an asset which is still open.
+    fn being_written(&mut self, paths: &[PathBuf]) -> HashSet<PathBuf> {
+        self.open_assets.retain(|_, until| *until > Instant::now());
+        if self.open_assets.is_empty() {
+            return HashSet::default();
+        }
+        let is_open = |path: &&PathBuf| path.canonicalize().is_ok_and(|real| self.open_assets.contains_key(&real));
+        paths.iter().filter(is_open).cloned().collect()
+    }
+
     /// Waits until it is worth looking at the files. Any other signal than an event ends that, and is returned.
     fn wait(&mut self, signals: &Receiver<Signal>) -> Option<Signal> {
         // The files of ours whose save has begun but not ended. Reading one now would find half of it.
         let mut unfinished: HashSet<PathBuf> = HashSet::default();
         let mut deadline = Instant::now() + POLL * (1 + self.files.len() / FILES_A_SECOND) as u32;
         loop {
+            deadline = self.open_assets.values().copied().fold(deadline, Instant::min);
             let event = match signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Signal::Event(event)) => event,
                 Err(RecvTimeoutError::Timeout) => return None,
@@ -172,6 +191,7 @@ impl Folders {
                 EventKind::Any | EventKind::Other => (true, false),
                 _ => (false, true),
             };
+            let is_write = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any));
             let mut worth_a_look = is_complete;
             for path in event.paths {
                 // A folder that is removed takes its watch with it.
@@ -180,7 +200,11 @@ impl Folders {
                 self.rearranged |= is_folder;
                 if is_complete || is_folder && path.is_dir() {
                     unfinished.remove(&path);
+                    self.open_assets.remove(&path);
                     worth_a_look = true;
+                } else if is_ours && is_write && !has_extension(&path, &["ron"]) {
+                    unfinished.remove(&path);
+                    self.open_assets.insert(path, Instant::now() + ASSET_SETTLE);
                 } else if is_underway && (is_ours || is_folder) {
                     unfinished.insert(path);
                     deadline = Instant::now() + SETTLE;

@@ -1,5 +1,6 @@
 //! One decoded copy of each distinct asset, known by its content rather than by its path.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -40,6 +41,12 @@ impl Progress {
 
 pub type Loaded<T> = Result<Arc<T>, Diagnostic>;
 
+/// What a file gives now. If it has gone bad, there is both an error and what it last gave.
+pub struct Latest<T> {
+    pub asset: Option<Arc<T>>,
+    pub error: Option<Diagnostic>,
+}
+
 /// What a model file holds.
 pub enum ModelFile {
     Obj(Arc<Geometry>, obj::Mentions),
@@ -52,12 +59,14 @@ pub enum ModelFile {
 struct Cache<T> {
     entries: HashMap<Digest, Loaded<T>>,
     in_use: HashSet<Digest>,
+    /// What each path last gave, and whether this load has asked for it.
+    last_good: HashMap<PathBuf, (Arc<T>, bool)>,
     decoded: usize,
 }
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
-        Self { entries: HashMap::default(), in_use: HashSet::default(), decoded: 0 }
+        Self { entries: HashMap::default(), in_use: HashSet::default(), last_good: HashMap::default(), decoded: 0 }
     }
 }
 
@@ -66,11 +75,12 @@ type Job<J> = Result<(Digest, u64, J), Diagnostic>;
 
 impl<T: Send + Sync> Cache<T> {
     /// The result of each job. Those that are new are decoded in parallel, each content once.
+    /// A failure to read says nothing of the content, and is not kept.
     fn load<J: Send>(
         &mut self,
         jobs: Vec<Job<J>>,
         progress: &Progress,
-        decode: impl Fn(J) -> Result<T, Diagnostic> + Sync,
+        decode: impl Fn(J) -> io::Result<Result<T, Diagnostic>> + Sync,
     ) -> Vec<Loaded<T>> {
         let mut new = HashMap::default();
         let note = |job: Job<J>| {
@@ -87,17 +97,38 @@ impl<T: Send + Sync> Cache<T> {
         self.decoded += new.len();
         progress.expect(new.iter().map(|(_, (size, _))| size).sum());
         let run = |(key, (size, input)): (Digest, (u64, J))| {
-            let decoded = decode(input).map(Arc::new);
+            let decoded = decode(input);
             progress.advance(size);
             (key, decoded)
         };
-        self.entries.extend(new.into_par_iter().with_max_len(1).map(run).collect::<Vec<_>>());
+        let mut unread = HashMap::default();
+        for (key, decoded) in new.into_par_iter().with_max_len(1).map(run).collect::<Vec<_>>() {
+            match decoded {
+                Ok(decoded) => self.entries.insert(key, decoded.map(Arc::new)),
+                Err(error) => unread.insert(key, Err(unreadable(error))),
+            };
+        }
         progress.expect(0);
-        keys.into_iter().map(|key| self.entries[&key?].clone()).collect()
+        let result = |key: Digest| self.entries.get(&key).unwrap_or_else(|| &unread[&key]).clone();
+        keys.into_iter().map(|key| result(key?)).collect()
+    }
+
+    fn latest(&mut self, path: &Path, loaded: Loaded<T>) -> Latest<T> {
+        let asset = loaded.as_ref().ok().or(self.last_good.get(path).map(|(asset, _)| asset)).cloned();
+        if let Some(asset) = &asset {
+            self.last_good.insert(path.to_owned(), (asset.clone(), true));
+        }
+        Latest { asset, error: loaded.err() }
+    }
+
+    fn begin(&mut self) {
+        self.in_use.clear();
+        self.last_good.values_mut().for_each(|(_, in_use)| *in_use = false);
     }
 
     fn sweep(&mut self) {
         self.entries.retain(|key, _| self.in_use.contains(key));
+        self.last_good.retain(|_, (_, in_use)| *in_use);
     }
 }
 
@@ -111,7 +142,7 @@ pub struct Registry {
     environments: Cache<Environment>,
 }
 
-fn unreadable(error: std::io::Error) -> Diagnostic {
+fn unreadable(error: io::Error) -> Diagnostic {
     Diagnostic::error(files::reason(&error))
 }
 
@@ -141,9 +172,17 @@ impl Registry {
 
     /// Starts a load of everything that is in use.
     pub fn begin(&mut self) {
-        let (models, meshes) = (&mut self.models.in_use, &mut self.meshes.in_use);
-        let all = [models, meshes, &mut self.libraries.in_use, &mut self.images.in_use, &mut self.environments.in_use];
-        all.into_iter().for_each(HashSet::clear);
+        self.models.begin();
+        self.meshes.begin();
+        self.libraries.begin();
+        self.images.begin();
+        self.environments.begin();
+    }
+
+    /// The files whose last good content is held.
+    pub fn paths(&self) -> HashSet<PathBuf> {
+        let models = self.models.last_good.keys().chain(self.libraries.last_good.keys());
+        models.chain(self.images.last_good.keys()).chain(self.environments.last_good.keys()).cloned().collect()
     }
 
     /// Frees what has not been asked for since that start.
@@ -156,22 +195,12 @@ impl Registry {
     }
 
     /// Never [`ModelFile::Split`].
-    pub fn models(&mut self, files: &Files, paths: &[&PathBuf]) -> Vec<Loaded<ModelFile>> {
+    pub fn models(&mut self, files: &Files, paths: &[&PathBuf]) -> Vec<Latest<ModelFile>> {
         let progress = &*self.progress;
         let jobs = paths.par_iter().map(|path| open(files, path)).collect();
         let mut models = self.models.load(jobs, progress, |file| {
             let path = file.path.clone();
-            let bytes = files.bytes(file).map_err(unreadable)?;
-            if let Some(problem) = sniff::not_model(&path, &bytes) {
-                return Err(problem);
-            }
-            if !gltf::is_gltf(&bytes) {
-                return obj::read(bytes, progress)
-                    .map(|(geometry, mentions)| ModelFile::Obj(Arc::new(geometry), mentions));
-            }
-            let parsed = gltf::parse(&bytes)?;
-            drop(bytes);
-            if parsed.buffer_files.is_empty() { join(&parsed, &[]) } else { Ok(ModelFile::Split(Box::new(parsed))) }
+            Ok(decode_model(&path, files.bytes(file)?, progress))
         });
 
         let is_split = |model: &Loaded<ModelFile>| matches!(model.as_deref(), Ok(ModelFile::Split(_)));
@@ -193,10 +222,10 @@ impl Registry {
         });
         let joined = self.models.load(jobs.collect(), progress, |(parsed, buffers)| {
             let buffers: Result<Vec<_>, _> = buffers.into_iter().map(|file| files.bytes(file)).collect();
-            join(parsed, &buffers.map_err(unreadable)?)
+            Ok(join(parsed, &buffers?))
         });
         split.into_iter().zip(joined).for_each(|(index, model)| models[index] = model);
-        models
+        paths.iter().zip(models).map(|(path, model)| self.models.latest(path, model)).collect()
     }
 
     pub fn mesh(&mut self, mesh: &Mesh) -> Loaded<Geometry> {
@@ -207,20 +236,24 @@ impl Registry {
             hasher.update(bytemuck::cast_slice(list));
         }
         let job = Ok((hasher.digest128(), 0, mesh));
-        self.meshes.load(vec![job], &self.progress, |mesh| Ok(Geometry::of_mesh(mesh))).remove(0)
+        self.meshes.load(vec![job], &self.progress, |mesh| Ok(Ok(Geometry::of_mesh(mesh)))).remove(0)
     }
 
     pub fn terrain(&mut self, terrain: &Terrain) -> Loaded<Geometry> {
         let job = Ok((super::terrain::digest(terrain), 0, terrain));
-        self.meshes.load(vec![job], &self.progress, super::terrain::build).remove(0)
+        self.meshes.load(vec![job], &self.progress, |terrain| Ok(super::terrain::build(terrain))).remove(0)
     }
 
-    pub fn library(&mut self, files: &Files, path: &Path) -> Loaded<mtl::Library> {
-        let decode = |file| mtl::read(&files.bytes(file).map_err(unreadable)?);
-        self.libraries.load(vec![open(files, path)], &self.progress, decode).remove(0)
+    pub fn library(&mut self, files: &Files, path: &Path) -> Latest<mtl::Library> {
+        let decode = |file| Ok(mtl::read(&files.bytes(file)?));
+        let library = self.libraries.load(vec![open(files, path)], &self.progress, decode).remove(0);
+        if library.as_ref().map_or(true, |library| library.materials.is_empty()) {
+            files.discard(path);
+        }
+        self.libraries.latest(path, library)
     }
 
-    pub fn images(&mut self, files: &Files, sources: &[&ImageSource]) -> Vec<Loaded<Image>> {
+    pub fn images(&mut self, files: &Files, sources: &[&ImageSource]) -> Vec<Latest<Image>> {
         enum Input {
             File(files::File),
             Bytes(Arc<[u8]>),
@@ -234,20 +267,41 @@ impl Registry {
             }
         });
         let images = self.images.load(jobs.collect(), &self.progress, |input| match input {
-            Input::File(file) => Image::decode(&files.bytes(file).map_err(unreadable)?),
-            Input::Bytes(bytes) => Image::decode(&bytes),
+            Input::File(file) => Ok(Image::decode(&files.bytes(file)?)),
+            Input::Bytes(bytes) => Ok(Image::decode(&bytes)),
         });
-        let as_shown = |(image, source): (Loaded<Image>, &&ImageSource)| match source {
-            ImageSource::Photo(_) => image.map(|image| image.as_photo()),
-            _ => image,
+        let latest = |(image, source): (Loaded<Image>, &&ImageSource)| match source {
+            ImageSource::Photo(path) | ImageSource::File(path) => {
+                if image.is_err() {
+                    files.discard(path);
+                }
+                self.images.latest(path, image)
+            }
+            ImageSource::Embedded(..) => Latest { asset: image.clone().ok(), error: image.err() },
         };
-        images.into_par_iter().zip(sources).map(as_shown).collect()
+        let mut images: Vec<Latest<Image>> = images.into_iter().zip(sources).map(latest).collect();
+        let photos = images.par_iter_mut().zip(sources).filter(|(_, source)| matches!(source, ImageSource::Photo(_)));
+        photos.for_each(|(image, _)| image.asset = image.asset.take().map(|image| image.as_photo()));
+        images
     }
 
-    pub fn environment(&mut self, files: &Files, path: &Path) -> Loaded<Environment> {
-        let decode = |file| Environment::decode(&files.bytes(file).map_err(unreadable)?);
-        self.environments.load(vec![open(files, path)], &self.progress, decode).remove(0)
+    pub fn environment(&mut self, files: &Files, path: &Path) -> Latest<Environment> {
+        let decode = |file| Ok(Environment::decode(&files.bytes(file)?));
+        let environment = self.environments.load(vec![open(files, path)], &self.progress, decode).remove(0);
+        self.environments.latest(path, environment)
     }
+}
+
+fn decode_model(path: &Path, bytes: Vec<u8>, progress: &Progress) -> Result<ModelFile, Diagnostic> {
+    if let Some(problem) = sniff::not_model(path, &bytes) {
+        return Err(problem);
+    }
+    if !gltf::is_gltf(&bytes) {
+        return obj::read(bytes, progress).map(|(geometry, mentions)| ModelFile::Obj(Arc::new(geometry), mentions));
+    }
+    let parsed = gltf::parse(&bytes)?;
+    drop(bytes);
+    if parsed.buffer_files.is_empty() { join(&parsed, &[]) } else { Ok(ModelFile::Split(Box::new(parsed))) }
 }
 
 fn join(parsed: &gltf::Parsed, buffers: &[Vec<u8>]) -> Result<ModelFile, Diagnostic> {

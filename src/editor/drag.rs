@@ -5,7 +5,8 @@ use transform_gizmo::GizmoDrawData;
 
 use super::Request;
 use super::gizmo::{Handled, Handles, SNAP_METRES, Tool};
-use super::selection::{Group, Selection};
+use super::scenery::is_scenery;
+use super::selection::{Group, Selection, bounds_of};
 use crate::render::Picked;
 use crate::runner::Scene;
 use crate::scene::graph::Figure;
@@ -40,6 +41,15 @@ struct Drag {
     grabbed: Option<Vec3>,
     /// For each group's lead, as a change to its text.
     adjustments: Vec<(EntityId, Adjustment)>,
+}
+
+/// What a press that has become a drag is on.
+#[derive(Debug, PartialEq)]
+pub enum Grabbed {
+    Selection,
+    /// A selected floor, say, which stays where it is.
+    Scenery,
+    Nothing,
 }
 
 #[derive(Default)]
@@ -108,20 +118,36 @@ impl Editor {
         self.pose(scene).map(|_| self.handles.shape())
     }
 
-    /// Begins a drag if there is a handle or a selected entity at a point, and returns whether there is.
+    /// Begins a drag if there is a handle or a selected prop at a point. With `insists`, scenery will do too.
     pub fn grab(
         &mut self,
         scene: &mut Scene,
         sight: &Sight,
-        at: Vec2,
+        (at, insists): (Vec2, bool),
         pick: impl FnOnce(&mut Scene) -> Option<Picked>,
-    ) -> bool {
-        let is_handle = self.offer(scene, sight, at, true);
-        let picked = (!is_handle && !self.selection.groups.is_empty()).then(|| pick(scene)).flatten();
-        let grabbed =
-            picked.filter(|picked| self.selection.outlined.contains(&picked.entity)).map(|picked| picked.point);
-        self.drag = (is_handle || grabbed.is_some()).then_some(Drag { grabbed, adjustments: Vec::new() });
-        self.drag.is_some()
+    ) -> Grabbed {
+        self.drag = None;
+        let mut grabbed = None;
+        if !self.offer(scene, sight, at, true) {
+            let picked = if self.selection.groups.is_empty() { None } else { pick(scene) };
+            let Some(picked) = picked.filter(|picked| self.selection.outlined.contains(&picked.entity)) else {
+                return Grabbed::Nothing;
+            };
+            if !insists && self.is_scenery(scene, sight, picked.entity) {
+                return Grabbed::Scenery;
+            }
+            grabbed = Some(picked.point);
+        }
+        self.drag = Some(Drag { grabbed, adjustments: Vec::new() });
+        Grabbed::Selection
+    }
+
+    /// Whether a selected entity is scenery, alone or with the rest of its group.
+    fn is_scenery(&self, scene: &Scene, sight: &Sight, entity: EntityId) -> bool {
+        let mut groups = self.selection.groups.iter().map(|group| scene.world.with_descendants(group.members.clone()));
+        let group = groups.find(|group| group.contains(&entity)).unwrap_or_default();
+        let whole = scene.world.extent().bounds;
+        [&[entity][..], &group].into_iter().any(|entities| is_scenery(bounds_of(scene, entities), whole, sight))
     }
 
     pub fn is_dragging(&self) -> bool {
@@ -188,11 +214,12 @@ impl Editor {
     }
 
     pub fn duplicate(&mut self, scene: &Scene) {
-        let width = self.selection.bounds(scene).size().x.max(1e-3);
-        let step = 10f32.powf(width.log10().floor()).min(SNAP_METRES);
-        let way = Vec3::X * ((width / step).round() + 1.0) * step;
-        let shift =
-            |group: &Group| if group.follows { Vec3::ZERO } else { group.written_shift(scene, way, step / 5.0) };
+        // It touches its original, so that modular pieces make a row with no cracks.
+        let width = self.selection.bounds(scene).size().x;
+        let width = if width > 1e-6 { width } else { SNAP_METRES };
+        let shift = |group: &Group| {
+            if group.follows { Vec3::ZERO } else { group.written_shift(scene, Vec3::X * width, width * 2e-4) }
+        };
         let attached = self.selection.attached.iter().map(|&id| (id, Vec3::ZERO));
         let groups = self.selection.groups.iter().map(|group| (group.lead, shift(group)));
         self.ask(Request::Duplicate(groups.chain(attached).collect()));

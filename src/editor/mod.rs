@@ -8,13 +8,14 @@ mod gizmo;
 mod history;
 mod launch;
 mod rewrite;
+mod scenery;
 mod scribe;
 mod selection;
 mod terms;
 #[cfg(test)]
 pub mod tests;
 
-pub use drag::{Editor, Sight};
+pub use drag::{Editor, Grabbed, Sight};
 pub use gizmo::Tool;
 pub use launch::open_in_editor;
 pub use scribe::{Outcome, Request, Scribe};

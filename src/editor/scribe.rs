@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use super::history::Stack;
 use super::rewrite::{self, Edit};
-use crate::files::{self, Source, TextFile, sniff};
+use crate::files::{self, LateWrites, Source, TextFile, sniff};
 use crate::runner::{Loader, Shown};
 use crate::scene::{Adjustment, Fields, Locator, Role, names};
 use crate::syntax::{self, Span, Splice, Style, insert_after, insert_in, spliced};
@@ -35,6 +35,7 @@ pub type Outcome = Result<(String, Vec<EntityId>), String>;
 pub struct Scribe {
     undo: Stack,
     redo: Stack,
+    pub late_writes: LateWrites,
 }
 
 impl Scribe {
@@ -62,6 +63,7 @@ impl Scribe {
 
     /// Returns the entities that it made, or nothing if the text stays as it is.
     fn edit(&mut self, loader: &mut Loader, request: &Request) -> Result<Option<Vec<EntityId>>, String> {
+        self.late_writes.carry_over();
         let (file, shown) = current(loader)?;
         let locator = shown.locator().ok_or("there is no scene")?;
         let page = Page { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
@@ -95,7 +97,7 @@ impl Scribe {
         if new == file.text {
             return Ok(None);
         }
-        commit(loader, &file, &new)?;
+        commit(loader, &file, &new, &mut self.late_writes)?;
         let made = match request {
             Request::Duplicate(_) | Request::Add(..) => {
                 undoing.iter().filter_map(|put| loader.shown.written_in(&put.span)).collect()
@@ -130,14 +132,14 @@ fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Shown>), String> {
 }
 
 /// Loads the new text as the file's, and only if that works, writes it.
-fn commit(loader: &mut Loader, file: &TextFile, new: &str) -> Result<(), String> {
+fn commit(loader: &mut Loader, file: &TextFile, new: &str, late_writes: &mut LateWrites) -> Result<(), String> {
     file.check_writable().map_err(|error| error.message)?;
     let source = Arc::new(Source::new(files::tidy(loader.holder()), new.to_owned()));
     loader.files.unsaved.insert(source.path.clone(), source.clone());
     let problems = loader.reload(|_| ());
     loader.files.unsaved.clear();
     let saved = match shows(loader, &source) {
-        true => file.save(new).map_err(|error| error.message),
+        true => file.save(new).map(|old| late_writes.follow(old)).map_err(|error| error.message),
         false => Err(problems
             .into_iter()
             .next()

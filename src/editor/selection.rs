@@ -72,11 +72,22 @@ impl Selection {
     }
 
     pub fn bounds(&self, scene: &Scene) -> Bounds {
-        let world = &scene.world;
-        let of_one = |&id: &EntityId| Some(world.look(id)?.shape.bounds().transformed(world.matrix(id)?));
-        let origins = || Bounds::of(self.outlined.iter().filter_map(|&id| Some(world.matrix(id)?.translation.into())));
-        self.outlined.iter().filter_map(of_one).collect::<Bounds>().nonempty().unwrap_or_else(origins)
+        bounds_of(scene, &self.outlined)
     }
+
+    /// Whether its text stands for more than was picked, as that of a copy, a tile or a part of a prefab does.
+    pub fn is_part_of_more(&self) -> bool {
+        let picked: HashSet<&EntityId> = self.picked.iter().collect();
+        self.groups.iter().any(|group| group.members.len() > 1 || !picked.contains(&group.lead))
+    }
+}
+
+/// The box of their models or, if they have none, of their origins.
+pub fn bounds_of(scene: &Scene, entities: &[EntityId]) -> Bounds {
+    let world = &scene.world;
+    let of_one = |&id: &EntityId| Some(world.look(id)?.shape.bounds().transformed(world.matrix(id)?));
+    let origins = || Bounds::of(entities.iter().filter_map(|&id| Some(world.matrix(id)?.translation.into())));
+    entities.iter().filter_map(of_one).collect::<Bounds>().nonempty().unwrap_or_else(origins)
 }
 
 impl Group {

@@ -314,11 +314,11 @@ fn after(entities: &str, paths: &[&str], command: impl FnOnce(&mut Editor, &Scen
 
 #[test]
 fn what_rests_on_or_hangs_from_a_selected_entity_goes_with_it() {
-    let (table, moved) = (r#"(name: "t", model: "cube")"#, r#"(name: "t2", model: "cube", position: (1.1, 0, 0))"#);
+    let (table, moved) = (r#"(name: "t", model: "cube")"#, r#"(name: "t2", model: "cube", position: (1, 0, 0))"#);
     for tie in ["on", "parent"] {
         let cup = format!(r#"(name: "cup", model: "cone", scale: 0.5, {tie}: "t")"#);
         let (both, copy) = (format!("{table}, {cup}"), cup.replace("cup", "cup2").replace("\"t\"", "\"t2\""));
-        let nudged = after(&both, &["t", "cup"], |editor, scene| editor.nudge(scene, Vec3::X * 1.1));
+        let nudged = after(&both, &["t", "cup"], |editor, scene| editor.nudge(scene, Vec3::X * 1.0));
         assert_eq!(nudged, Ok(format!("{}, {cup}", moved.replace("t2", "t"))));
         assert_eq!(after(&both, &["t", "cup"], Editor::duplicate), Ok(format!("{table}, {moved}, {cup}, {copy}")));
         assert_eq!(after(&both, &["t", "cup"], |editor, _| editor.delete()).as_deref().map(str::trim), Ok(""));

@@ -1,6 +1,7 @@
 //! A world as it is at time 0, as one GLB file.
 
 use std::f32::consts::PI;
+use std::fmt::Write;
 
 use foldhash::HashMap;
 use glam::{Affine3A, Mat3, Quat, Vec3, Vec3Swizzles};
@@ -12,8 +13,9 @@ use super::meshes::Meshes;
 use super::store::{Store, present};
 use crate::assets::{Look, Piece};
 use crate::diagnostic::Diagnostic;
+use crate::memory;
 use crate::scene::graph::Figure;
-use crate::scene::{Camera, Color, Draw, Light};
+use crate::scene::{Camera, Color, Draw, Light, Sun};
 use crate::world::{EntityId, Lens, LookId, World};
 
 /// glTF has Y up. Each node is turned on its own, so that none need stand above them all.
@@ -21,6 +23,9 @@ const GLTF_FROM_WORLD: Mat3 = Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y);
 
 /// glTF has no depth bias, so a flat thing is raised by this many metres off what it lies on.
 const DECAL_LIFT: f32 = 5e-4;
+
+/// Its text, with room for that to grow and to be copied into the file.
+const BYTES_A_NODE: usize = 400;
 
 /// A mesh, and the pose of a node for it unless it goes on its entity's own.
 type Placed = (usize, Option<Value>);
@@ -35,22 +40,29 @@ struct Writer<'a> {
     materials: Materials,
     drawn: HashMap<Appearance, Vec<Placed>>,
     lights: Vec<Value>,
+    /// How many nodes are entities. They come first.
+    entities: usize,
+    /// The nodes that follow them.
+    nodes: Vec<Value>,
 }
 
-/// The file's bytes, and what it cannot carry.
+/// The file's bytes, and what is left out of it.
 pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic> {
     let (store, meshes, materials, drawn, lights) = Default::default();
-    let mut writer = Writer { world, store, meshes, materials, drawn, lights };
     let shown: Vec<EntityId> = world.ids().iter().copied().filter(|&id| world.is_shown(id)).collect();
+    let mut writer =
+        Writer { world, store, meshes, materials, drawn, lights, entities: shown.len(), nodes: Vec::new() };
     let numbers: SecondaryMap<EntityId, usize> = shown.iter().enumerate().map(|(number, &id)| (id, number)).collect();
-    writer.store.lists.insert("nodes", vec![Value::Null; shown.len()]);
+    memory::check(shown.len() * BYTES_A_NODE, || format!("a GLB of {} entities", shown.len()))?;
+    // These are many, and take a tenth of the room as text.
+    let mut nodes = String::new();
     let mut roots = Vec::new();
     for (id, figure) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
         let mut children: Vec<usize> =
             world.children(id).iter().filter_map(|&child| numbers.get(child).copied()).collect();
         children.sort_unstable();
         let node = writer.node(id, figure, children);
-        writer.store.lists.entry("nodes").or_default()[numbers[id]] = node;
+        write!(nodes, "{node},").map_err(|error| failed(&error))?;
         roots.extend(world.parent(id).is_none().then_some(numbers[id]));
     }
     let settings = &world.settings;
@@ -58,15 +70,21 @@ pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic>
     roots.extend(
         [("camera", &settings.camera)].into_iter().chain(named).map(|(name, camera)| writer.camera(name, camera)),
     );
+    if !world.lights().any(|(_, light, _)| matches!(light, Light::Sun(_))) {
+        roots.extend(writer.light(Light::Sun(Sun::fallback())));
+    }
     let losses = [
         (shown.len() < world.len(), "hidden entities"),
         (settings.background.is_some() || settings.environment.is_some(), "the background and environment"),
         (settings.render != Default::default(), "the `render` settings"),
         (!settings.flights.is_empty(), "movement in time"),
-        (!world.lights().any(|(_, light, _)| matches!(light, Light::Sun(_))), "the default sun"),
     ];
     writer.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
-    writer.finish(roots)
+    writer.finish(nodes, roots)
+}
+
+fn failed(cause: &dyn std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot make a GLB of this scene: {cause}"))
 }
 
 fn pose(scale: Vec3, rotation: Quat, translation: Vec3) -> Value {
@@ -74,6 +92,11 @@ fn pose(scale: Vec3, rotation: Quat, translation: Vec3) -> Value {
 }
 
 impl Writer<'_> {
+    /// Returns its number.
+    fn add_node(&mut self, node: Value) -> usize {
+        self.nodes.push(present(node));
+        self.entities + self.nodes.len() - 1
+    }
     fn node(&mut self, id: EntityId, figure: &Figure, mut children: Vec<usize>) -> Value {
         let Figure { makeup, stance, motion, .. } = figure;
         let rotation = stance.orientation.rotation();
@@ -86,7 +109,7 @@ impl Writer<'_> {
             match pose {
                 Some(mut piece) => {
                     piece["mesh"] = json!(mesh);
-                    children.push(self.store.add("nodes", piece));
+                    children.push(self.add_node(piece));
                 }
                 None => node["mesh"] = json!(mesh),
             }
@@ -99,6 +122,8 @@ impl Writer<'_> {
                 "movement in time",
             ),
             (makeup.body.is_some() || makeup.collider.is_some(), "bodies and colliders"),
+            (look.is_some_and(|(_, look)| look.shape.geometry.has_clips), "the animation clips of models"),
+            (look.is_some_and(|(_, look)| look.shape.geometry.is_rigged), "the skins and morph targets of models"),
             (makeup.draw == Draw::Both, "the edges of `draw: Both`"),
         ];
         self.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
@@ -167,7 +192,7 @@ impl Writer<'_> {
         let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, (GLTF_FROM_WORLD * direction).normalize_or(Vec3::NEG_Y));
         let mut node = json!({"name": format!("{kind} light"), "rotation": rotation.normalize()});
         self.store.extend(&mut node, "KHR_lights_punctual", json!({"light": self.lights.len() - 1}));
-        Some(self.store.add("nodes", node))
+        Some(self.add_node(node))
     }
 
     fn camera(&mut self, name: &str, camera: &Camera) -> usize {
@@ -189,13 +214,13 @@ impl Writer<'_> {
             GLTF_FROM_WORLD * view.position,
         );
         (node["name"], node["camera"]) = (json!(name), json!(self.store.add("cameras", lens)));
-        self.store.add("nodes", node)
+        self.add_node(node)
     }
 
-    fn finish(self, roots: Vec<usize>) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic> {
+    /// `nodes` is the JSON of the entities, with a comma after each.
+    fn finish(self, mut nodes: String, roots: Vec<usize>) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic> {
         let Self { mut store, materials, lights, .. } = self;
-        let failed =
-            |cause: &dyn std::fmt::Display| Diagnostic::error(format!("cannot make a GLB of this scene: {cause}"));
+        nodes += &Vec::from_iter(self.nodes.iter().map(Value::to_string)).join(",");
         materials.finish(&mut store).map_err(|error| failed(&error))?;
         let mut root = json!({"asset": {"version": "2.0", "generator": concat!("Diorama ", env!("CARGO_PKG_VERSION"))}, "scene": 0, "scenes": [{"nodes": roots}]});
         if !lights.is_empty() {
@@ -205,7 +230,9 @@ impl Writer<'_> {
         root["extensionsUsed"] = json!(Some(extensions).filter(|used| !used.is_empty()));
         root["buffers"] = json!((!bytes.is_empty()).then(|| [json!({"byteLength": bytes.len()})]));
         lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
-        let json = present(root).to_string().into_bytes();
+        // The list goes in before the first of the root's own fields.
+        nodes.insert_str(0, r#"{"nodes":["#);
+        let json = (nodes + "]," + &present(root).to_string()[1..]).into_bytes();
         u32::try_from(json.len() + bytes.len() + 64)
             .map_err(|_| failed(&"it would be over 4 GiB, which is the format's limit"))?;
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };

@@ -4,7 +4,9 @@ mod glb;
 mod materials;
 mod meshes;
 mod pack;
+mod sources;
 mod store;
 
 pub use glb::to_glb;
 pub use pack::to_zip;
+pub use sources::refuse_outside_files;

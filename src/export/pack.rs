@@ -16,31 +16,12 @@ fn whole(path: &Path) -> PathBuf {
     tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
-/// Where it really is, through any links. What is in a zip is where that is.
-fn real(path: &Path) -> PathBuf {
-    path.ancestors()
-        .find_map(|outer| Some(files::or_here(outer).canonicalize().ok()?.join(path.strip_prefix(outer).ok()?)))
-        .unwrap_or_default()
-}
-
 /// The zip's bytes, and the names in it.
 pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
     let Some(project) = &loader.shown.project else { return Err(Diagnostic::error("there is no scene").into()) };
     let (disk, scene) = (&loader.files, &project.files[0].path);
-    let named: Vec<PathBuf> = disk.named().into_iter().chain([scene.to_path_buf()]).collect();
-    let used: BTreeMap<PathBuf, PathBuf> =
-        named.iter().cloned().chain(disk.opened()).map(|path| (whole(&path), path)).collect();
-
-    // A model from elsewhere could name any file on this computer, which must not be passed on unseen.
-    let folders: foldhash::HashSet<PathBuf> =
-        named.iter().filter_map(|path| Some(real(path).parent()?.to_owned())).collect();
-    let strays = used.values().filter(|path| !real(path).ancestors().any(|outer| folders.contains(outer)));
-    let refusal = |path: &PathBuf| {
-        let message =
-            format!("`{}` is outside the scene's folders, and only a model or material file names it", shown(path));
-        Diagnostic::error(message).help("copy it beside that file, or name it in the scene's `textures`")
-    };
-    Error::unless_empty(strays.map(refusal).collect())?;
+    let all = disk.named().into_iter().chain([scene.to_path_buf()]).chain(disk.opened());
+    let used: BTreeMap<PathBuf, PathBuf> = all.map(|path| (whole(&path), path)).collect();
 
     let start = whole(scene);
     let top = start

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, nearest, quoted_list};
 const MAX_SUGGESTIONS: usize = 50;
 
 /// Where exporters and asset packs keep images, relative to the model.
-const IMAGE_FOLDERS: [&str; 8] = [
+pub const IMAGE_FOLDERS: [&str; 8] = [
     "textures",
     "texture",
     "maps",
@@ -23,6 +23,30 @@ const IMAGE_FOLDERS: [&str; 8] = [
 
 /// A path typed in a scene file. Only letter case, the composition of accents and `\` are forgiven.
 pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
+    or_as_before(files, holder, text, search_typed(files, holder, text))
+}
+
+/// A path written in a model or material file, which may be known only by its tail.
+pub fn referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
+    or_as_before(files, holder, text, search_referenced(files, holder, text))
+}
+
+/// A file that is held keeps its path when it vanishes, and it is the read that then fails.
+fn or_as_before(
+    files: &Files,
+    holder: &Path,
+    text: &str,
+    result: Result<PathBuf, Diagnostic>,
+) -> Result<PathBuf, Diagnostic> {
+    let key = (holder.to_owned(), text.to_owned());
+    let mut found = files.found.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    match result {
+        Ok(path) => Ok(found.entry(key).insert_entry(path).get().clone()),
+        Err(error) => found.get(&key).filter(|path| files.held.contains(*path)).cloned().ok_or(error),
+    }
+}
+
+fn search_typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
     let relative = PathBuf::from(text.replace('\\', "/"));
     for folder in folders_of(holder) {
         if let Some(found) = only(text, any_case(files, &folder, &relative))? {
@@ -39,8 +63,7 @@ pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagno
     })
 }
 
-/// A path written in a model or material file, which may be known only by its tail.
-pub fn referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
+fn search_referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
     let slashed = text.replace('\\', "/");
     // Blender writes `//` for "beside this file".
     let local = slashed.split_once("://").map_or(&*slashed, |(_, rest)| rest);

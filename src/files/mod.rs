@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod find;
+mod replaced;
 mod save;
 pub mod sniff;
 mod stamp;
@@ -16,11 +17,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::diagnostic::Diagnostic;
 use archive::Archive;
-pub use save::{TextFile, unwritable, write_whole};
+pub use replaced::LateWrites;
+pub use save::{Outputs, TextFile, unwritable};
 pub use stamp::Kind;
 use stamp::Stamp;
 pub use text::{Source, decode, decode_losslessly, ends_in_escape, escape_invalid, fold_name};
@@ -57,12 +59,17 @@ pub struct Entry {
     pub name: OsString,
 }
 
+#[derive(Default)]
 struct Seen {
     stamp: Stamp,
     in_use: bool,
     /// The content was read so soon after a write that a second write could leave the same stamp.
     unsure: bool,
     content: Option<(Digest, u64)>,
+    /// The last read failed, which a network drive or another program's lock may cause for a moment.
+    has_failed: bool,
+    /// This load found that it is not what it was named as, and took nothing from it.
+    is_discarded: bool,
     listing: Option<Arc<[Entry]>>,
     archive: Option<Archive>,
 }
@@ -71,10 +78,16 @@ struct Seen {
 pub struct Files {
     /// An editor's texts, by their tidied paths, which stand in for the files.
     pub unsaved: HashMap<PathBuf, Arc<Source>>,
+    /// Files that another program is still writing. They count as unchanged until it has finished.
+    pub being_written: HashSet<PathBuf>,
+    /// Files of which a decoded copy is held. One that vanishes is still found, so that the copy can stand in.
+    pub held: HashSet<PathBuf>,
+    /// What each path, as some file spells it, last led to.
+    found: Mutex<HashMap<(PathBuf, String), PathBuf>>,
     bundle: Bundle,
     seen: Mutex<HashMap<PathBuf, Seen>>,
     /// The files that this load has found by paths in a scene's own text.
-    named: Mutex<foldhash::HashSet<PathBuf>>,
+    named: Mutex<HashSet<PathBuf>>,
     reads: AtomicUsize,
     /// How many paths this load has failed to find.
     misses: AtomicUsize,
@@ -125,7 +138,19 @@ impl Files {
     }
 
     pub fn bytes(&self, file: File) -> io::Result<Vec<u8>> {
-        file.bytes.map_or_else(|| self.read(&file.path), Ok)
+        if let Some(bytes) = file.bytes {
+            return Ok(bytes);
+        }
+        let bytes = self.read(&file.path)?;
+        if digest(&bytes) != file.digest {
+            return Err(io::Error::other("it changed while it was being read"));
+        }
+        Ok(bytes)
+    }
+
+    /// Takes a file out of [`Self::opened`].
+    pub fn discard(&self, path: &Path) {
+        self.note(path, |seen| seen.is_discarded = true);
     }
 
     /// The names in a folder or archive, sorted by their folded forms; none if it is neither.
@@ -169,13 +194,14 @@ impl Files {
     pub fn begin(&self) {
         self.misses.store(0, Ordering::Relaxed);
         self.named.lock().unwrap_or_else(PoisonError::into_inner).clear();
-        self.seen().retain(|_, seen| !seen.unsure);
-        self.seen().values_mut().for_each(|seen| seen.in_use = false);
+        self.seen().retain(|path, seen| !seen.unsure || self.being_written.contains(path));
+        self.seen().values_mut().for_each(|seen| (seen.in_use, seen.is_discarded) = (false, false));
     }
 
     /// Ends a load that went through to its end, and forgets what it did not look at.
     pub fn forget_unused(&self) {
         self.seen().retain(|_, seen| seen.in_use);
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, path| self.held.contains(path));
     }
 
     /// The paths that loads have looked at, whether or not anything was there.
@@ -193,17 +219,24 @@ impl Files {
     pub fn opened(&self) -> Vec<PathBuf> {
         self.seen()
             .iter()
-            .filter(|(_, seen)| seen.in_use && seen.content.is_some())
+            .filter(|(_, seen)| seen.in_use && seen.content.is_some() && !seen.is_discarded)
             .map(|(path, _)| path.clone())
             .collect()
     }
 
     /// Whether another load could see something else than the last one did.
     pub fn changed(&self) -> bool {
-        self.seen().iter().filter(|(_, seen)| seen.in_use).any(|(path, seen)| {
+        let mut failed = Vec::new();
+        for (path, seen) in self.seen().iter().filter(|(path, seen)| seen.in_use && !self.being_written.contains(*path))
+        {
             let stamp = stamp_of(path);
-            stamp != seen.stamp || seen.unsure && !stamp.is_recent()
-        })
+            if stamp != seen.stamp || seen.unsure && !stamp.is_recent() {
+                return true;
+            } else if seen.has_failed {
+                failed.push(path.clone());
+            }
+        }
+        failed.iter().any(|path| self.read(path).is_ok())
     }
 
     fn unsaved(&self, path: &Path) -> Option<&Arc<Source>> {
@@ -220,10 +253,10 @@ impl Files {
             return look(seen);
         }
         let stamp = stamp_of(path);
-        let fresh = || Seen { stamp, in_use: true, unsure: false, content: None, listing: None, archive: None };
+        let fresh = || Seen { stamp, ..Seen::default() };
         let mut all = self.seen();
         let seen = all.entry(path.to_owned()).or_insert_with(fresh);
-        if seen.stamp != stamp {
+        if seen.stamp != stamp && !self.being_written.contains(path) {
             *seen = fresh();
         }
         seen.in_use = true;
@@ -260,6 +293,12 @@ impl Files {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.reads.fetch_add(1, Ordering::Relaxed);
+        let bytes = self.try_read(path).or_else(|_| self.try_read(path));
+        self.note(path, |seen| seen.has_failed = bytes.is_err());
+        bytes
+    }
+
+    fn try_read(&self, path: &Path) -> io::Result<Vec<u8>> {
         if let Some(container) = self.container(path) {
             let (archive, inner) = container?;
             return archive.read(&inner);
@@ -337,5 +376,19 @@ pub fn reason(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder".to_owned(),
         _ => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_could_not_be_read_counts_as_changed_once_it_can_be() {
+        let (file, files) = (tempfile::NamedTempFile::new().unwrap(), Files::default());
+        files.kind(file.path());
+        assert!(!files.changed());
+        files.note(file.path(), |seen| seen.has_failed = true);
+        assert!(files.changed() && !files.changed());
     }
 }

@@ -1,12 +1,13 @@
 //! Every write: a file is the old one or the new, never a part, and an edit lands only on the text that it was made for.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use super::{Files, on_disk_part, or_here, reason, shown};
+use super::replaced::Replaced;
+use super::{Files, Stamp, on_disk_part, or_here, reason, shown};
 use crate::diagnostic::Diagnostic;
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
@@ -66,13 +67,35 @@ impl Draft {
     }
 }
 
-/// Makes a file's bytes, once it is known that they can be written, and then writes them.
-pub fn write_whole<E: From<Diagnostic>>(path: &Path, make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<(), E> {
-    let failed = |error: io::Error| unwritable(path, reason(&error));
-    // No draft lies about while the work is done, for an interruption to leave behind.
-    Draft::new(path).map_err(failed)?;
-    let bytes = make()?;
-    Ok(Draft::holding(path, &bytes).and_then(Draft::take_its_place).map_err(failed)?)
+/// The only way to write a command's result. It never writes over a file that the scene uses.
+#[derive(Default)]
+pub struct Outputs {
+    /// Where each really is, through any links.
+    inputs: foldhash::HashSet<PathBuf>,
+}
+
+impl Outputs {
+    pub fn sparing(files: &Files) -> Self {
+        Self { inputs: files.watched().iter().filter_map(|path| path.canonicalize().ok()).collect() }
+    }
+
+    pub fn check(&self, path: &Path) -> Result<(), Diagnostic> {
+        if path.canonicalize().is_ok_and(|real| real.is_file() && self.inputs.contains(&real)) {
+            let message = format!("the scene uses `{}`, which would be lost", shown(path));
+            return Err(Diagnostic::error(message).help("choose another name"));
+        }
+        Ok(())
+    }
+
+    /// Makes a file's bytes, once it is known that they can be written, and then writes them.
+    pub fn write<E: From<Diagnostic>>(&self, path: &Path, make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<(), E> {
+        self.check(path)?;
+        let failed = |error: io::Error| unwritable(path, reason(&error));
+        // No draft lies about while the work is done, for an interruption to leave behind.
+        Draft::new(path).map_err(failed)?;
+        let bytes = make()?;
+        Ok(Draft::holding(path, &bytes).and_then(Draft::take_its_place).map_err(failed)?)
+    }
 }
 
 /// A text file on disk, which can be written back with every byte that is not edited as it was.
@@ -113,13 +136,17 @@ impl TextFile {
         replaceable(&self.path).map(drop).map_err(|error| unwritable(&self.path, error))
     }
 
-    /// Fails if anything else has written to it since it was opened.
-    pub fn save(&self, text: &str) -> Result<(), Diagnostic> {
+    /// Fails if anything else has written to it since it was opened. Returns the old file, for [`super::LateWrites`].
+    pub fn save(&self, text: &str) -> Result<Option<Replaced>, Diagnostic> {
         let bytes = self.encode(text);
         let write = || {
             let draft = Draft::holding(&self.path, &bytes)?;
             draft.file.as_file().sync_data()?;
-            if fs::read(&draft.target)? != self.bytes {
+            let (stamp, mut old, mut now) = (Stamp::of(&draft.target), fs::File::open(&draft.target)?, Vec::new());
+            old.read_to_end(&mut now)?;
+            // Windows does not replace a file that is open, whether here or in another program.
+            let replaced = cfg!(unix).then(|| Replaced::new(old, draft.target.clone(), &now));
+            if now != self.bytes || Stamp::of(&draft.target) != stamp {
                 return Err(io::Error::other("something else has just changed it"));
             }
             // A rename would part it from its other names. The draft has shown that there is room.
@@ -127,9 +154,9 @@ impl TextFile {
             if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&draft.target)?) > 1 {
                 let mut file = fs::File::options().write(true).open(&draft.target)?;
                 let written = file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64));
-                return written.or_else(|_| draft.take_its_place());
+                return written.or_else(|_| draft.take_its_place()).map(|()| None);
             }
-            draft.take_its_place()
+            draft.take_its_place().map(|()| replaced)
         };
         write().map_err(|error| unwritable(&self.path, reason(&error)))
     }

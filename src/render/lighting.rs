@@ -10,9 +10,6 @@ use crate::world::{EntityId, World};
 
 pub const MAX_SUNS: usize = 4;
 
-/// A little warm, against the studio's cool sky.
-const DEFAULT_SUN: Vec3 = Vec3::new(0.76, 0.73, 0.67);
-
 pub struct Sun {
     /// Absent for the default sun.
     pub entity: Option<EntityId>,
@@ -66,8 +63,9 @@ impl Lighting {
             }
         }
         if !has_sun {
-            let toward = -scene::Sun::default().direction.normalize();
-            lighting.suns.push(Sun { entity: None, toward, color: DEFAULT_SUN, shadows: true });
+            let sun = scene::Sun::fallback();
+            let (toward, color) = (-sun.direction.normalize(), sun.color.linear().truncate() * sun.intensity);
+            lighting.suns.push(Sun { entity: None, toward, color, shadows: true });
         }
         lighting.environment = match world.environment {
             Some(_) => Surroundings::Panorama,

@@ -143,6 +143,7 @@ impl Loader {
 
         let mut update = Update::default();
         self.looks.accept_only(&used, dressed, &mut update);
+        self.files.held = self.looks.registry.paths();
         self.files.forget_unused();
         let mut ids = Vec::new();
         if self.outbox.is_some() {

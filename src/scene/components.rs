@@ -36,6 +36,14 @@ pub struct Sun {
     pub shadows: bool,
 }
 
+impl Sun {
+    /// The sun of a scene that has none. It is a little warm, against the studio's cool sky.
+    pub(crate) fn fallback() -> Self {
+        let [red, green, blue] = [0.76, 0.73, 0.67].map(Color::encode);
+        Self { color: Color::rgb(red, green, blue), ..Self::default() }
+    }
+}
+
 impl Default for Sun {
     fn default() -> Self {
         // From over the default camera's left shoulder, so that a box shows three different shades.

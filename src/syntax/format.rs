@@ -2,6 +2,7 @@
 
 use super::lex::Lexer;
 use super::{Kind, Node, Problem, Span, parse};
+use crate::diagnostic::Diagnostic;
 
 const WIDTH: usize = 120;
 const INDENT: usize = 4;
@@ -12,6 +13,10 @@ pub fn format(text: &str) -> Result<String, Vec<Problem>> {
         return Ok(text.to_owned());
     } else if !problems.is_empty() {
         return Err(problems);
+    } else if root.kind != Kind::Group {
+        // JSON is close enough to RON to parse, and a last comma would ruin it.
+        let error = Diagnostic::error("this is not a scene, so it is left as it is").help("a scene starts with `(`");
+        return Err(vec![Problem::new(root.span.start..root.span.start + 1, error)]);
     }
     let is_windows = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
     let comments = Lexer::comments(text);

@@ -61,7 +61,7 @@ fn select_nudge_drag_duplicate_delete_and_undo() {
     let dragged = SCENE.replace("(-1, 0.20, 0)", "(-0.55, 0.73, 0.1)");
     session.after("mousemove 100 160 mousedown 1 mousemove 110 120 mousemove 125 97 mouseup 1", &dragged);
 
-    let line = r#"        (name: "red2", model: "cube", material: "flat", color: "red", position: (0.35, 0.73, 0.1), scale: 0.8),"#;
+    let line = r#"        (name: "red2", model: "cube", material: "flat", color: "red", position: (0.25, 0.73, 0.1), scale: 0.8),"#;
     let duplicated = dragged.replace("// Left\n", &format!("// Left\n{line}\n"));
     session.after("key ctrl+d", &duplicated);
     session.window.wait_for((276, 100), OUTLINE);

@@ -67,7 +67,7 @@ fn a_glb_has_the_hierarchy_names_shared_meshes_lights_and_cameras() {
     let nodes = file["nodes"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(nodes.iter().map(|node| node["name"].as_str().unwrap())),
-        ["arm", "cube[0]", "cube[1]", "cube#2", "lamp", "spot light", "camera", "top"]
+        ["arm", "cube[0]", "cube[1]", "cube#2", "lamp", "spot light", "camera", "top", "directional light"]
     );
     assert_eq!((numbers(&nodes[0]["translation"]), &nodes[0]["children"]), (vec![1.0, 3.0, -2.0], &json!([1, 2, 3])));
     assert_eq!([1, 2, 3].map(|node| nodes[node]["mesh"].as_u64().unwrap()), [0, 0, 1]);
@@ -83,7 +83,10 @@ fn a_glb_has_the_hierarchy_names_shared_meshes_lights_and_cameras() {
         (&file["extensions"]["KHR_lights_punctual"]["lights"][0]["type"], &file["cameras"][1]["orthographic"]["ymag"]),
         (&json!("spot"), &json!(2.0))
     );
-    assert!(said.contains("hidden entities") && said.contains("movement in time"), "{said}");
+    assert!(
+        said.contains("hidden entities") && said.contains("movement in time") && said.contains("Unitless"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -114,12 +117,36 @@ fn export_refuses_a_stray_file_and_to_write_over_one_in_use() {
     let folder = Folder::new();
     folder.write("p/m.obj", format!("mtllib m.mtl\nusemtl a\n{SQUARE}")).write("private/t.png", png(RED));
     folder.write("p/m.mtl", "newmtl a\nmap_Kd ../private/t.png").write("p/s.ron", r#"(entities: [(model: "m.obj")])"#);
-    let output = folder.run(&["export", "p/s.ron", "-o", "out.zip"]);
-    assert!(
-        stderr(&output).contains("outside the scene's folders")
-            && !output.status.success()
-            && !folder.path("out.zip").exists()
-    );
+    for name in ["out.zip", "out.glb"] {
+        let output = folder.run(&["export", "p/s.ron", "-o", name]);
+        assert!(stderr(&output).contains("outside the scene's folders") && !output.status.success());
+        assert!(!folder.path(name).exists());
+    }
+    folder.write("p/m.mtl", "newmtl a");
     assert!(folder.run(&["export", "p/s.ron", "-o", "out.glb"]).status.success());
     assert!(stderr(&folder.run(&["export", "out.glb", "-o", "./out.glb"])).contains("would be lost"));
+}
+
+#[test]
+fn a_zip_leaves_out_what_is_not_what_it_was_named_as() {
+    let folder = Folder::new();
+    folder
+        .write("m.obj", format!("mtllib m.mtl\nmtllib diary.txt\nusemtl a\n{SQUARE}"))
+        .write("diary.txt", "Dear diary");
+    folder.write("m.mtl", "newmtl a\nmap_Kd keys.txt").write("keys.txt", "1234");
+    let output = folder.run(&["export", "m.obj", "-o", "out.zip"]);
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "m.mtl\nm.obj\n", "{}", stderr(&output));
+}
+
+#[test]
+fn export_names_the_clips_that_it_leaves_out() {
+    let folder = Folder::new();
+    folder.write("scene.ron", r#"(entities: [(model: "cube")])"#);
+    let (mut file, said) = glb_json(&folder, "scene.ron");
+    assert!(!said.contains("clips"), "{said}");
+    let glb = fs::read(folder.path("out.glb")).unwrap();
+    file["buffers"][0]["uri"] = json!("m.bin");
+    file["animations"] = json!([{"channels": [], "samplers": []}]);
+    folder.write("m.bin", gltf::Glb::from_slice(&glb).unwrap().bin.unwrap()).write("m.gltf", file.to_string());
+    assert!(glb_json(&folder, "m.gltf").1.contains("the animation clips of models"));
 }

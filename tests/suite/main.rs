@@ -28,6 +28,7 @@ mod prefabs;
 mod project;
 mod real_models;
 mod reload;
+mod safety;
 mod shapes;
 mod window;
 mod work;

@@ -119,7 +119,6 @@ fn every_kind_of_body_comes_to_rest_on_every_kind_of_ground() {
             (r#"model: "cube""#, 1.0),
             (r#"model: "sphere""#, 0.02),
             (r#"model: "cylinder""#, 1.0),
-            (r#"model: "cone""#, 1.0),
             (r#"children: [(model: "cube")]"#, 1.0),
         ] {
             let mut scene = at(

@@ -277,3 +277,29 @@ fn a_missing_asset_is_a_placeholder_while_the_rest_draws() {
     picture.assert_color((-0.87, 0.37), [255, 0, 255, 255]);
     picture.assert_color((0.8, 0.0), GREEN);
 }
+
+#[test]
+fn the_last_good_asset_stays_while_its_file_is_broken_or_gone() {
+    let (folder, obj) = (Folder::new(), format!("mtllib m.mtl\nusemtl a\n{SQUARE}"));
+    let files = [("m.obj", obj.into_bytes()), ("m.mtl", "newmtl a\nmap_Kd t.png".into()), ("t.png", png(GREEN))];
+    files.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes));
+    let mut scene = folder.scene(&format!(r#"({FROM_ABOVE} entities: [{EVEN_LIGHT} (model: "m.obj")])"#));
+    let mut assert_told_and_green = |name: &str| {
+        let told = scene.reload().map_or_else(|error| error.diagnostics, |()| scene.warnings().to_vec());
+        assert!(told.iter().any(|problem| problem.message.contains(name)), "{name}: {told:?}");
+        Picture::of(&mut scene).assert_color((0.0, 0.0), GREEN);
+    };
+    for (name, bytes) in [&files[0], &files[2]] {
+        folder.write(name, &bytes[..20]);
+        assert_told_and_green(name);
+    }
+    for (name, _) in &files {
+        std::fs::remove_file(folder.path(name)).unwrap();
+        assert_told_and_green(name);
+        assert_told_and_green(name);
+    }
+    files.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes));
+    folder.write("t.png", png(RED));
+    scene.reload().unwrap();
+    Picture::of(&mut scene).assert_color((0.0, 0.0), RED);
+}

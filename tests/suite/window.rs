@@ -76,6 +76,24 @@ fn assets_reload_and_may_turn_up_late() {
 }
 
 #[test]
+fn a_model_that_is_still_being_written_does_not_show_or_hold_up_the_scene() {
+    let scene = |color| {
+        format!(
+            r#"({FROM_ABOVE} entities: [{EVEN_LIGHT} (model: "a.obj", material: (unlit: true), color: "{color}")])"#
+        )
+    };
+    let folder = Folder::new();
+    let window = Window::open(folder.write("a.obj", SQUARE).write("scene.ron", scene("red")), &["scene.ron"]);
+    window.wait_for(MIDDLE, RED);
+    let mut file = fs::File::create(folder.path("a.obj")).unwrap();
+    std::io::Write::write_all(&mut file, b"v 9 0 0\nv 9 1 0\nv 9 0 1\nf 1 2 3\n").unwrap();
+    folder.write("scene.ron", scene("blue"));
+    window.wait_for(MIDDLE, BLUE);
+    drop(file);
+    wait_until("the whole file shows", || window.display.pixel(MIDDLE.0, MIDDLE.1) != BLUE[..3]);
+}
+
+#[test]
 fn a_zip_is_watched() {
     let folder = Folder::new();
     let window = Window::open(folder.write("a.zip", zip(&[("s.ron", cube("red").as_bytes())])), &["a.zip"]);

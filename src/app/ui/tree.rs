@@ -57,7 +57,7 @@ impl Tree {
         rows
     }
 
-    pub fn show(&mut self, ui: &mut Ui, viewer: &mut Viewer, commands: &mut Vec<Command>, height: f32) {
+    pub fn show(&mut self, ui: &mut Ui, viewer: &Viewer, commands: &mut Vec<Command>, height: f32) {
         let world = &viewer.scene.world;
         let hint = format!("Search {} entities", world.len());
         if ui
@@ -107,9 +107,12 @@ impl Tree {
         if let Some(id) = toggled.filter(|id| !self.opened.remove(id)) {
             self.opened.insert(id);
         }
-        if chosen.is_some() {
-            viewer.editor.choose(&viewer.scene, chosen, ui.input(|input| input.modifiers.shift));
-            self.revealed = viewer.editor.selection.picked.last().copied();
+        if let Some(id) = chosen {
+            // It goes before the `Frame` of a double click.
+            let adds = ui.input(|input| input.modifiers.shift);
+            commands.insert(0, Command::Select(id, adds));
+            let leaves = adds && picked.contains(&id);
+            self.revealed = if leaves { picked.iter().copied().rfind(|&other| other != id) } else { Some(id) };
             ui.ctx().request_repaint();
         }
     }

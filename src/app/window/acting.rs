@@ -4,29 +4,57 @@ use glam::{Vec2, Vec3};
 
 use super::viewer::Viewer;
 use crate::app::flight;
-use crate::app::input::{Command, Gesture};
-use crate::editor::{Outcome, Request, Sight, open_in_editor};
+use crate::app::input::{Action, Command, Gesture};
+use crate::editor::{Grabbed, Outcome, Request, Sight, open_in_editor};
 use crate::render::{Picked, Show};
+use crate::runner::Scene;
 use crate::world::World;
 
 /// Finds what is at a pixel of the last frame.
 pub type Picker<'a> = &'a mut dyn FnMut(&World, &Sight, Vec2) -> Option<Picked>;
 
 impl Viewer {
+    pub fn enqueue(&mut self, gesture: Gesture) {
+        // Hovering changes nothing that a later gesture depends on.
+        if gesture != Gesture::Hover || self.waiting.is_empty() {
+            self.waiting.push_back(Action { gesture, pointer: self.input.pointer, modifiers: self.input.modifiers });
+        }
+    }
+
+    /// The next gesture, unless it has to wait for an edit.
+    pub fn next_action(&mut self) -> Option<Action> {
+        self.waiting.pop_front_if(|action| self.edits_underway == 0 || !action.follows_edits())
+    }
+
+    /// The edits that gestures have asked for. Each must come back to [`Self::conclude`].
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        self.edits_underway += self.editor.requests.len();
+        std::mem::take(&mut self.editor.requests)
+    }
+
     /// Returns whether the picture may have changed. What concerns the window itself is left to it.
-    pub fn act(&mut self, gesture: Gesture, sight: &Sight, pick: Picker) -> bool {
-        let (mut view, at, keys) = (sight.view, self.input.pointer, self.input.modifiers);
+    pub fn act(&mut self, action: Action, sight: &Sight, pick: Picker) -> bool {
+        if action.follows_edits() && action.gesture != Gesture::Do(Command::Delete) && self.asks_to_delete {
+            (self.asks_to_delete, self.note) = (false, None);
+        }
+        let (mut view, Action { gesture, pointer: at, modifiers: keys }) = (sight.view, action);
         let (control, height) = (self.camera().unwrap_or_default().control, sight.size[1].max(1) as f32);
-        self.flight.note(&view);
+        let pace = || self.pace(&sight.view);
         match gesture {
             Gesture::Hover => {
                 let is_on_handle = self.editor.hover(&self.scene, sight, at);
                 return std::mem::replace(&mut self.is_on_handle, is_on_handle) || is_on_handle;
             }
-            Gesture::Grab(from) if !keys.alt_key() => {
-                self.editor.grab(&mut self.scene, sight, from, |scene| pick(&scene.world, sight, from));
+            Gesture::Grab(from) => {
+                self.ignores_drag = false;
+                let pick = |scene: &mut Scene| pick(&scene.world, sight, from);
+                if !keys.alt_key()
+                    && self.editor.grab(&mut self.scene, sight, (from, keys.control_key()), pick) == Grabbed::Scenery
+                {
+                    self.note = Some(Ok("To move something this large, use its handles or Ctrl+drag".into()));
+                }
             }
-            Gesture::Grab(_) => {}
+            Gesture::Drag(_) if self.ignores_drag => return false,
             Gesture::Drag(_) if self.editor.is_dragging() => {
                 self.editor.drag(&mut self.scene, sight, at, keys.control_key());
             }
@@ -38,11 +66,12 @@ impl Viewer {
                 self.editor.click(&self.scene, pick(&self.scene.world, sight, at), keys.shift_key());
                 self.note = None;
             }
-            Gesture::Pan(by) => flight::pan(&mut view, by / height),
-            Gesture::Zoom(amount) => flight::zoom(&mut view, control, amount),
+            Gesture::Pan(by) => flight::pan(&mut view, control, pace(), by / height),
+            Gesture::Zoom(amount) => flight::zoom(&mut view, control, pace(), amount),
             Gesture::Fly(key, is_down) if self.flight.held[key] == is_down => return false,
             Gesture::Fly(key, is_down) => {
-                self.flight.fly(&mut view, keys.shift_key());
+                let pace = pace();
+                self.flight.fly(&mut view, pace, keys.shift_key());
                 self.flight.held[key] = is_down;
                 self.take_view(view);
             }
@@ -81,7 +110,7 @@ impl Viewer {
             Command::Keys => self.shows_keys ^= true,
             Command::Escape if self.editor.is_dragging() => {
                 self.editor.cancel(&mut self.scene);
-                self.input.abandon();
+                self.ignores_drag = true;
             }
             Command::Escape if self.shows_keys => self.shows_keys = false,
             Command::Escape => {
@@ -107,7 +136,18 @@ impl Viewer {
             Command::Use(tool) if !self.editor.is_dragging() => self.editor.tool = tool,
             Command::Nudge(way) => self.editor.nudge(&self.scene, way),
             Command::Duplicate => self.editor.duplicate(&self.scene),
-            Command::Delete => self.editor.delete(),
+            Command::Select(id, adds) => self.editor.choose(&self.scene, Some(id), adds),
+            Command::Delete if !self.asks_to_delete && self.editor.selection.is_part_of_more() => {
+                let count = self.editor.selection.outlined.len();
+                self.note = Some(Err(format!(
+                    "Its text makes all {count} outlined entities. Press Delete again to delete them"
+                )));
+                self.asks_to_delete = true;
+            }
+            Command::Delete => {
+                self.asks_to_delete = false;
+                self.editor.delete();
+            }
             Command::Undo => self.editor.requests.push(Request::Undo),
             Command::Redo => self.editor.requests.push(Request::Redo),
             Command::SaveView => self.editor.requests.push(Request::SaveView(self.camera_name.clone(), sight.view)),
@@ -121,6 +161,7 @@ impl Viewer {
             self.editor.cancel(&mut self.scene);
         }
         self.receive();
+        self.edits_underway -= 1;
         self.scene.changed.clear();
         if let Some((_, made)) = outcome.as_ref().ok().filter(|(_, made)| !made.is_empty()) {
             self.editor.select(&self.scene, made.clone());
@@ -163,17 +204,34 @@ mod tests {
         }
 
         fn hear(&mut self, event: WindowEvent) {
-            for gesture in self.viewer.input.take(&event) {
-                let sight = self.sight();
-                self.offscreen.draw(&mut self.viewer.scene.world, &sight.view, sight.size).unwrap();
-                self.viewer.act(gesture, &sight, &mut |world, sight, at| {
-                    self.offscreen.renderer.pick(world, &sight.view, sight.size, at)
-                });
+            let gestures = self.viewer.input.take(&event);
+            self.give(gestures);
+        }
+
+        /// All at once, as if every edit were slow.
+        fn give(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
+            gestures.into_iter().for_each(|gesture| self.viewer.enqueue(gesture));
+            while !self.viewer.waiting.is_empty() {
+                let mut requests = Vec::new();
+                while let Some(action) = self.viewer.next_action() {
+                    let sight = self.sight();
+                    self.offscreen.draw(&mut self.viewer.scene.world, &sight.view, sight.size).unwrap();
+                    self.viewer.act(action, &sight, &mut |world, sight, at| {
+                        self.offscreen.renderer.pick(world, &sight.view, sight.size, at)
+                    });
+                    requests.extend(self.viewer.take_requests());
+                }
+                for request in requests {
+                    let outcome = self.desk.scribe.act(&mut self.viewer.scene.loader.lock(), &request);
+                    self.viewer.conclude(outcome);
+                }
             }
-            for request in std::mem::take(&mut self.viewer.editor.requests) {
-                let outcome = self.desk.scribe.act(&mut self.viewer.scene.loader.lock(), &request);
-                self.viewer.conclude(outcome);
-            }
+        }
+
+        fn showing(text: &str) -> Self {
+            let mut glass = Self::new();
+            (glass.desk, glass.viewer.scene) = Desk::new(text);
+            glass
         }
 
         fn touch(&mut self, touches: &[(u64, TouchPhase, [f64; 2])]) {
@@ -205,11 +263,81 @@ mod tests {
     }
 
     #[test]
-    fn in_a_plan_view_the_upward_handle_never_takes_a_drag() {
+    fn keys_act_in_their_order_however_slow_the_edits() {
         let mut glass = Glass::new();
+        glass.touch(&TAP);
+        glass.give([Command::Duplicate, Command::Nudge(Vec3::Y), Command::Duplicate, Command::Delete].map(Gesture::Do));
+        let duplicate = r#"0.5), (model: "cube", position: (0.5, 1, 0), scale: 0.5), ]"#;
+        assert_eq!(glass.desk.text(), SCENE.replace("0.5)]", duplicate));
+    }
+
+    #[test]
+    fn a_drag_on_selected_scenery_turns_the_view_unless_control_is_held() {
+        let stroke = [(2, Started, [100.0; 2]), (2, Moved, [150.0, 100.0]), (2, Ended, [150.0, 100.0])];
+        for floor in ["scale: (1, 1, 0.01)", "scale: (9, 9, 3)", "scale: 0.5, repeat: Grid(count: 9, step: 0.5)"] {
+            let text = SCENE.replace("scale: 0.5", floor);
+            let mut glass = Glass::showing(&text);
+            glass.touch(&TAP);
+            let before = glass.sight().view;
+            glass.touch(&stroke);
+            assert!(glass.desk.text() == text && glass.sight().view.yaw != before.yaw, "{floor}");
+            glass.viewer.input.modifiers = winit::keyboard::ModifiersState::CONTROL;
+            glass.touch(&stroke);
+            assert!(glass.desk.text().contains("\"cube\", position"), "{floor}");
+        }
+    }
+
+    #[test]
+    fn deleting_a_whole_repeat_takes_a_second_press() {
+        let text = SCENE.replace("scale: 0.5", "repeat: Line(count: 3)");
+        let mut glass = Glass::showing(&text);
+        glass.touch(&TAP);
+        glass.give([Gesture::Do(Command::Delete), Gesture::Click, Gesture::Do(Command::Delete)]);
+        assert!(glass.desk.text() == text && glass.viewer.note.clone().unwrap().unwrap_err().contains("all 3"));
+        glass.give([Gesture::Do(Command::Delete)]);
+        assert!(glass.desk.text().ends_with("entities: [])"));
+    }
+
+    #[test]
+    fn flying_is_as_fast_however_far_away_look_at_is() {
+        let step = |look_at: f32| {
+            let camera = format!("(position: (0, 0, 2), look_at: (0, {look_at}, 2), control: Fly)");
+            let mut glass = Glass::showing(&format!(r#"(camera: {camera}, entities: [(model: "plane", scale: 40)])"#));
+            glass.give([Gesture::Zoom(0.1), Gesture::Pan(Vec2::X * 20.0)]);
+            glass.sight().view.position
+        };
+        assert!(step(0.1).abs_diff_eq(step(500.0), 1e-4) && step(0.1).y > 0.5);
+    }
+
+    #[test]
+    fn a_save_that_doubles_the_scene_is_framed_again() {
+        let mut glass = Glass::showing(r#"(entities: [(model: "plane", scale: 4)])"#);
+        let before = glass.sight().view.distance;
+        std::fs::write(glass.viewer.scene.loader.lock().holder(), r#"(entities: [(model: "plane", scale: 8.0)])"#)
+            .unwrap();
+        glass.viewer.scene.loader.lock().reload(|_| ());
+        glass.viewer.receive();
+        assert!((glass.sight().view.distance / before - 2.0).abs() < 0.01);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn what_another_program_appends_during_an_edit_is_kept() {
+        let mut glass = Glass::new();
+        let path = glass.viewer.scene.loader.lock().holder().to_owned();
+        let mut other = std::fs::File::options().append(true).open(path).unwrap();
+        glass.touch(&TAP);
+        glass.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
+        std::io::Write::write_all(&mut other, b" // late").unwrap();
+        glass.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
+        assert_eq!(glass.desk.text(), SCENE.replace("scale", "position: (0, 2, 0), scale") + " // late");
+    }
+
+    #[test]
+    fn in_a_plan_view_the_upward_handle_never_takes_a_drag() {
         let off_centre =
             SCENE.replace("(0, 0, 9)", "(0, -0.01, 9)").replace("scale", "position: (-0.6, 0.6, 0), scale");
-        (glass.desk, glass.viewer.scene) = Desk::new(&off_centre);
+        let mut glass = Glass::showing(&off_centre);
         glass.viewer.editor.has_handles = true;
         glass.touch(&[(1, Started, [40.0; 2]), (1, Ended, [40.0; 2])]);
         glass.touch(&[(2, Started, [40.0; 2]), (2, Moved, [40.0, 70.0]), (2, Ended, [40.0, 70.0])]);

@@ -12,7 +12,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
-use super::input::{Command, Gesture};
+use super::input::{Action, Command, Gesture};
 use super::ui::{Facts, Figures, Ui};
 use super::watch::{self, News, Watch};
 use super::{cli, pictures, terminal};
@@ -185,9 +185,8 @@ impl App<'_> {
         goes_on |= self.frame.draw(&mut viewer.scene.world, &sight.view, &viewer.modes, decoration)?;
         goes_on |= has_ui && self.ui.as_ref().is_none_or(Ui::wants_another_frame);
         self.frame_time = Some(began.elapsed());
-        for command in self.ui.as_mut().map_or(Vec::new(), |ui| std::mem::take(&mut ui.commands)) {
-            self.act(events, Gesture::Do(command));
-        }
+        let commands = self.ui.as_mut().map_or(Vec::new(), |ui| std::mem::take(&mut ui.commands));
+        self.give(events, commands.into_iter().map(Gesture::Do));
         if goes_on {
             self.frame.request_redraw();
         }
@@ -214,9 +213,17 @@ impl App<'_> {
         Some(self.ui.get_or_insert_with(|| Ui::new(window)).run(window, &mut self.viewer, &facts))
     }
 
-    fn act(&mut self, events: &ActiveEventLoop, gesture: Gesture) {
+    /// Acts on gestures in their order, as far as edits that are underway allow.
+    fn give(&mut self, events: &ActiveEventLoop, gestures: impl IntoIterator<Item = Gesture>) {
+        gestures.into_iter().for_each(|gesture| self.viewer.enqueue(gesture));
+        while let Some(action) = self.viewer.next_action() {
+            self.act(events, action);
+        }
+    }
+
+    fn act(&mut self, events: &ActiveEventLoop, action: Action) {
         let sight = self.sight();
-        match gesture {
+        match action.gesture {
             Gesture::Do(Command::Quit) => events.exit(),
             Gesture::Do(Command::Fullscreen) => self.frame.toggle_fullscreen(),
             Gesture::Do(Command::Screenshot) => {
@@ -232,8 +239,8 @@ impl App<'_> {
             }
             _ => {}
         }
-        if self.viewer.act(gesture, &sight, &mut |world, sight, at| self.frame.pick(world, sight, at)) {
-            self.viewer.editor.requests.drain(..).for_each(|request| self.watch.edit(request));
+        if self.viewer.act(action, &sight, &mut |world, sight, at| self.frame.pick(world, sight, at)) {
+            self.viewer.take_requests().into_iter().for_each(|request| self.watch.edit(request));
             self.retitle();
             self.frame.request_redraw();
         }
@@ -257,7 +264,8 @@ impl ApplicationHandler<News> for App<'_> {
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::CloseRequested => self.give(events, [Gesture::Do(Command::Quit)]),
+            WindowEvent::Destroyed => events.exit(),
             WindowEvent::RedrawRequested if !events.exiting() => {
                 let result = self.draw(events);
                 self.stop_on_failure(events, result);
@@ -271,7 +279,8 @@ impl ApplicationHandler<News> for App<'_> {
                     self.frame.request_redraw();
                 }
                 if !is_for_panels {
-                    self.viewer.input.take(&event).into_iter().for_each(|gesture| self.act(events, gesture));
+                    let gestures = self.viewer.input.take(&event);
+                    self.give(events, gestures);
                 }
             }
         }
@@ -279,8 +288,8 @@ impl ApplicationHandler<News> for App<'_> {
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let now = Instant::now();
-        if self.closes_at.is_some_and(|time| now >= time) {
-            events.exit();
+        if self.closes_at.take_if(|time| now >= *time).is_some() {
+            self.give(events, [Gesture::Do(Command::Quit)]);
         }
         if self.progress_due.is_some_and(|due| now >= due) {
             self.progress_due = Some(now + terminal::PATIENCE);

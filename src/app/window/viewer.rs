@@ -1,10 +1,12 @@
 //! What the person at the window has chosen: the view, the time, the drawing modes and the selection.
 
+use std::collections::VecDeque;
+
 use super::EachFrame;
 use crate::app::clock::Clock;
 use crate::app::commands;
-use crate::app::flight::Flight;
-use crate::app::input::Input;
+use crate::app::flight::{self, Flight};
+use crate::app::input::{Action, Input};
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::editor::Editor;
@@ -18,6 +20,8 @@ struct Aim {
     written: Camera,
     /// What it framed. Edits leave the view where it is, unless they make it quite another scene.
     framed: Option<Bounds>,
+    /// How far it was from what it looks at, before the user took it anywhere.
+    distance: f32,
     /// Where the user has taken it.
     moved: Option<View>,
 }
@@ -38,6 +42,14 @@ pub struct Viewer {
     pub shows_keys: bool,
     /// What the last command did, or why it could not.
     pub note: Option<Result<String, String>>,
+    /// Gestures that wait for the edits before them.
+    pub waiting: VecDeque<Action>,
+    /// How many edits have been asked for and not yet concluded.
+    pub edits_underway: usize,
+    /// Escape has ended a drag, and the button is still down.
+    pub ignores_drag: bool,
+    /// The last gesture was a Delete that would take more than was picked.
+    pub asks_to_delete: bool,
     aim: Option<Aim>,
 }
 
@@ -59,6 +71,10 @@ impl Viewer {
             shows_panels: false,
             shows_keys: false,
             note: None,
+            waiting: VecDeque::new(),
+            edits_underway: 0,
+            ignores_drag: false,
+            asks_to_delete: false,
             aim: None,
         }
     }
@@ -85,9 +101,8 @@ impl Viewer {
         let lost_sight = |framed: Bounds| {
             let now = self.scene.world.extent().bounds;
             let growth = now.size().max_element() / framed.size().max_element();
-            // Something that has only been moved stays where the user can see that it went.
-            let most = if framed.intersection(now).is_empty() { 2.0 } else { 10.0 };
-            !now.is_empty() && growth.max(1.0 / growth) > most
+            // What is done in the window must not make its view jump.
+            self.edits_underway == 0 && !now.is_empty() && growth.max(1.0 / growth) > 1.5
         };
         self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || aim.framed.is_some_and(lost_sight)));
         if !std::mem::replace(&mut self.has_begun, true) {
@@ -102,14 +117,23 @@ impl Viewer {
         if self.has_begun {
             world.set_time(self.clock.tick(world.has_bodies() && world.is_moving()));
         }
-        let flying = self
-            .aim
-            .as_mut()
-            .and_then(|aim| aim.moved.as_mut())
-            .is_some_and(|view| self.flight.fly(view, self.input.modifiers.shift_key()));
+        let mut flying = false;
+        if let Some(mut view) = self.aim.as_ref().and_then(|aim| aim.moved).filter(|_| self.flight.held.contains(&true))
+        {
+            let pace = self.pace(&view);
+            flying = self.flight.fly(&mut view, pace, self.input.modifiers.shift_key());
+            self.take_view(view);
+        }
+        let world = &self.scene.world;
         let is_filming = world.settings.flight(self.camera_name.as_deref()).is_some()
             && self.aim.as_ref().is_none_or(|aim| aim.moved.is_none());
         flying || (world.is_moving() || is_filming) && !self.clock.is_paused()
+    }
+
+    /// The scene's own pace of flying, or less once the user has zoomed in on a detail.
+    pub fn pace(&self, view: &View) -> f32 {
+        let zoom = self.aim.as_ref().map_or(1.0, |aim| view.distance / aim.distance.max(f32::MIN_POSITIVE));
+        flight::pace(view, self.scene.world.extent().bounds) * zoom.clamp(0.05, 1.0)
     }
 
     pub fn let_code_run(&mut self, each_frame: &mut EachFrame) -> Result<(), Error> {
@@ -126,10 +150,14 @@ impl Viewer {
         self.aim.take_if(|aim| aim.written != written);
         let aim = self.aim.get_or_insert_with(|| {
             let frames = written.position.is_none() || written.look_at.is_none();
-            Aim { written, framed: frames.then(|| self.scene.world.extent().bounds), moved: None }
+            Aim { written, framed: frames.then(|| self.scene.world.extent().bounds), distance: 0.0, moved: None }
         });
         let now = self.scene.settings().camera_at(self.camera_name.as_deref(), self.scene.time()).unwrap_or(written);
-        aim.moved.unwrap_or_else(|| View::of(&now, size, || aim.framed.unwrap_or(Bounds::EMPTY)))
+        aim.moved.unwrap_or_else(|| {
+            let view = View::of(&now, size, || aim.framed.unwrap_or(Bounds::EMPTY));
+            aim.distance = view.distance;
+            view
+        })
     }
 
     /// Goes back to one of the file's cameras.

@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use super::look::Coat;
+use super::registry::Latest;
 use super::surface::ImageSource;
 use super::{Environment, Image, Look, Outfit, Registry, Slot};
 use crate::diagnostic::{Diagnostic, Place};
@@ -178,7 +179,7 @@ pub fn dress(
     let images = registry.images(files, &sources);
     let mut listed = foldhash::HashSet::default();
     for (source, image) in sources.iter().zip(&images) {
-        let image = image.as_ref().ok().filter(|image| listed.insert(Arc::as_ptr(image)));
+        let image = image.asset.as_ref().filter(|image| listed.insert(Arc::as_ptr(image)));
         dressed.images.extend(image.map(|image| ImageUse {
             source: shown(&label(source)),
             size: image.size(),
@@ -189,16 +190,16 @@ pub fn dress(
     for (shape, coats, faults) in &drafts {
         let mut faults = faults.clone();
         let mut image = |slot: Slot, wanted: &Wanted| {
-            let fault = match wanted {
-                Wanted::Missing(fault) => fault.clone(),
-                Wanted::Found(source, blame) => match &images[numbers[&key(source)]] {
-                    Ok(image) => return Some(image.clone()),
-                    Err(error) => Fault::unloadable(error.clone(), &label(source), blame),
-                },
+            let (image, fault) = match wanted {
+                Wanted::Missing(fault) => (None, Some(fault.clone())),
+                Wanted::Found(source, blame) => {
+                    let Latest { asset, error } = &images[numbers[&key(source)]];
+                    (asset.clone(), error.clone().map(|error| Fault::unloadable(error, &label(source), blame)))
+                }
             };
-            let stand_in = (fault.diagnostic.is_error() && slot == Slot::Color).then(Image::placeholder);
-            faults.push(fault);
-            stand_in
+            let needs_stand_in = slot == Slot::Color && fault.as_ref().is_some_and(|fault| fault.diagnostic.is_error());
+            faults.extend(fault);
+            image.or_else(|| needs_stand_in.then(Image::placeholder))
         };
         let coats = coats.iter().map(|(surface, keeps_color)| {
             let mut surface = surface.with_images(|map| image(map.slot, &map.image));
@@ -255,13 +256,10 @@ fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dre
         Ok(path) => path,
         Err(error) => return dressed.faults.push(Fault::new(error, &blame, Effect::Shows)),
     };
-    match registry.environment(context.files, &path) {
-        Ok(environment) => {
-            dressed.images.push(ImageUse { source: shown(&path), size: environment.size, address: 0 });
-            dressed.environment = Some(environment);
-        }
-        Err(error) => dressed.faults.push(Fault::unloadable(error, &path, &blame)),
-    }
+    let Latest { asset, error } = registry.environment(context.files, &path);
+    dressed.faults.extend(error.map(|error| Fault::unloadable(error, &path, &blame)));
+    dressed.images.extend(asset.as_ref().map(|asset| ImageUse { source: shown(&path), size: asset.size, address: 0 }));
+    dressed.environment = asset;
 }
 
 /// Makes now, in parallel, what the renderer would otherwise make in the middle of a frame.

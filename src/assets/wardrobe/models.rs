@@ -87,21 +87,21 @@ pub fn load<'a>(
 
     let decoded = registry.models(context.files, &in_files.iter().map(|(_, path, ..)| path).collect::<Vec<_>>());
     for ((name, path, model, blame), decoded) in in_files.iter().zip(decoded) {
-        let mut faults = Vec::new();
-        let (geometry, surfaces) = match decoded.as_deref() {
-            Ok(ModelFile::Obj(geometry, mentions)) => {
+        let mut faults = Vec::from_iter(decoded.error.map(|error| Fault::unloadable(error, path, blame)));
+        let (geometry, surfaces) = match decoded.asset.as_deref() {
+            Some(ModelFile::Obj(geometry, mentions)) => {
                 (geometry, obj_surfaces(registry, context.files, path, mentions, &mut faults))
             }
-            Ok(ModelFile::Gltf(gltf::Model { geometry, surfaces, warnings })) => {
+            Some(ModelFile::Gltf(gltf::Model { geometry, surfaces, warnings })) => {
                 let in_model = Blame::Elsewhere(crate::diagnostic::Place::whole(path).into());
                 for warning in warnings.iter().take(MAX_WARNINGS) {
                     faults.push(Fault::new(warning.clone().in_file(path), &in_model, Effect::Shows));
                 }
                 (geometry, surfaces.iter().map(|surface| find_images(context.files, path, surface)).collect())
             }
-            Ok(ModelFile::Split(_)) => unreachable!("the registry joins these"),
-            Err(error) => {
-                loaded.insert(*name, Loaded::failed(Fault::unloadable(error.clone(), path, blame)));
+            Some(ModelFile::Split(_)) => unreachable!("the registry joins these"),
+            None => {
+                loaded.insert(*name, Loaded { faults, ..Loaded::default() });
                 continue;
             }
         };
@@ -209,14 +209,12 @@ fn obj_surfaces(
 ) -> Vec<Surface<Wanted>> {
     let mut libraries: Vec<(PathBuf, Arc<Library>)> = Vec::new();
     for (path, mention) in find_libraries(files, obj, mentions, faults) {
-        match registry.library(files, &path) {
-            Ok(library) => {
-                let blame = blame_in(obj, mention);
-                let warning = |warning: &Diagnostic| Fault::new(warning.clone().in_file(&path), &blame, Effect::Shows);
-                faults.extend(library.warnings.iter().take(MAX_WARNINGS).map(warning));
-                libraries.push((path, library));
-            }
-            Err(error) => faults.push(Fault::unloadable(error, &path, &blame_in(obj, mention))),
+        let (latest, blame) = (registry.library(files, &path), blame_in(obj, mention));
+        faults.extend(latest.error.map(|error| Fault::unloadable(error, &path, &blame)));
+        if let Some(library) = latest.asset {
+            let warning = |warning: &Diagnostic| Fault::new(warning.clone().in_file(&path), &blame, Effect::Shows);
+            faults.extend(library.warnings.iter().take(MAX_WARNINGS).map(warning));
+            libraries.push((path, library));
         }
     }
     let all =
