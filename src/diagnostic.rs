@@ -271,6 +271,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The parts of a vector in metres, to the millimetre.
-pub fn rounded(vector: glam::Vec3) -> [String; 3] {
-    vector.to_array().map(|part| ((f64::from(part) * 1e3).round() / 1e3 + 0.0).to_string())
+pub fn rounded(vector: impl Into<glam::DVec3>) -> [String; 3] {
+    vector.into().to_array().map(|part| ((part * 1e3).round() / 1e3 + 0.0).to_string())
 }

@@ -11,6 +11,7 @@ mod export;
 mod files;
 mod lsp;
 mod memory;
+mod origin;
 mod render;
 mod runner;
 mod scene;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use glam::{Mat4, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 use serde::Serialize;
 use slotmap::SecondaryMap;
 
@@ -29,8 +29,8 @@ struct EntityRow<'a> {
     path: String,
     file: Arc<str>,
     line: usize,
-    position: [f32; 3],
-    matrix: [f32; 16],
+    position: [Number; 3],
+    matrix: [Number; 16],
     bounds: Option<BoundsRow>,
     model: Option<&'a Name>,
     visible: bool,
@@ -47,8 +47,26 @@ struct EntityRow<'a> {
 
 #[derive(Serialize)]
 struct BoundsRow {
-    min: [f32; 3],
-    max: [f32; 3],
+    min: [Number; 3],
+    max: [Number; 3],
+}
+
+/// It is written with the digits that mean something: those of single precision, or for a map coordinate, more.
+#[derive(Clone, Copy)]
+struct Number(f64);
+
+impl Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.abs() < crate::origin::FAR {
+            serializer.serialize_f32(self.0 as f32)
+        } else {
+            serializer.serialize_f64((self.0 * 1e4).round() / 1e4)
+        }
+    }
+}
+
+fn point(numbers: [Number; 3]) -> DVec3 {
+    numbers.map(|number| number.0).into()
 }
 
 #[derive(Serialize)]
@@ -82,7 +100,7 @@ impl<'a> Report<'a> {
         let (world, places) = (&scene.world, places(&scene.shown));
         let (mut entities, mut models, mut model_rows) = (Vec::new(), Vec::new(), HashMap::default());
         for id in depth_first(scene) {
-            let (Some(entity), Some(matrix)) = (world.entity(id), world.matrix(id)) else { continue };
+            let (Some(entity), Some(matrix)) = (world.entity(id), world.precise_matrix(id)) else { continue };
             if let Some(shape) = world.look(id).map(|look| &look.shape) {
                 let row = *model_rows.entry(Arc::as_ptr(&shape.geometry)).or_insert_with(|| {
                     let (source, names) = (&*shape.source, &shape.geometry.parts);
@@ -93,15 +111,14 @@ impl<'a> Report<'a> {
                 models[row].users += 1;
             }
             let ((file, line), makeup) = (places[id].clone(), &entity.makeup);
+            let corner = |corner: Vec3| (corner.as_dvec3() + world.origin()).to_array().map(Number);
             entities.push(EntityRow {
                 path: world.path(id).unwrap_or_default(),
                 file,
                 line,
-                position: matrix.translation.to_array(),
-                matrix: Mat4::from(*matrix).to_cols_array(),
-                bounds: world
-                    .bounds(id)
-                    .map(|bounds| BoundsRow { min: bounds.min.to_array(), max: bounds.max.to_array() }),
+                position: matrix.translation.to_array().map(Number),
+                matrix: DMat4::from(matrix).to_cols_array().map(Number),
+                bounds: world.bounds(id).map(|bounds| BoundsRow { min: corner(bounds.min), max: corner(bounds.max) }),
                 model: makeup.model.as_ref(),
                 visible: world.is_shown(id),
                 draw: makeup.draw,
@@ -186,12 +203,9 @@ impl EntityRow<'_> {
         // A variant's name, without its fields.
         let kind =
             |value: &dyn std::fmt::Debug| format!("{value:?}").split(['(', ' ']).next().unwrap_or_default().to_owned();
-        let size = self
-            .bounds
-            .as_ref()
-            .map(|bounds| rounded(Vec3::from(bounds.max) - Vec3::from(bounds.min)).join(" × ") + " m");
+        let size = self.bounds.as_ref().map(|bounds| rounded(point(bounds.max) - point(bounds.min)).join(" × ") + " m");
         let facts = [
-            Some(format!("at ({})", rounded(self.position.into()).join(", "))),
+            Some(format!("at ({})", rounded(point(self.position)).join(", "))),
             self.model.map(|model| format!("model {model}")),
             size,
             (self.draw != Draw::Solid).then(|| format!("draw {:?}", self.draw)),

@@ -29,7 +29,7 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
     let bar = terminal::bar("rendering", count.into());
     let mut draw = |number: u32| -> Result<RgbaImage, Error> {
         scene.set_time(arguments.time + f64::from(number) / arguments.fps)?;
-        let mut view = View::of(&camera(&scene)?, size, || framed);
+        let mut view = View::of(&camera(&scene)?, scene.world.origin(), size, || framed);
         if arguments.turntable {
             view.orbit(Vec2::X * TAU * number as f32 / count as f32);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 
 use super::back_to_back::winding_hash;
 use super::primitive::{Draft, Primitive};
@@ -23,6 +23,8 @@ pub struct Geometry {
     /// The names of its materials.
     pub parts: Vec<Name>,
     pub bounds: Bounds,
+    /// What has been taken off its file's coordinates, if those are far from zero.
+    pub origin: DVec3,
     /// Whether it is known to have no holes and to face outward, so that no back of a face can be seen.
     pub closed: bool,
     /// Its file has animation clips.
@@ -33,8 +35,15 @@ pub struct Geometry {
 
 impl Geometry {
     pub fn new(pieces: Vec<Piece>, parts: Vec<Name>) -> Self {
-        let mut geometry =
-            Self { pieces, parts, bounds: Bounds::EMPTY, closed: false, has_clips: false, is_rigged: false };
+        let mut geometry = Self {
+            pieces,
+            parts,
+            bounds: Bounds::EMPTY,
+            origin: DVec3::ZERO,
+            closed: false,
+            has_clips: false,
+            is_rigged: false,
+        };
         geometry.bounds = geometry.bounds_under(&Affine3A::IDENTITY);
         geometry
     }

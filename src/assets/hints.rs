@@ -31,7 +31,7 @@ pub fn lying_down(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
     })
 }
 
-/// Survey and map coordinates run to millions, where single precision has steps of half a metre.
+/// For vertices that their file keeps in single precision, as glTF does, and so has rounded already.
 pub fn far_from_origin(path: &str, bounds: &Bounds) -> Option<Diagnostic> {
     let (size, distance) = (bounds.size().max_element(), bounds.center().abs().max_element());
     (size > 0.0 && distance * f32::EPSILON > size / 2000.0).then(|| {

@@ -4,11 +4,12 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Vec3, Vec4};
+use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
 use super::surface::Map;
 use super::{Builtin, Geometry, Image, Piece, Primitive, Slot, Surface, Usage};
 use crate::bounds::Bounds;
+use crate::origin;
 use crate::scene::schema::Noun;
 use crate::scene::{Color, Front, Homes, Makeup, MaterialUse, Model, Name, Origin, Part, Table, Timed, Up};
 
@@ -74,6 +75,8 @@ impl Hash for Outfit {
 pub struct Shape {
     pub geometry: Arc<Geometry>,
     pub model_from_file: Affine3A,
+    /// Where a model in map coordinates lies in its entity's frame. All else here is measured from that point.
+    pub offset: DVec3,
     /// The path or name that it was loaded by.
     pub source: Arc<str>,
     /// How its vertices move, if they do. `geometry` is then that of time 0.
@@ -83,8 +86,8 @@ pub struct Shape {
 impl PartialEq for Shape {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.geometry, &other.geometry)
-            && (self.model_from_file, &self.source, &self.motion)
-                == (other.model_from_file, &other.source, &other.motion)
+            && (self.model_from_file, self.offset, &self.source, &self.motion)
+                == (other.model_from_file, other.offset, &other.source, &other.motion)
     }
 }
 
@@ -105,13 +108,16 @@ impl Shape {
         let own_height = geometry.bounds.transformed(&turned).size().z;
         let to_height = options.height.filter(|_| own_height > 0.0).map(|height| Vec3::splat(height / own_height));
         let sized = Affine3A::from_scale(to_height.or(options.scale).unwrap_or(Vec3::ONE)) * turned;
-        let origin = match (options.origin, geometry.bounds.transformed(&sized).nonempty()) {
-            (Some(Origin::Base), Some(bounds)) => bounds.center().with_z(bounds.min.z),
-            (Some(Origin::Center), Some(bounds)) => bounds.center(),
-            _ => Vec3::ZERO,
+        let (bounds, far) = (geometry.bounds.transformed(&sized), sized.matrix3.as_dmat3() * geometry.origin);
+        let is_remote = origin::is_far(far) && far.length() > 8.0 * f64::from(bounds.size().length());
+        let (shift, offset) = match (options.origin, bounds.nonempty()) {
+            (Some(Origin::Base), Some(bounds)) => (-bounds.center().with_z(bounds.min.z), DVec3::ZERO),
+            (Some(Origin::Center), Some(bounds)) => (-bounds.center(), DVec3::ZERO),
+            _ if is_remote => (Vec3::ZERO, far),
+            _ => (far.as_vec3(), DVec3::ZERO),
         };
-        let model_from_file = Affine3A::from_translation(-origin) * sized;
-        Self { geometry, model_from_file, source: source.into(), motion: options.motion.clone() }
+        let model_from_file = Affine3A::from_translation(shift) * sized;
+        Self { geometry, model_from_file, offset, source: source.into(), motion: options.motion.clone() }
     }
 
     /// In the frame of an entity that draws it.

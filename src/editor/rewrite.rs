@@ -1,7 +1,7 @@
 //! The smallest edits to one entity's or camera's text that say a change.
 
 use foldhash::HashMap;
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 
 use super::terms::{self, Change};
 use crate::scene::schema::{self, ENTITY};
@@ -136,15 +136,15 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
 }
 
 /// Makes the camera that `text` is show a view.
-pub fn aim(text: &str, view: &View, style: Style) -> Edit {
+pub fn aim(text: &str, view: &View, origin: DVec3, style: Style) -> Edit {
     let camera = syntax::parse(text).0;
     // From nearly overhead, a small step sideways is all that says which way is up.
     let sideways = Some(view.pitch.cos()).filter(|&share| share > 1e-5).unwrap_or(1.0);
     let step = 10f64.powf(f64::from(view.distance * (sideways / 50.0).min(1.0 / 200.0)).log10().floor());
-    let round = |number: f32| (f64::from(number) / step).round() * step;
+    let round = |number: f64| (number / step).round() * step;
     let (mut splices, mut missing) = (Vec::new(), Vec::new());
     for (key, point) in [("position", view.position), ("look_at", view.target())] {
-        let point = point.to_array().map(round);
+        let point = (point.as_dvec3() + origin).to_array().map(round);
         match camera.field(text, key) {
             Some(value) => splices.extend(parts(text, value.bare(text), AXES, (0.0, point.map(Change::Set)), style)?),
             None => missing.push(style.field(key, &style.tuple(point))),
@@ -152,7 +152,7 @@ pub fn aim(text: &str, view: &View, style: Style) -> Edit {
     }
     if let (Lens::Ortho(half), Some(height)) = (view.lens, camera.field(text, "ortho")) {
         splices.extend(
-            terms::change(text, height.bare(text), Change::Set(round(2.0 * half)), style)
+            terms::change(text, height.bare(text), Change::Set(round(2.0 * f64::from(half))), style)
                 .ok_or("an expression gives its `ortho`")?,
         );
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::history::Stack;
 use super::rewrite::{self, Edit};
@@ -21,9 +21,9 @@ pub enum Request {
     Duplicate(Vec<(EntityId, Vec3)>),
     Delete(Vec<EntityId>),
     /// A model file, and the point for it to stand on.
-    Add(PathBuf, Vec3),
-    /// As the camera of this name, or the scene's own.
-    SaveView(Option<String>, View),
+    Add(PathBuf, DVec3),
+    /// As the camera of this name, or the scene's own. The point is the origin that the view is measured from.
+    SaveView(Option<String>, View, DVec3),
     Undo,
     Redo,
 }
@@ -77,7 +77,7 @@ impl Scribe {
                 Ok(syntax::remove(page.text, own))
             })?,
             Request::Add(model, at) => page.add(loader, model, *at)?,
-            Request::SaveView(name, view) => page.save_view(name.as_deref(), view)?,
+            Request::SaveView(name, view, origin) => page.save_view(name.as_deref(), view, *origin)?,
             Request::Undo | Request::Redo => {
                 let stack = if matches!(request, Request::Undo) { &mut self.undo } else { &mut self.redo };
                 if stack.is_empty() {
@@ -239,13 +239,13 @@ impl Page<'_> {
         })
     }
 
-    fn add(&self, loader: &mut Loader, model: &Path, at: Vec3) -> Edit {
+    fn add(&self, loader: &mut Loader, model: &Path, at: DVec3) -> Edit {
         let path = relative(model, loader.holder()).ok_or("its path is not text")?;
         let shape = loader.shape_of(&path).ok_or_else(|| format!("`{path}` is not a model that can be read"))?;
         let root = syntax::outline(self.text, &[]).0;
         let style = Style { has_points: false, ..Style::of(self.text, &root) };
         let foot = shape.bounds().nonempty().map_or(Vec3::ZERO, |bounds| bounds.center().with_z(bounds.min.z));
-        let [x, y, z] = (at - foot).to_array().map(f64::from);
+        let [x, y, z] = (at - foot.as_dvec3() - shape.offset).to_array();
         let position =
             style.tuple([(x * 100.0).round() / 100.0, (y * 100.0).round() / 100.0, (z * 1000.0).round() / 1000.0]);
         let entity = format!(
@@ -260,15 +260,15 @@ impl Page<'_> {
         })
     }
 
-    fn save_view(&self, name: Option<&str>, view: &View) -> Edit {
+    fn save_view(&self, name: Option<&str>, view: &View, origin: DVec3) -> Edit {
         let root = syntax::outline(self.text, &[]).0;
         let style = Style { has_points: false, ..Style::of(self.text, &root) };
         let named = |name| root.field(self.text, "cameras")?.field(self.text, name);
         if let Some(camera) = name.map_or(root.field(self.text, "camera"), named) {
-            let splices = rewrite::aim(&self.text[camera.span.clone()], view, style)?;
+            let splices = rewrite::aim(&self.text[camera.span.clone()], view, origin, style)?;
             return Ok(splices.into_iter().map(|splice| splice.shifted(camera.span.start)).collect());
         }
-        let new = style.field("camera", &spliced("()", &rewrite::aim("()", view, style)?).0);
+        let new = style.field("camera", &spliced("()", &rewrite::aim("()", view, origin, style)?).0);
         let Some(first) = root.children.first().map(|first| first.extent().start) else {
             return Ok(insert_in(self.text, &root, None, &new, style));
         };

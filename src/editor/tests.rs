@@ -77,6 +77,7 @@ fn only_the_numbers_that_change_are_written_and_they_are_short() {
         ("position: [1.9,/* y */ 1e0, 5.0]", by, "position: [2.0,/* y */ 1e0, 4.8]"),
         ("position: Some((y: 1))", by, "position: Some((x: 0.1, y: 1, z: -0.2))"),
         ("position: (0.20000000298023224, 0, 0)", by, "position: (0.3, 0, -0.2)"),
+        ("position: (5400000.25, 0, 0)", by, "position: (5400000.35, 0, -0.2)"),
         ("model: \"cube\", scale: 2", by, "model: \"cube\", position: (0.1, 0, -0.2), scale: 2"),
         ("prefab: \"p\"", by, "prefab: \"p\", position: (1.1, \"a\", 2.8)"),
         ("scale: 2", Yaw(15.0), "orientation: (yaw: 15), scale: 2"),
@@ -167,7 +168,7 @@ fn the_view_is_saved_as_the_camera() {
     for (position, written) in [(Vec3::new(3.0, 4.004, 1.0), "(3, 4, 1)"), (Vec3::new(3.0, -4.0, 2.5), "(3, -4, 2.5)")]
     {
         let view = scene.world.view(&camera(position), [1, 1]);
-        desk.act(&mut scene, Request::SaveView(None, view)).unwrap();
+        desk.act(&mut scene, Request::SaveView(None, view, glam::DVec3::ZERO)).unwrap();
         assert_eq!(desk.text(), format!("(\n  camera: (position: {written}, look_at: (0, 0, 1)),\n  entities: [],\n)"));
     }
 }
@@ -318,7 +319,7 @@ fn what_rests_on_or_hangs_from_a_selected_entity_goes_with_it() {
     for tie in ["on", "parent"] {
         let cup = format!(r#"(name: "cup", model: "cone", scale: 0.5, {tie}: "t")"#);
         let (both, copy) = (format!("{table}, {cup}"), cup.replace("cup", "cup2").replace("\"t\"", "\"t2\""));
-        let nudged = after(&both, &["t", "cup"], |editor, scene| editor.nudge(scene, Vec3::X * 1.0));
+        let nudged = after(&both, &["t", "cup"], |editor, scene| editor.nudge(scene, Vec3::X));
         assert_eq!(nudged, Ok(format!("{}, {cup}", moved.replace("t2", "t"))));
         assert_eq!(after(&both, &["t", "cup"], Editor::duplicate), Ok(format!("{table}, {moved}, {cup}, {copy}")));
         assert_eq!(after(&both, &["t", "cup"], |editor, _| editor.delete()).as_deref().map(str::trim), Ok(""));
@@ -350,6 +351,6 @@ fn undo_follows_a_line_that_was_moved() {
 #[test]
 fn saving_a_plan_view_as_it_is_changes_nothing() {
     let (mut desk, mut scene) = Desk::new("(camera: (position: (-0.01, 0, 20), look_at: (0, 0, 0), ortho: 12))");
-    let view = View::of(&scene.settings().camera, [100; 2], || Bounds::EMPTY);
-    assert_eq!(desk.act(&mut scene, Request::SaveView(None, view)).unwrap().0, "Nothing changed");
+    let view = View::of(&scene.settings().camera, glam::DVec3::ZERO, [100; 2], || Bounds::EMPTY);
+    assert_eq!(desk.act(&mut scene, Request::SaveView(None, view, glam::DVec3::ZERO)).unwrap().0, "Nothing changed");
 }

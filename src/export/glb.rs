@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 use std::fmt::Write;
 
 use foldhash::HashMap;
-use glam::{Affine3A, Mat3, Quat, Vec3, Vec3Swizzles};
+use glam::{Affine3A, DVec3, Mat3, Quat, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
 use slotmap::SecondaryMap;
 
@@ -22,7 +22,7 @@ use crate::world::{EntityId, Lens, LookId, World};
 const GLTF_FROM_WORLD: Mat3 = Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y);
 
 /// glTF has no depth bias, so a flat thing is raised by this many metres off what it lies on.
-const DECAL_LIFT: f32 = 5e-4;
+const DECAL_LIFT: f64 = 5e-4;
 
 /// Its text, with room for that to grow and to be copied into the file.
 const BYTES_A_NODE: usize = 400;
@@ -87,7 +87,11 @@ fn failed(cause: &dyn std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot make a GLB of this scene: {cause}"))
 }
 
-fn pose(scale: Vec3, rotation: Quat, translation: Vec3) -> Value {
+fn y_up(point: DVec3) -> DVec3 {
+    GLTF_FROM_WORLD.as_dmat3() * point
+}
+
+fn pose(scale: Vec3, rotation: Quat, translation: DVec3) -> Value {
     json!({"scale": scale, "rotation": rotation.normalize(), "translation": translation})
 }
 
@@ -101,8 +105,8 @@ impl Writer<'_> {
         let Figure { makeup, stance, motion, .. } = figure;
         let rotation = stance.orientation.rotation();
         let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
-        let position = stance.position + Vec3::Z * DECAL_LIFT * f32::from(figure.decal_layer);
-        let mut node = pose(stance.scale.xzy(), rotation, GLTF_FROM_WORLD * position);
+        let position = stance.position + DVec3::Z * DECAL_LIFT * f64::from(figure.decal_layer);
+        let mut node = pose(stance.scale.xzy(), rotation, y_up(position));
         node["name"] = json!(self.world.label(id));
         let look = self.world.look_id(id).zip(self.world.look(id));
         for (mesh, pose) in look.map_or(Vec::new(), |(look_id, look)| self.draw(look_id, look, figure)) {
@@ -165,10 +169,12 @@ impl Writer<'_> {
             if !primitives.is_empty() {
                 let mesh = json!({"name": figure.makeup.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
                 let number = *numbers.entry(mesh.to_string()).or_insert_with(|| self.store.add("meshes", mesh));
-                placed.push((
-                    number,
-                    (groups.len() > 1).then(|| if is_posed { pose(scale, rotation, translation) } else { json!({}) }),
-                ));
+                let offset = y_up(look.shape.offset);
+                let own_pose = match is_posed {
+                    true => pose(scale, rotation, translation.as_dvec3() + offset),
+                    false => json!({"translation": (offset != DVec3::ZERO).then_some(offset)}),
+                };
+                placed.push((number, (groups.len() > 1 || offset != DVec3::ZERO).then_some(own_pose)));
             }
         }
         self.drawn.entry(key).or_insert(placed).clone()
@@ -211,7 +217,7 @@ impl Writer<'_> {
         let mut node = pose(
             Vec3::ONE,
             Quat::from_mat3(&(GLTF_FROM_WORLD * view.world_from_view())),
-            GLTF_FROM_WORLD * view.position,
+            y_up(view.position.as_dvec3() + self.world.origin()),
         );
         (node["name"], node["camera"]) = (json!(name), json!(self.store.add("cameras", lens)));
         self.add_node(node)

@@ -74,8 +74,8 @@ fn name(page: &mut Page, Occurrence { noun, name, .. }: &Occurrence) -> Option<S
         parts.push(format!(
             "**{} m**, from ({}) to ({})",
             rounded(bounds.size()).join(" × "),
-            rounded(bounds.min).join(", "),
-            rounded(bounds.max).join(", ")
+            rounded(bounds.min.as_dvec3() + shape.offset).join(", "),
+            rounded(bounds.max.as_dvec3() + shape.offset).join(", ")
         ));
         parts.push(format!(
             "{}; parts: {}",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 
 use super::Scene;
 use super::loader::check;
@@ -121,17 +121,18 @@ impl Scene {
 
     /// From its own frame to the world's, at the scene's time.
     pub fn matrix(&self, id: EntityId) -> Option<Affine3A> {
-        self.world.matrix(id).copied()
+        self.world.precise_matrix(id).map(|matrix| crate::origin::rebased(&matrix, DVec3::ZERO, DVec3::ZERO))
     }
 
     /// The tightest box around its own model, in the world.
     pub fn bounds(&self, id: EntityId) -> Option<Bounds> {
-        self.world.bounds(id)
+        let (bounds, origin) = (self.world.bounds(id)?, self.world.origin().as_vec3());
+        Some(Bounds { min: bounds.min + origin, max: bounds.max + origin })
     }
 
     /// Its position in its parent's frame. For a body, that is where physics has brought it.
     pub fn position(&self, id: EntityId) -> Option<Vec3> {
-        Some(self.world.pose(id)?.0)
+        Some(self.world.pose(id)?.0.as_vec3())
     }
 
     /// Its orientation in its parent's frame, before any spin. For a body, that is how physics has turned it.
@@ -141,12 +142,12 @@ impl Scene {
 
     /// Moves it. A body starts afresh from there.
     pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, Fields::POSITION, |_, orientation| (position.into(), orientation))
+        self.repose(id, Fields::POSITION, |_, orientation| (position.into().as_dvec3(), orientation))
     }
 
     /// Adds to its position.
     pub fn nudge(&mut self, id: EntityId, by: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, Fields::POSITION, |position, orientation| (position + by.into(), orientation))
+        self.repose(id, Fields::POSITION, |position, orientation| (position + by.into().as_dvec3(), orientation))
     }
 
     /// Turns it to an orientation. A body starts afresh from there.
@@ -165,7 +166,7 @@ impl Scene {
         &mut self,
         id: EntityId,
         fields: Fields,
-        change: impl FnOnce(Vec3, Orientation) -> (Vec3, Orientation),
+        change: impl FnOnce(DVec3, Orientation) -> (DVec3, Orientation),
     ) -> Result<(), Error> {
         let (position, orientation) = self.world.pose(id).ok_or_else(gone)?;
         let (position, orientation) = change(position, orientation);

@@ -42,6 +42,7 @@ pub struct Loader {
     dressed_by_code: HashMap<EntityId, LookId>,
     /// About how much memory the last good scene takes.
     world_bytes: usize,
+    world_origin: glam::DVec3,
     /// Absent if there is no world, and the files are only checked.
     outbox: Option<Sender<Delivery>>,
 }
@@ -61,6 +62,7 @@ impl Loader {
             spawned: HashSet::default(),
             dressed_by_code: HashMap::default(),
             world_bytes: 0,
+            world_origin: glam::DVec3::ZERO,
             outbox,
         }
     }
@@ -119,7 +121,8 @@ impl Loader {
         if !misplaced.is_empty() {
             return diagnostics.extend(misplaced);
         }
-        if let Err(error) = place::check_bodies(&expansion.nodes, &links, &look_of, &locator) {
+        let origin = place::choose_origin(&expansion.nodes, &look_of, &settings.camera);
+        if let Err(error) = place::check_bodies(&expansion.nodes, &links, &look_of, origin, &locator) {
             return diagnostics.push(error);
         }
         let (mut users, mut bytes) = (SecondaryMap::new(), 0);
@@ -141,7 +144,8 @@ impl Loader {
             diagnostics.extend(audit::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
         }
 
-        let mut update = Update::default();
+        let has_moved = std::mem::replace(&mut self.world_origin, origin) != origin;
+        let mut update = Update { origin: has_moved.then_some(origin), ..Update::default() };
         self.looks.accept_only(&used, dressed, &mut update);
         self.files.held = self.looks.registry.paths();
         self.files.forget_unused();

@@ -216,7 +216,9 @@ impl Scene {
 
     /// The pairs of colliders that now touch or overlap.
     pub fn contacts(&mut self) -> Vec<Contact> {
-        self.world.contacts()
+        let (mut contacts, origin) = (self.world.contacts(), self.world.origin().as_vec3());
+        contacts.iter_mut().for_each(|contact| contact.point += origin);
+        contacts
     }
 
     /// Warnings for what floats, sinks into something, is a duplicate or is of an odd size.

@@ -40,7 +40,7 @@ pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
             let Node { figure: Figure { makeup, stance, .. }, .. } = node;
             let numbers =
                 (stance.position.to_array(), stance.orientation.rotation().to_array(), stance.scale.to_array());
-            let bits = (numbers.0.map(f32::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
+            let bits = (numbers.0.map(f64::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
             hasher.hash_one((
                 makeup.base(),
                 &makeup.texture,

@@ -1,14 +1,14 @@
 //! An entity with all its fields, as text and code give it.
 
-use glam::Vec3;
-use serde::{Deserialize, Serialize};
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::forms::{self, Number, spelled};
 use super::*;
 
 /// One thing in a scene. Its fields are those of the scene format.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, remote = "Self")]
 #[non_exhaustive]
 pub struct Entity {
     /// Unique among its siblings.
@@ -24,8 +24,10 @@ pub struct Entity {
     /// Changes to single parts, by the names of the model's materials.
     pub parts: Table<Part>,
     /// In metres, in the parent's frame.
-    #[serde(deserialize_with = "spelled")]
+    #[serde(skip)]
     pub position: Vec3,
+    #[serde(rename = "position", deserialize_with = "spelled")]
+    pub(crate) written_position: DVec3,
     /// How it is turned in the parent's frame.
     pub orientation: Orientation,
     /// Along its own axes. A negative scale mirrors.
@@ -59,6 +61,13 @@ pub struct Entity {
     pub(crate) look_at: Option<Aim>,
 }
 
+impl<'de> Deserialize<'de> for Entity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entity = Self::deserialize(deserializer)?;
+        Ok(Self { position: entity.written_position.as_vec3(), ..entity })
+    }
+}
+
 impl Default for Entity {
     fn default() -> Self {
         Self::join(&Makeup::default(), &Stance::default())
@@ -90,6 +99,7 @@ impl Entity {
     pub(crate) fn split(self) -> (Makeup, Stance) {
         let Self { name, model, material, texture, spin, draw, parts, light, collider, body, parent, .. } = self;
         let Self { position, orientation, scale, color, visible, on, beside, look_at, .. } = self;
+        let position = crate::origin::precise(position, self.written_position);
         let relations = Relations { on, beside, look_at, follows_ring: false };
         let rare = Rare { parts, light, collider, body, parent, relations, ..Rare::default() };
         let rare = (rare != Rare::default()).then(|| Box::new(rare));
@@ -107,7 +117,8 @@ impl Entity {
             texture: makeup.texture.clone(),
             color: stance.color,
             parts: makeup.parts.clone(),
-            position: stance.position,
+            position: stance.position.as_vec3(),
+            written_position: stance.position,
             orientation: stance.orientation,
             scale: stance.scale,
             spin: makeup.spin,

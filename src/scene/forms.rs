@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
@@ -148,29 +148,40 @@ impl<T: Spelled> Spelled for Vec<T> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Axes {
-    x: Option<f32>,
-    y: Option<f32>,
-    z: Option<f32>,
+    x: Option<f64>,
+    y: Option<f64>,
+    z: Option<f64>,
 }
 
 impl Axes {
-    fn or(&self, rest: f32) -> Vec3 {
+    fn or(&self, rest: f64) -> DVec3 {
         [self.x, self.y, self.z].map(|axis| axis.unwrap_or(rest)).into()
     }
 }
 
 impl Form<Axes> {
-    pub fn vector<E: de::Error>(&self, expected: &str) -> Result<Vec3, E> {
+    pub fn precise_vector<E: de::Error>(&self, expected: &str) -> Result<DVec3, E> {
         match self {
             Self::Fields(axes) => Ok(axes.or(0.0)),
-            form => form.array().map(Vec3::from).ok_or_else(|| form.unexpected(expected)),
+            Self::Numbers(numbers) if numbers.len() == 3 => Ok(DVec3::from_slice(numbers)),
+            form => Err(form.unexpected(expected)),
         }
+    }
+
+    pub fn vector<E: de::Error>(&self, expected: &str) -> Result<Vec3, E> {
+        self.precise_vector(expected).map(|vector| vector.as_vec3())
+    }
+}
+
+impl Spelled for DVec3 {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Form::deserialize(deserializer)?.precise_vector("`(x, y, z)`")
     }
 }
 
 impl Spelled for Vec3 {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Form::deserialize(deserializer)?.vector("`(x, y, z)`")
+        DVec3::read(deserializer).map(|vector| vector.as_vec3())
     }
 }
 
@@ -197,7 +208,7 @@ pub fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Err
 pub fn scale<'de, T: From<Vec3>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     let vector = match Form::<Axes>::deserialize(deserializer)? {
         Form::Number(all) => Vec3::splat(all as f32),
-        Form::Fields(axes) => axes.or(1.0),
+        Form::Fields(axes) => axes.or(1.0).as_vec3(),
         form => form.array().ok_or_else(|| form.unexpected("one number or `(x, y, z)`"))?.into(),
     };
     Ok(vector.into())

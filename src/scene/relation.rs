@@ -1,6 +1,6 @@
 //! `on`, `beside` and `look_at`, as they are written.
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use serde::{Deserialize, Deserializer};
 
 use super::Name;
@@ -95,14 +95,14 @@ impl Side {
 pub enum Aim {
     Entity(Name),
     /// In the parent's frame.
-    Point(Vec3),
+    Point(glam::DVec3),
 }
 
 impl<'de> Deserialize<'de> for Aim {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Form::<Axes>::deserialize(deserializer)? {
             Form::Text(reference) => Ok(Self::Entity(reference)),
-            form => form.vector("an entity's name in quotes, or a point `(x, y, z)`").map(Self::Point),
+            form => form.precise_vector("an entity's name in quotes, or a point `(x, y, z)`").map(Self::Point),
         }
     }
 }

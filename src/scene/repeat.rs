@@ -1,6 +1,6 @@
 //! `repeat`: how many copies there are, and where each goes.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use serde::de::{Error, VariantAccess};
 use serde::{Deserialize, Deserializer};
 
@@ -46,7 +46,7 @@ pub struct Tiles {
 pub struct Seat {
     /// Its `ix`, `iy` and `iz`.
     pub cell: [u32; 3],
-    pub offset: Vec3,
+    pub offset: DVec3,
     /// In degrees, if the repeat turns it.
     pub yaw: Option<f32>,
     /// Its character in a map.
@@ -73,15 +73,15 @@ impl Repeat {
         let in_row = |count: u32| (0..count).map(|index| Seat { cell: [index, 0, 0], ..Seat::default() });
         match *self {
             Self::Line { count, step } => {
-                Box::new(in_row(count).map(move |seat| Seat { offset: step * seat.cell[0] as f32, ..seat }))
+                Box::new(in_row(count).map(move |seat| Seat { offset: (step * seat.cell[0] as f32).into(), ..seat }))
             }
             Self::Grid { count: [nx, ny, _], step } => Box::new((0..self.count() as u32).map(move |index| {
                 let cell = [index % nx, index / nx % ny, index / nx / ny];
-                Seat { cell, offset: step * Vec3::from(cell.map(|along| along as f32)), ..Seat::default() }
+                Seat { cell, offset: (step * Vec3::from(cell.map(|along| along as f32))).into(), ..Seat::default() }
             })),
             Self::Ring { count, radius, face } => Box::new(in_row(count).map(move |seat| {
                 let degrees = 360.0 * f64::from(seat.cell[0]) / f64::from(count);
-                let offset = (glam::DVec2::from_angle(degrees.to_radians()).as_vec2() * radius).extend(0.0);
+                let offset = (glam::DVec2::from_angle(degrees.to_radians()).as_vec2() * radius).extend(0.0).into();
                 let turn = [(Face::Out, 0.0), (Face::Along, 90.0), (Face::In, 180.0)]
                     .into_iter()
                     .find(|(own, _)| *own == face);
@@ -90,7 +90,7 @@ impl Repeat {
             Self::Scatter(ref scatter) => Box::new(in_row(scatter.count)),
             Self::Tiles(ref tiles) => Box::new(tiles.cells().map(|(row, column, mark)| {
                 let cell = [column, tiles.rows.len() - 1 - row, 0].map(|along| along as u32);
-                let offset = (tiles.step * Vec2::new(cell[0] as f32, cell[1] as f32)).extend(0.0);
+                let offset = (tiles.step * Vec2::new(cell[0] as f32, cell[1] as f32)).extend(0.0).into();
                 Seat { cell, offset, yaw: None, mark: Some(mark) }
             })),
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde::Deserialize;
 
 use super::forms::{Number, spelled};
@@ -180,21 +180,43 @@ pub enum Tonemap {
 
 /// A view of the scene. What is left out is chosen so as to frame it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, remote = "Self")]
 #[non_exhaustive]
 pub struct Camera {
     /// Where it stands.
-    #[serde(deserialize_with = "spelled")]
+    #[serde(skip)]
     pub position: Option<Vec3>,
+    #[serde(rename = "position", deserialize_with = "spelled")]
+    pub(crate) written_position: Option<DVec3>,
     /// The point at the middle of the picture.
-    #[serde(deserialize_with = "spelled")]
+    #[serde(skip)]
     pub look_at: Option<Vec3>,
+    #[serde(rename = "look_at", deserialize_with = "spelled")]
+    pub(crate) written_look_at: Option<DVec3>,
     /// The vertical field of view, in degrees. 45 by default.
     pub fov: Option<f32>,
     /// In place of `fov`: no perspective, and this many metres from the picture's bottom to its top.
     pub ortho: Option<f32>,
     /// What dragging does.
     pub control: Control,
+}
+
+impl<'de> Deserialize<'de> for Camera {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let camera = Self::deserialize(deserializer)?;
+        let [position, look_at] = [camera.written_position, camera.written_look_at].map(|point| Some(point?.as_vec3()));
+        Ok(Self { position, look_at, ..camera })
+    }
+}
+
+impl Camera {
+    pub(crate) fn precise_position(&self) -> Option<DVec3> {
+        Some(crate::origin::precise(self.position?, self.written_position.unwrap_or_default()))
+    }
+
+    pub(crate) fn precise_look_at(&self) -> Option<DVec3> {
+        Some(crate::origin::precise(self.look_at?, self.written_look_at.unwrap_or_default()))
+    }
 }
 
 /// What dragging does.

@@ -1,6 +1,6 @@
 //! The part of an entity that differs from copy to copy, and from moment to moment.
 
-use glam::{Affine3A, Mat2, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Mat2, Quat, Vec3};
 
 use super::expr::Expr;
 use super::schema::component;
@@ -9,7 +9,7 @@ use crate::syntax::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stance {
-    pub position: Vec3,
+    pub position: DVec3,
     pub orientation: Orientation,
     pub scale: Vec3,
     pub color: Option<Color>,
@@ -19,7 +19,7 @@ pub struct Stance {
 impl Default for Stance {
     fn default() -> Self {
         let orientation = Orientation::Angles(Vec3::ZERO);
-        Self { position: Vec3::ZERO, orientation, scale: Vec3::ONE, color: None, visible: true }
+        Self { position: DVec3::ZERO, orientation, scale: Vec3::ONE, color: None, visible: true }
     }
 }
 
@@ -79,7 +79,7 @@ impl Stance {
 
     pub fn set(&mut self, slot: Slot, number: f64) {
         match (slot, &mut self.orientation) {
-            (Slot::Position(part), _) => self.position[part] = number as f32,
+            (Slot::Position(part), _) => self.position[part] = number,
             // Whole turns are dropped in double precision, so `"90 * t"` is as smooth after a day as at first.
             (Slot::Orientation(part), Orientation::Angles(angles)) => angles[part] = (number % 360.0) as f32,
             (Slot::Orientation(part), Orientation::Axis { axis, .. }) => axis[part] = number as f32,
@@ -104,7 +104,11 @@ impl Stance {
     }
 
     pub fn matrix(&self, spin: Option<Spin>, time: f64) -> Affine3A {
-        Affine3A::from_scale_rotation_translation(self.scale, self.rotation(spin, time), self.position)
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation(spin, time), self.position.as_vec3())
+    }
+
+    pub fn precise_matrix(&self, spin: Option<Spin>, time: f64) -> DAffine3 {
+        DAffine3 { matrix3: self.matrix(spin, time).matrix3.as_dmat3(), translation: self.position }
     }
 
     /// Turns it about its parent's Z, by degrees.
@@ -132,7 +136,7 @@ pub enum Adjustment {
 impl Adjustment {
     pub fn apply(self, stance: &mut Stance) {
         match self {
-            Self::Shift(by) => stance.position += by,
+            Self::Shift(by) => stance.position += by.as_dvec3(),
             Self::Yaw(by) => stance.add_yaw(by),
             Self::Tilt(by) => stance.orientation = (stance.orientation.rotation() * by).into(),
             Self::Scale(by) => stance.scale *= by,
@@ -164,7 +168,7 @@ impl Motion {
                 .for_each(|number| now.set(*slot, number));
         }
         let moved = now.position - self.written.position;
-        now.position = start.position + (self.axes * moved.truncate()).extend(moved.z);
+        now.position = start.position + (self.axes.as_dmat2() * moved.truncate()).extend(moved.z);
         if fields.contains(Fields::ORIENTATION) && start.orientation != self.written.orientation {
             let turn = start.orientation.rotation() * self.written.orientation.rotation().inverse();
             now.orientation = (turn * now.orientation.rotation()).into();

@@ -61,8 +61,14 @@ impl Style {
 
     /// With no more digits than it needs.
     pub fn number(self, number: f64) -> String {
-        let short = ((number * 1e6).round() / 1e6 + 0.0) as f32;
-        if self.has_points && short.fract() == 0.0 { format!("{short:.1}") } else { short.to_string() }
+        let rounded = (number * 1e6).round() / 1e6 + 0.0;
+        // Single precision drops the noise of a drag, but would drop the metres of a map coordinate too.
+        let short = if rounded.abs() < 1e3 {
+            (rounded as f32).to_string()
+        } else {
+            ((rounded * 1e4).round() / 1e4).to_string()
+        };
+        if self.has_points && !short.contains('.') { short + ".0" } else { short }
     }
 
     pub fn tuple(self, numbers: impl IntoIterator<Item = f64>) -> String {

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3};
 use slotmap::SecondaryMap;
 
 pub use contacts::Contact;
@@ -51,6 +51,7 @@ pub struct Put {
 #[derive(Default)]
 pub struct Update {
     pub settings: Option<Arc<Settings>>,
+    pub origin: Option<DVec3>,
     pub environment: Option<Option<Arc<Environment>>>,
     /// Looks that are new or have changed, and without a value, those that have gone.
     pub looks: Vec<(LookId, Option<Arc<Look>>)>,
@@ -62,7 +63,8 @@ pub struct Update {
 
 impl Update {
     pub fn is_empty(&self) -> bool {
-        let nothing_set = self.settings.is_none() && self.environment.is_none() && self.order.is_none();
+        let nothing_set =
+            self.settings.is_none() && self.environment.is_none() && self.order.is_none() && self.origin.is_none();
         nothing_set && self.looks.is_empty() && self.puts.is_empty() && self.removed.is_empty()
     }
 }
@@ -106,7 +108,12 @@ impl World {
         self.environment = update.environment.unwrap_or_else(|| self.environment.clone());
         self.file_order = update.order.unwrap_or_else(|| std::mem::take(&mut self.file_order));
         let mut replaced = SecondaryMap::new();
+        self.rows.set_origin(update.origin.unwrap_or(self.origin()));
         for (id, look) in update.looks {
+            match look.as_ref().map(|look| look.shape.offset).filter(|&offset| offset != DVec3::ZERO) {
+                Some(offset) => self.rows.offsets.insert(id, offset),
+                None => self.rows.offsets.remove(&id),
+            };
             match look.clone().filter(|look| look.shape.motion.is_some()) {
                 Some(moving) => self.moving_looks.insert(id, moving),
                 None => self.moving_looks.remove(id),
@@ -211,6 +218,17 @@ impl World {
         self.rows.children(id)
     }
 
+    /// Where the matrices, bounds, contacts and views of this world are measured from.
+    pub fn origin(&self) -> DVec3 {
+        self.rows.origin()
+    }
+
+    /// From its own frame to the scene's own coordinates, whatever the origin is.
+    pub fn precise_matrix(&self, id: EntityId) -> Option<DAffine3> {
+        self.rows.precise_matrix(id, self.time)
+    }
+
+    /// The matrix that its model is drawn with.
     pub fn matrix(&self, id: EntityId) -> Option<&Affine3A> {
         self.rows.state(id).map(|state| &state.matrix)
     }
@@ -252,7 +270,7 @@ impl World {
 
     /// A camera's view for a picture of this size.
     pub fn view(&self, camera: &Camera, size: [u32; 2]) -> View {
-        View::of(camera, size, || self.extent().bounds)
+        View::of(camera, self.origin(), size, || self.extent().bounds)
     }
 
     /// The child of `parent`, or the entity at the top, that has this name.
@@ -274,17 +292,17 @@ impl World {
     }
 
     /// Its position and orientation in its parent's frame, without its spin. A body's are its present ones.
-    pub fn pose(&self, id: EntityId) -> Option<(Vec3, Orientation)> {
+    pub fn pose(&self, id: EntityId) -> Option<(DVec3, Orientation)> {
         let entity = self.entity(id)?;
         if entity.makeup.body.is_none() {
             let Stance { position, orientation, .. } = entity.stance_at(self.time);
             return Some((position, orientation));
         }
-        let above =
-            self.parent(id).and_then(|parent| self.matrix(parent)).map_or(Affine3A::IDENTITY, Affine3A::inverse);
-        let local = above * *self.matrix(id)? * Affine3A::from_scale(entity.stance.scale.signum());
-        let (pose, _) = colliders::split(&local);
-        Some((pose.translation, Quat::normalize(pose.rotation).into()))
+        let above = self.parent(id).and_then(|parent| self.precise_matrix(parent)).unwrap_or_default();
+        let local = above.inverse() * self.precise_matrix(id)?;
+        let unmirrored =
+            Affine3A::from_mat3(local.matrix3.as_mat3()) * Affine3A::from_scale(entity.stance.scale.signum());
+        Some((local.translation, Quat::normalize(colliders::split(&unmirrored).0.rotation).into()))
     }
 
     /// Moves an entity without the work that a change to anything else takes. A body starts afresh there.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Affine3A;
+use glam::{Affine3A, DAffine3, DVec3};
 use slotmap::SecondaryMap;
 
 use super::{LookId, Put};
-use crate::scene::Adjustment;
+use crate::origin;
 use crate::scene::graph::Figure;
+use crate::scene::{Adjustment, Stance};
 
 pub type Previews = foldhash::HashMap<EntityId, Adjustment>;
 
@@ -38,6 +39,7 @@ struct Link {
 
 #[derive(Default)]
 pub struct State {
+    /// From its frame, moved by its model's offset, to the world's, moved to the world's origin.
     pub matrix: Affine3A,
     pub look: Option<LookId>,
     pub shown: bool,
@@ -51,6 +53,9 @@ pub struct State {
 
 #[derive(Default)]
 pub struct Rows {
+    origin: DVec3,
+    /// Those of [`crate::assets::Shape::offset`] that are not zero.
+    pub offsets: foldhash::HashMap<LookId, DVec3>,
     entities: SecondaryMap<EntityId, Figure>,
     links: SecondaryMap<EntityId, Link>,
     states: SecondaryMap<EntityId, State>,
@@ -68,13 +73,19 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
     _ = if belongs { set.insert(id) } else { set.remove(&id) };
 }
 
-/// Its matrix in its parent's frame, and whether it is itself visible.
-fn local(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Affine3A, bool) {
+/// Its stance in its parent's frame, and for how long it has spun.
+fn posed(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Stance, f64) {
     let now = entity.stance_at(time);
     // A body's place and spin are only those that it starts with.
     let (mut stance, time) = if entity.makeup.body.is_some() { (entity.stance, 0.0) } else { (now, time) };
     preview.into_iter().for_each(|adjustment| adjustment.apply(&mut stance));
-    (stance.matrix(entity.makeup.spin, time), now.visible)
+    (Stance { visible: now.visible, ..stance }, time)
+}
+
+/// Its matrix in its parent's frame, and whether it is itself visible.
+fn local(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Affine3A, bool) {
+    let (stance, time) = posed(entity, time, preview);
+    (stance.matrix(entity.makeup.spin, time), stance.visible)
 }
 
 fn is_timed(entity: &Figure) -> bool {
@@ -111,9 +122,50 @@ impl Rows {
         std::iter::successors(Some(id), |&id| self.parent(id))
     }
 
-    /// Where the text alone puts an entity at some time, as if there were no physics.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    pub fn set_origin(&mut self, origin: DVec3) {
+        if std::mem::replace(&mut self.origin, origin) != origin {
+            self.ids().collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
+        }
+    }
+
+    pub fn offset(&self, id: EntityId) -> DVec3 {
+        self.states[id].look.and_then(|look| self.offsets.get(&look)).copied().unwrap_or_default()
+    }
+
+    /// Whether its matrix takes more than its parent's times its own, in single precision.
+    fn needs_precision(&self, id: EntityId) -> bool {
+        self.origin != DVec3::ZERO || !self.offsets.is_empty() || origin::is_far(self.entities[id].stance.position)
+    }
+
+    /// From its own frame to the world's, as if there were no physics.
+    fn precise_matrix_at(&self, id: EntityId, time: f64, previews: Option<&Previews>) -> DAffine3 {
+        self.upward(id).fold(DAffine3::IDENTITY, |below, id| {
+            let (stance, time) = posed(&self.entities[id], time, previews.and_then(|previews| previews.get(&id)));
+            stance.precise_matrix(self.entities[id].makeup.spin, time) * below
+        })
+    }
+
+    fn is_under_physics(&self, id: EntityId) -> bool {
+        self.upward(id).any(|above| self.states[above].held && !self.previews.contains_key(&above))
+    }
+
+    /// From its own frame to the world's, with no origin or offset taken off.
+    pub fn precise_matrix(&self, id: EntityId, time: f64) -> Option<DAffine3> {
+        let matrix = self.states.get(id)?.matrix;
+        if self.needs_precision(id) && !self.is_under_physics(id) {
+            return Some(self.precise_matrix_at(id, time, Some(&self.previews)));
+        }
+        let rebased = DAffine3 { matrix3: matrix.matrix3.as_dmat3(), translation: matrix.translation.as_dvec3() };
+        Some(DAffine3 { translation: rebased.transform_point3(-self.offset(id)) + self.origin, ..rebased })
+    }
+
+    /// Its [`State::matrix`] at some time by the text alone, as if there were no physics.
     pub fn matrix_at(&self, id: EntityId, time: f64) -> Affine3A {
-        self.upward(id).fold(Affine3A::IDENTITY, |below, id| local(&self.entities[id], time, None).0 * below)
+        origin::rebased(&self.precise_matrix_at(id, time, None), self.offset(id), self.origin)
     }
 
     /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
@@ -122,7 +174,11 @@ impl Rows {
         for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
             open.push((root.0, Affine3A::IDENTITY, None));
             while let Some((id, above, passed)) = open.pop() {
-                let matrix = above * local(&self.entities[id], 0.0, None).0;
+                let matrix = if self.needs_precision(id) {
+                    self.matrix_at(id, 0.0)
+                } else {
+                    above * local(&self.entities[id], 0.0, None).0
+                };
                 let passed = Some(visit(&self.entities[id], &self.states[id], &matrix, passed));
                 open.extend(self.links[id].children.iter().map(|&child| (child, matrix, passed)));
             }
@@ -257,8 +313,12 @@ impl Rows {
                 let above = link.parent.map(|parent| &self.states[parent]);
                 let preview = self.previews.get(&id);
                 let (own, visible) = local(entity, time, preview);
-                let (matrix, shown) =
+                let (mut matrix, shown) =
                     above.map_or((own, visible), |above| (above.matrix * own, above.shown && visible));
+                if self.needs_precision(id) && !link.parent.is_some_and(|parent| self.is_under_physics(parent)) {
+                    let precise = self.precise_matrix_at(id, time, Some(&self.previews));
+                    matrix = origin::rebased(&precise, self.offset(id), self.origin);
+                }
                 let state = &mut self.states[id];
                 (state.shown, state.stale) = (shown, false);
                 if !state.held || preview.is_some() {

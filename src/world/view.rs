@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use glam::{Mat3, Vec2, Vec3};
+use glam::{DVec3, Mat3, Vec2, Vec3};
 
 use crate::bounds::Bounds;
 use crate::scene::Camera;
@@ -36,14 +36,16 @@ pub struct View {
 
 impl View {
     /// Fills in what the camera leaves out so as to frame `scene`, which is asked for only then.
-    pub fn of(camera: &Camera, size: [u32; 2], scene: impl Fn() -> Bounds) -> Self {
+    pub fn of(camera: &Camera, origin: DVec3, size: [u32; 2], scene: impl Fn() -> Bounds) -> Self {
         let aspect = size[0].max(1) as f32 / size[1].max(1) as f32;
         let scene = || scene().nonempty().unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(0.5)));
         let slope = (camera.fov.unwrap_or(45.0).to_radians() / 2.0).tan();
         let lens = camera.ortho.map_or(Lens::Perspective(slope), |height| Lens::Ortho(height / 2.0));
-        let target = camera.look_at.unwrap_or_else(|| scene().center());
+        let [position, look_at] =
+            [camera.precise_position(), camera.precise_look_at()].map(|point| Some((point? - origin).as_vec3()));
+        let target = look_at.unwrap_or_else(|| scene().center());
         let mut view = Self { position: target, yaw: DEFAULT_YAW, pitch: DEFAULT_PITCH, distance: 1.0, lens };
-        match camera.position {
+        match position {
             Some(position) => {
                 let toward = if position == target { Vec3::X } else { target - position };
                 let level = toward.truncate();

@@ -64,7 +64,7 @@ fn select_nudge_drag_duplicate_delete_and_undo() {
     let line = r#"        (name: "red2", model: "cube", material: "flat", color: "red", position: (0.25, 0.73, 0.1), scale: 0.8),"#;
     let duplicated = dragged.replace("// Left\n", &format!("// Left\n{line}\n"));
     session.after("key ctrl+d", &duplicated);
-    session.window.wait_for((276, 100), OUTLINE);
+    session.window.wait_for((266, 100), OUTLINE);
     let without_blue =
         dragged.lines().filter(|line| !line.contains("blue")).map(|line| format!("{line}\n")).collect::<String>();
     session.after("keydown shift mousemove 320 170 click 1 keyup shift key Delete", &without_blue);

@@ -17,6 +17,7 @@ mod library;
 mod lighting;
 mod limits;
 mod lsp;
+mod map_coordinates;
 mod messages;
 mod mtl;
 mod obj;

@@ -107,7 +107,7 @@ fn errors_have_their_true_line() {
         ("v 1,5,2,3\n", "m.obj:1: error: these commas could be decimal points or separators"),
         ("v 1,5 2\n", "m.obj:1: error: these commas could be decimal points or separators"),
         ("v 0 0 0\ncstype bspline\nsurf 0 1 0 1 1", "m.obj:3: error: this model has only free-form"),
-        ("v 5e6 0 0\nv 5000001 1 0\nv 5e6 1 1\nf 1 2 3", "warning: `m.obj` lies 5000000 m from its origin"),
+        ("v 0 0 0\nv 5e6 0 0\nv 5000001 1 0\nv 5e6 1 1\nf 2 3 4", "warning: `m.obj` lies 5000000 m from its origin"),
         ("v\0 \x000\0 \x000\0 \x000\0\n\0", "UTF-16 text without a byte-order mark"),
         ("v 0 0\n", "m.obj:1: error: a position needs three numbers"),
         ("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 9\n", "m.obj:4: error: there is no vertex 9"),

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::common::*;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "bounds",
     "diagnostic",
     "memory",
+    "origin",
     "files",
     "syntax",
     "scene",

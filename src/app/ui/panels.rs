@@ -1,7 +1,6 @@
 //! The panels at the side of the window.
 
 use egui::{CollapsingHeader, Context, RichText, Ui, vec2};
-use glam::Vec3;
 
 use super::registry::Registry;
 use super::tree::Tree;
@@ -76,7 +75,7 @@ fn selected(ui: &mut Ui, viewer: &mut Viewer, commands: &mut Vec<Command>) {
     };
     let whole = scene.world.with_descendants(vec![id]).into_iter().take(2000).filter_map(|id| scene.world.bounds(id));
     let size = whole.collect::<crate::Bounds>().nonempty().map(|bounds| rounded(bounds.size()).join(" × ") + " m");
-    let at = scene.matrix(id).map(|matrix| format!("({})", rounded(Vec3::from(matrix.translation)).join(", ")));
+    let at = scene.world.precise_matrix(id).map(|matrix| format!("({})", rounded(matrix.translation).join(", ")));
     let file = format!("{}:{}", crate::files::shown(&place.file), place.line);
     egui::Grid::new("facts").min_col_width(36.0).max_col_width(WIDTH - 70.0).num_columns(2).show(ui, |ui| {
         for (name, value) in [("path", scene.path(id)), ("line", Some(file)), ("size", size), ("at", at)] {

@@ -79,7 +79,7 @@ impl Viewer {
                 // Some systems do not say where the pointer is while it carries a file.
                 let on_ground = || sight.meets(at, view.target().with_z(0.0), Vec3::Z).unwrap_or(view.target());
                 let point = pick(&self.scene.world, sight, at).map_or_else(on_ground, |picked| picked.point);
-                self.editor.requests.push(Request::Add(path, point));
+                self.editor.requests.push(Request::Add(path, point.as_dvec3() + self.scene.world.origin()));
             }
             Gesture::Do(command) => self.obey(command, sight),
         }
@@ -150,7 +150,11 @@ impl Viewer {
             }
             Command::Undo => self.editor.requests.push(Request::Undo),
             Command::Redo => self.editor.requests.push(Request::Redo),
-            Command::SaveView => self.editor.requests.push(Request::SaveView(self.camera_name.clone(), sight.view)),
+            Command::SaveView => self.editor.requests.push(Request::SaveView(
+                self.camera_name.clone(),
+                sight.view,
+                self.scene.world.origin(),
+            )),
             Command::Use(_) | Command::Fullscreen | Command::Quit | Command::Screenshot => {}
         }
     }

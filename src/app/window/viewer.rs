@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use glam::{Affine3A, DVec3};
+
 use super::EachFrame;
 use crate::app::clock::Clock;
 use crate::app::commands;
@@ -22,6 +24,8 @@ struct Aim {
     framed: Option<Bounds>,
     /// How far it was from what it looks at, before the user took it anywhere.
     distance: f32,
+    /// The world's, which `framed` and `moved` are measured from.
+    origin: DVec3,
     /// Where the user has taken it.
     moved: Option<View>,
 }
@@ -104,7 +108,8 @@ impl Viewer {
             // What is done in the window must not make its view jump.
             self.edits_underway == 0 && !now.is_empty() && growth.max(1.0 / growth) > 1.5
         };
-        self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || aim.framed.is_some_and(lost_sight)));
+        let is_lost = |aim: &Aim| aim.origin != self.scene.world.origin() || aim.framed.is_some_and(lost_sight);
+        self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || is_lost(aim)));
         if !std::mem::replace(&mut self.has_begun, true) {
             self.clock.set(self.scene.time());
         }
@@ -148,13 +153,25 @@ impl Viewer {
     pub fn view(&mut self, size: [u32; 2]) -> View {
         let written = self.camera().unwrap_or_else(|_| self.scene.settings().camera);
         self.aim.take_if(|aim| aim.written != written);
+        let origin = self.scene.world.origin();
         let aim = self.aim.get_or_insert_with(|| {
             let frames = written.position.is_none() || written.look_at.is_none();
-            Aim { written, framed: frames.then(|| self.scene.world.extent().bounds), distance: 0.0, moved: None }
+            Aim {
+                written,
+                framed: frames.then(|| self.scene.world.extent().bounds),
+                distance: 0.0,
+                origin,
+                moved: None,
+            }
         });
+        if aim.origin != origin {
+            let shift = (std::mem::replace(&mut aim.origin, origin) - origin).as_vec3();
+            aim.moved.iter_mut().for_each(|view| view.position += shift);
+            aim.framed = aim.framed.map(|framed| framed.transformed(&Affine3A::from_translation(shift)));
+        }
         let now = self.scene.settings().camera_at(self.camera_name.as_deref(), self.scene.time()).unwrap_or(written);
         aim.moved.unwrap_or_else(|| {
-            let view = View::of(&now, size, || aim.framed.unwrap_or(Bounds::EMPTY));
+            let view = View::of(&now, origin, size, || aim.framed.unwrap_or(Bounds::EMPTY));
             aim.distance = view.distance;
             view
         })

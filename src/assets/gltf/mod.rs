@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use foldhash::HashMap;
-use glam::{Affine3A, DMat4};
+use glam::{DAffine3, DMat4, DVec3};
 use gltf::Document;
 use rayon::prelude::*;
 
@@ -24,6 +24,7 @@ use super::surface::{Mention, Mentioned};
 use super::{Geometry, Surface};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files;
+use crate::origin;
 use accessor::Data;
 use drawn::Drawn;
 
@@ -124,7 +125,7 @@ impl Parsed {
 
         let mut materials: Vec<gltf::Material> = Vec::new();
         let mut parts: HashMap<Option<usize>, usize> = HashMap::default();
-        let mut pieces = Vec::new();
+        let (mut pieces, mut file_origin) = (Vec::new(), None);
         for node in &nodes {
             for file_from_instance in self.instances(node, &data)? {
                 for (source, primitive) in &meshes[&mesh_key(node)] {
@@ -134,7 +135,8 @@ impl Parsed {
                     });
                     // A skin places its vertices itself.
                     let matrix = if mesh::is_skinned(node, source) { DMat4::IDENTITY } else { file_from_instance };
-                    let file_from_piece = Affine3A::from_mat4(matrix.as_mat4());
+                    let to = *file_origin.get_or_insert_with(|| origin::near(matrix.w_axis.truncate()));
+                    let file_from_piece = origin::rebased(&DAffine3::from_mat4(matrix), DVec3::ZERO, to);
                     pieces.push(Piece { primitive: primitive.clone(), part, file_from_piece });
                 }
             }
@@ -149,6 +151,7 @@ impl Parsed {
         }
         let has_targets = meshes.values().flatten().any(|(source, _)| source.morph_targets().len() > 0);
         geometry.is_rigged = has_targets || nodes.iter().any(|node| node.skin().is_some());
+        geometry.origin = file_origin.unwrap_or_default();
         geometry.has_clips = self.has_animations;
         let mut reader = material::Reader::new(self, &data);
         let surfaces = materials.iter().map(|material| reader.surface(material)).collect();

@@ -43,7 +43,8 @@ pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, Mentions),
         return Err(Diagnostic::error("it holds no vertices").help("models are read from OBJ, glTF and GLB files"));
     }
     let name = |part: &Option<Mention>| part.as_ref().map_or("default", |mention| &mention.text).into();
-    let geometry = Geometry::of_drafts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
+    let mut geometry = Geometry::of_drafts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
+    geometry.origin = notes.origin;
     Ok((geometry, Mentions { parts: notes.parts, libraries: notes.libraries }))
 }
 

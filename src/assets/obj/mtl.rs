@@ -72,7 +72,7 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
 impl Written {
     /// Takes in one statement, or gives `None` if its value is unreadable.
     fn take(&mut self, keyword: &str, rest: &str, statement: &Statement) -> Option<()> {
-        let scalar = || words(rest).filter_map(number).find(|value| value.is_finite()).map(Some);
+        let scalar = || words(rest).filter_map(number::<f32>).find(|value| value.is_finite()).map(Some);
         let slot = match keyword {
             "kd" => return color(rest).map(|color| self.diffuse = color.map(from_bytes)),
             "ks" => return color(rest).map(|color| self.specular = color),
@@ -150,7 +150,7 @@ fn from_bytes(color: Vec3) -> Vec3 {
 fn color(text: &str) -> Option<Option<Vec3>> {
     let form = words(text).next()?.to_ascii_lowercase();
     let parts = words(text).skip(usize::from(form == "xyz")).take(3);
-    let parts: Option<Vec<f32>> = parts.map(|word| number(word).filter(|part| part.is_finite())).collect();
+    let parts: Option<Vec<f32>> = parts.map(|word| number::<f32>(word).filter(|part| part.is_finite())).collect();
     let color = match parts.as_deref() {
         _ if form == "spectral" => return Some(None),
         Some(&[grey]) => Vec3::splat(grey),
@@ -172,8 +172,8 @@ fn image(slot: Slot, text: &str, statement: &Statement) -> Option<(Map<Mentioned
     let mut words = text.split_ascii_whitespace().peekable();
     while let Some(word) = words.next() {
         let mut numbers = |most: usize| -> Vec<f32> {
-            let numeric = std::iter::from_fn(|| words.next_if(|word| number(word).is_some_and(f32::is_finite)));
-            numeric.take(most).filter_map(number).collect()
+            let numeric = std::iter::from_fn(|| words.next_if(|word| number::<f32>(word).is_some_and(f32::is_finite)));
+            numeric.take(most).filter_map(number::<f32>).collect()
         };
         let pair = |numbers: Vec<f32>, rest: f32| Vec2::from([0, 1].map(|at| numbers.get(at).copied().unwrap_or(rest)));
         match word.to_ascii_lowercase().as_str() {

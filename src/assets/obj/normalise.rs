@@ -6,12 +6,14 @@
 use std::io::Write;
 
 use foldhash::HashMap;
+use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::statements::{Statement, name, number, number_words, statements, words};
 use crate::assets::surface::Mention;
 use crate::assets::{Progress, Topology};
 use crate::diagnostic::Diagnostic;
+use crate::origin;
 
 /// `tobj` holds about 100 bytes for each face of a run until the run ends.
 const FACES_IN_A_RUN: usize = 1 << 15;
@@ -35,6 +37,8 @@ pub struct Notes {
     /// The material of each part; none for faces before any `usemtl`.
     pub parts: Vec<Option<Mention>>,
     pub libraries: Vec<Mention>,
+    /// What is taken off each position, since `tobj` reads single precision.
+    pub origin: DVec3,
 }
 
 pub enum Stop {
@@ -125,7 +129,17 @@ impl<W: Write> Normaliser<'_, W> {
         for statement in statements(text).filter(|statement| statement.text.starts_with('v')) {
             let (keyword, rest) = statement.split();
             let Some(kind) = attribute(keyword) else { continue };
-            let numbers = numbers(&statement, rest, kind == 0).map_err(Stop::Bad)?;
+            let mut numbers = numbers(&statement, rest, kind == 0).map_err(Stop::Bad)?;
+            if kind == 0 && (self.totals[0] == 0 || self.notes.origin != DVec3::ZERO) {
+                let mut parts = number_words(rest).filter_map(number::<f64>);
+                let point = DVec3::from([(); 3].map(|()| parts.next().unwrap_or_default()));
+                if self.totals[0] == 0 {
+                    self.notes.origin = origin::near(point);
+                }
+                for (number, part) in numbers.iter_mut().zip((point - self.notes.origin).to_array()) {
+                    *number = ("", part as f32);
+                }
+            }
             self.totals[kind] += 1;
             self.out.extend(keyword.as_bytes());
             let usable = kind != 2 || numbers.iter().all(|(_, value)| value.is_finite());

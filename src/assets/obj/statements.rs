@@ -72,12 +72,12 @@ pub fn name(text: &str) -> &str {
 }
 
 /// A number as any exporter writes it. `nan` and Microsoft's `-1.#IND00` give NaN.
-pub fn number(word: &str) -> Option<f32> {
+pub fn number<T: std::str::FromStr + From<f32>>(word: &str) -> Option<T> {
     word.parse().ok().or_else(|| {
         let word = word.trim_end_matches([',', ';']);
         let lower = word.to_ascii_lowercase();
         if lower.contains("nan") || lower.contains(".#") {
-            return Some(f32::NAN);
+            return Some(f32::NAN.into());
         }
         // A single comma between digits can only be a decimal one.
         word.replacen(',', ".", 1).parse().ok()

@@ -111,7 +111,9 @@ pub fn load<'a>(
                 hints::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
             let as_made = Shape::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
             let posture = hints::lying_down(text, &as_made).filter(|_| model.up.is_none());
-            faults.extend(hints::far_from_origin(text, &as_made).map(|hint| Fault::new(hint, blame, Effect::Shows)));
+            faults.extend(
+                hints::far_from_origin(text, &geometry.bounds).map(|hint| Fault::new(hint, blame, Effect::Shows)),
+            );
             faults.extend(posture.map(|hint| Fault::new(hint, blame, Effect::UnlessTilted)));
             faults.extend(unit.map(|hint| Fault::new(hint, blame, Effect::UnlessScaled)));
         }

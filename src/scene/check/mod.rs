@@ -132,13 +132,17 @@ fn each<'a, T>(checker: &mut Checker<'a>, items: &'a [T], check: impl Fn(&'a T, 
     }
 }
 
+fn check_size(number: f32, checker: &mut Checker) {
+    if number.is_nan() {
+        checker.fail("this is not a number", None);
+    } else if number.abs() > LARGEST {
+        checker.fail("this number is too large", Some(format!("the limit is {LARGEST:e}")));
+    }
+}
+
 impl Check for f32 {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
-        if self.is_nan() {
-            checker.fail("this is not a number", None);
-        } else if self.abs() > LARGEST {
-            checker.fail("this number is too large", Some(format!("the limit is {LARGEST:e}")));
-        }
+        check_size(*self, checker);
     }
 }
 
@@ -146,6 +150,14 @@ impl Check for Vec3 {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         if !self.abs().cmple(Vec3::splat(LARGEST)).all() {
             each(checker, self.as_ref(), f32::check);
+        }
+    }
+}
+
+impl Check for glam::DVec3 {
+    fn check<'a>(&'a self, checker: &mut Checker<'a>) {
+        if !self.as_vec3().abs().cmple(Vec3::splat(LARGEST)).all() {
+            each(checker, self.as_ref(), |number, checker| check_size(*number as f32, checker));
         }
     }
 }
@@ -167,7 +179,7 @@ fn meant_color([red, green, blue, alpha]: [f32; 4]) -> Option<String> {
     if rgb.min_element() < 0.0 || peak <= 1.0 || !rgb.is_finite() {
         return None;
     }
-    if peak < DARKEST_BYTE || peak > 255.0 || rgb.round() != rgb {
+    if !(DARKEST_BYTE..=255.0).contains(&peak) || rgb.round() != rgb {
         return Some(format!(
             "the brightest colour of this hue is `({})`",
             crate::diagnostic::rounded(rgb / peak).join(", ")

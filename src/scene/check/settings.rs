@@ -90,7 +90,8 @@ impl Check for Camera {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         checker.field("position", &self.position);
         checker.field("look_at", &self.look_at);
-        let apart = self.position.zip(self.look_at).is_none_or(|(a, b)| a.distance_squared(b) > 1e-20);
+        let apart =
+            self.precise_position().zip(self.precise_look_at()).is_none_or(|(a, b)| a.distance_squared(b) > 1e-20);
         checker.require("look_at", apart, "the camera cannot look at its own position");
         self.fov.iter().for_each(|&fov| checker.between("fov", fov, 0.01..=179.0));
         checker.positive("ortho", self.ortho.as_ref());

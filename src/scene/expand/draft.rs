@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::scope::{Context, Failure, INDICES, Scope, misplaced_time, uses_time};
@@ -199,7 +199,7 @@ impl<'p> Expander<'p> {
         });
         let computed = computed.transpose().map_err(|failure| self.fail(&template.makeup, failure));
         // A repeat with a mistake makes one copy, in which more mistakes may be found.
-        let single = Repeat::Line { count: 1, step: Vec3::ZERO };
+        let single = Repeat::Line { count: 1, step: glam::Vec3::ZERO };
         let repeat = match &computed {
             Ok(computed) => {
                 computed.as_ref().map(|alone| &alone.repeat).or(template.repeat.as_ref()).unwrap_or(&single)
@@ -211,7 +211,7 @@ impl<'p> Expander<'p> {
             return self.stop(template, vec!["repeat".into(), "count".into()], false);
         }
         let tiles = template.repeat.as_ref().and_then(Repeat::tiles);
-        let corner = if tiles.is_some() { self.take_position(&mut draft, &before) } else { Vec3::ZERO };
+        let corner = if tiles.is_some() { self.take_position(&mut draft, &before) } else { DVec3::ZERO };
         let (mut offsets, mut copies) = (Vec::new(), Vec::new());
         let waiting = match repeat {
             Repeat::Scatter(scatter) if scatter.avoid.is_empty() => {
@@ -225,7 +225,8 @@ impl<'p> Expander<'p> {
         };
         let names_copies = within.overrides.iter().any(|own| own.path.contains('['));
         for (index, mut seat) in (0..).zip(repeat.seats()) {
-            seat.offset += corner + offsets.get(index as usize).map_or(Vec3::ZERO, |offset| offset.extend(0.0));
+            seat.offset +=
+                corner + offsets.get(index as usize).map_or(DVec3::ZERO, |offset| offset.extend(0.0).as_dvec3());
             let [ix, iy, iz] = seat.cell;
             let context = Context {
                 seed: mix(draft.context.seed, index.into()),
@@ -255,9 +256,9 @@ impl<'p> Expander<'p> {
     }
 
     /// A map's own `position` is its corner, to which each tile's is added.
-    fn take_position(&mut self, draft: &mut Draft<'p>, before: &Draft<'p>) -> Vec3 {
+    fn take_position(&mut self, draft: &mut Draft<'p>, before: &Draft<'p>) -> DVec3 {
         draft.layers.iter_mut().for_each(|layer| layer.fields -= Fields::POSITION);
-        let Some(giver) = before.giver(Fields::POSITION) else { return Vec3::ZERO };
+        let Some(giver) = before.giver(Fields::POSITION) else { return DVec3::ZERO };
         let mut stance: Stance = giver.template.stance;
         for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == Fields::POSITION) {
             match before.scope_of(giver).bind(hole, draft.context) {

@@ -55,7 +55,7 @@ impl std::ops::Deref for Template {
 
 impl<'de> Deserialize<'de> for Template {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut entity = Entity::deserialize(deserializer)?;
+        let mut entity = <Entity as Deserialize>::deserialize(deserializer)?;
         let (children, with) = (std::mem::take(&mut entity.children), std::mem::take(&mut entity.with));
         let overrides = std::mem::take(&mut entity.r#override);
         let (prefab, scene, repeat) = (entity.prefab.take(), entity.scene.take(), entity.repeat.take());

@@ -4,10 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use glam::{Affine3A, Mat2, Mat3, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3};
 
 use crate::assets::{Builtin, Geometry, Hit, Shape};
 use crate::bounds::{Bounds, BoxTree};
+use crate::origin::{near, rebased};
 
 /// Finds tight bounds. A model that is measured at many angles is measured by its hull, which has few points.
 #[derive(Default)]
@@ -83,8 +84,12 @@ impl Piece<'_> {
     }
 }
 
-/// All is in the frame of `parent`.
+/// A node, its model, and its matrix.
+pub type Member<'a> = (u32, &'a Shape, DAffine3);
+
+/// All is in the frame of `parent`, measured from `origin`.
 pub struct Bulk<'a> {
+    pub origin: DVec3,
     pub parent: Option<u32>,
     pub pieces: Vec<Piece<'a>>,
     /// The highest of its pieces'.
@@ -96,8 +101,13 @@ pub struct Bulk<'a> {
 }
 
 impl<'a> Bulk<'a> {
-    pub fn new(parent: Option<u32>, own: Affine3A, pieces: Vec<Piece<'a>>) -> Self {
-        Self { parent, pieces, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
+    pub fn new(parent: Option<u32>, own: DAffine3, members: Vec<Member<'a>>) -> Self {
+        let origin =
+            near(members.first().map_or(own.translation, |(_, shape, matrix)| matrix.transform_point3(shape.offset)));
+        let piece =
+            |(node, shape, matrix): Member<'a>| Piece { node, shape, matrix: rebased(&matrix, shape.offset, origin) };
+        let (own, pieces) = (rebased(&own, DVec3::ZERO, origin), members.into_iter().map(piece).collect());
+        Self { origin, parent, pieces, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
     }
 
     /// Without any model, it is a point.

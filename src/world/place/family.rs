@@ -1,7 +1,7 @@
 //! Who is under whom among a scene's nodes, and what belongs to a target.
 
 use foldhash::HashSet;
-use glam::Affine3A;
+use glam::DAffine3;
 
 use crate::scene::graph::{Links, Node};
 
@@ -21,8 +21,8 @@ fn some(node: u32) -> Option<u32> {
     (node != NONE).then_some(node)
 }
 
-pub fn local(node: &Node) -> Affine3A {
-    node.stance.matrix(None, 0.0)
+pub fn local(node: &Node) -> DAffine3 {
+    node.stance.precise_matrix(None, 0.0)
 }
 
 impl<'a> Family<'a> {
@@ -79,10 +79,10 @@ impl<'a> Family<'a> {
     }
 
     /// From the frame of one node to that of another. `None` is the world's.
-    pub fn between(&self, nodes: &[Node], from: Option<u32>, to: Option<u32>) -> Affine3A {
-        let mut up = [Affine3A::IDENTITY; 2];
+    pub fn between(&self, nodes: &[Node], from: Option<u32>, to: Option<u32>) -> DAffine3 {
+        let mut up = [DAffine3::IDENTITY; 2];
         self.ways_up([from, to], |side, node| up[side] = local(&nodes[node as usize]) * up[side]);
-        if up[1] == Affine3A::IDENTITY { up[0] } else { up[1].inverse() * up[0] }
+        if up[1] == DAffine3::IDENTITY { up[0] } else { up[1].inverse() * up[0] }
     }
 
     /// A node's descendants that are part of it, each after its parent. Those that are hidden are

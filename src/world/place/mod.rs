@@ -4,26 +4,29 @@
 
 mod bulk;
 mod family;
+mod origin;
 mod overlap;
 mod stand;
 
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 use smallvec::SmallVec;
 
 use crate::assets::Look;
 use crate::bounds::{Bounds, BoxTree};
 use crate::diagnostic::Diagnostic;
+use crate::origin::{near, rebased};
 use crate::scene::expand::{Expansion, PendingScatter};
 use crate::scene::graph::{Links, Node};
 use crate::scene::order::{cycle_error, sorted};
 use crate::scene::{Locator, Relations};
 use crate::syntax::Step;
 pub use bulk::Ruler;
-use bulk::{Bulk, Measure, Piece, lift};
+use bulk::{Bulk, Measure, Member, lift};
 use family::{Family, local};
+pub use origin::choose_origin;
 pub use overlap::check_bodies;
 
 const MAX_ERRORS: usize = 100;
@@ -52,7 +55,9 @@ struct Solver<'a> {
     scatter_of: HashMap<u32, usize>,
     ruler: Ruler,
     bulks: HashMap<u32, Rc<Bulk<'a>>>,
-    unturned: HashMap<u32, Vec3>,
+    unturned: HashMap<u32, DVec3>,
+    /// Where the present task measures from, in its node's parent frame.
+    origin: DVec3,
     reported: HashSet<usize>,
     errors: Vec<Diagnostic>,
 }
@@ -84,6 +89,7 @@ pub fn solve<'a>(
         ruler,
         bulks,
         unturned,
+        origin: DVec3::ZERO,
         reported,
         errors,
     };
@@ -186,31 +192,30 @@ impl<'a> Solver<'a> {
     }
 
     /// The models of a node and its parts, given the node's own matrix.
-    fn pieces(&self, node: u32, matrix: Affine3A, pieces: &mut Vec<Piece<'a>>) {
-        let piece =
-            |node: u32, matrix: Affine3A| Some(Piece { node, shape: &(self.look)(node as usize)?.shape, matrix });
-        let mut matrices: HashMap<u32, Affine3A> = HashMap::default();
-        pieces.extend(piece(node, matrix));
+    fn members(&self, node: u32, matrix: DAffine3, members: &mut Vec<Member<'a>>) {
+        let member = |node: u32, matrix: DAffine3| Some((node, &(self.look)(node as usize)?.shape, matrix));
+        let mut matrices: HashMap<u32, DAffine3> = HashMap::default();
+        members.extend(member(node, matrix));
         for part in self.family.parts(self.nodes, node) {
             let above = self.family.parent(part).and_then(|parent| matrices.get(&parent)).unwrap_or(&matrix);
             let own = *above * local(&self.nodes[part as usize]);
             matrices.insert(part, own);
-            pieces.extend(piece(part, own));
+            members.extend(member(part, own));
         }
     }
 
-    /// A target, and the matrix that takes it to the parent frame of `node`.
-    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, Affine3A) {
+    /// A target, and the matrix that takes its parent frame to that of `node`.
+    fn precise_bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, DAffine3) {
         let bulk = self.bulks.get(&target).cloned().unwrap_or_else(|| {
-            let (mut pieces, mut members) = (Vec::new(), self.family.members(target));
+            let (mut models, mut members) = (Vec::new(), self.family.members(target));
             self.family
                 .members(target)
-                .for_each(|member| self.pieces(member, local(&self.nodes[member as usize]), &mut pieces));
+                .for_each(|member| self.members(member, local(&self.nodes[member as usize]), &mut models));
             let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
             let own = local(&self.nodes[first as usize]);
-            let own = if is_one { own } else { Affine3A::from_translation(own.translation.into()) };
-            let decal_layer = pieces.iter().map(|piece| self.nodes[piece.node as usize].decal_layer).max().unwrap_or(0);
-            let mut bulk = Bulk::new(self.family.parent(first), own, pieces);
+            let own = if is_one { own } else { DAffine3::from_translation(own.translation) };
+            let decal_layer = models.iter().map(|(node, ..)| self.nodes[*node as usize].decal_layer).max().unwrap_or(0);
+            let mut bulk = Bulk::new(self.family.parent(first), own, models);
             bulk.decal_layer = decal_layer;
             let bulk = Rc::new(bulk);
             self.bulks.insert(target, bulk.clone());
@@ -220,6 +225,21 @@ impl<'a> Solver<'a> {
         (bulk, matrix)
     }
 
+    /// The same, from the bulk's origin to the task's.
+    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, Affine3A) {
+        let (bulk, matrix) = self.precise_bulk(target, node);
+        let matrix = rebased(&matrix, bulk.origin, self.origin);
+        (bulk, matrix)
+    }
+
+    /// Begins a task by choosing an origin near what its node stands on or beside, or else near the node.
+    fn move_to(&mut self, node: u32) {
+        let [on, beside, _] = self.targets(node);
+        let anchor = beside.or(on).map(|target| self.precise_bulk(target, node));
+        let own = self.nodes[node as usize].stance.position;
+        self.origin = near(anchor.map_or(own, |(bulk, matrix)| matrix.transform_point3(bulk.origin)));
+    }
+
     fn measure(&mut self, target: u32, node: u32) -> Measure {
         let (bulk, matrix) = self.bulk(target, node);
         bulk.measure(&self.ruler, &matrix)
@@ -227,6 +247,7 @@ impl<'a> Solver<'a> {
 
     fn scatter(&mut self, index: usize) {
         let PendingScatter { scatter, copies } = &self.scatters[index];
+        self.move_to(copies[0]);
         let [on, beside, _] = self.targets(copies[0]);
         let anchor = beside.or(on).map(|target| self.measure(target, copies[0]));
         let mut plots = Vec::new();
@@ -261,7 +282,8 @@ impl<'a> Solver<'a> {
         };
         let tree = BoxTree::new(plots.iter().map(around));
         let is_free = |copy: usize, offset: Vec2| {
-            let written = self.nodes[copies[copy] as usize].stance.position.truncate() + offset;
+            let from = if anchor.is_some() { DVec3::ZERO } else { self.origin };
+            let written = (self.nodes[copies[copy] as usize].stance.position - from).as_vec3().truncate() + offset;
             let point = anchor.map_or(written, |anchor| anchor.center().truncate() + anchor.axes * written);
             !tree.along(point.extend(0.0), Vec3::Z).any(|plot| {
                 let (axes, center, half, is_round) = plots[plot];
@@ -270,8 +292,9 @@ impl<'a> Solver<'a> {
             })
         };
         match scatter.offsets(is_free) {
-            Ok(offsets) => (copies.iter().zip(offsets))
-                .for_each(|(&copy, offset)| self.nodes[copy as usize].figure.stance.position += offset.extend(0.0)),
+            Ok(offsets) => (copies.iter().zip(offsets)).for_each(|(&copy, offset)| {
+                self.nodes[copy as usize].figure.stance.position += offset.extend(0.0).as_dvec3()
+            }),
             Err(error) => self.fail(copies[0], &["repeat", "count"], error),
         }
     }

@@ -1,9 +1,12 @@
 //! Refusing bodies that start inside one another by the hundred. Each pair is a contact, so physics would not end.
 
+use glam::DVec3;
+
 use super::family::Family;
 use crate::assets::Look;
 use crate::bounds::{Bounds, BoxTree};
 use crate::diagnostic::Diagnostic;
+use crate::origin::rebased;
 use crate::scene::Locator;
 use crate::scene::graph::{Links, Node};
 
@@ -15,6 +18,7 @@ pub fn check_bodies<'a>(
     nodes: &[Node],
     links: &Links,
     look: &dyn Fn(usize) -> Option<&'a Look>,
+    origin: DVec3,
     locator: &Locator,
 ) -> Result<(), Diagnostic> {
     let bodies: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].makeup.body.is_some()).collect();
@@ -26,7 +30,11 @@ pub fn check_bodies<'a>(
     let inner_box = |&node: &usize| {
         let own = look(node).and_then(|look| look.shape.bounds().nonempty()).unwrap_or(Bounds::of([glam::Vec3::ZERO]));
         // Smaller, so that those that only touch do not count.
-        Bounds::around(own.center(), own.size() * 0.4).transformed(&family.between(nodes, Some(node as u32), None))
+        Bounds::around(own.center(), own.size() * 0.4).transformed(&rebased(
+            &family.between(nodes, Some(node as u32), None),
+            DVec3::ZERO,
+            origin,
+        ))
     };
     let boxes: Vec<Bounds> = bodies.iter().map(inner_box).collect();
     let tree = BoxTree::new(boxes.iter().copied());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat2, Quat, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Mat2, Quat, Vec2, Vec3};
 use smallvec::SmallVec;
 
 use super::Solver;
@@ -31,16 +31,17 @@ impl Footing<'_> {
 
 impl<'a> Solver<'a> {
     fn footing(&mut self, node: u32) -> Footing<'a> {
+        self.move_to(node);
         let [on, beside, _] = self.targets(node);
         let on = on
             .map(|target| self.bulk(target, node))
             .map(|(bulk, matrix)| (bulk.clone(), matrix, bulk.measure(&self.ruler, &matrix)));
-        let mut pieces = Vec::new();
-        self.pieces(node, Affine3A::IDENTITY, &mut pieces);
+        let mut members = Vec::new();
+        self.members(node, DAffine3::IDENTITY, &mut members);
         Footing {
             on,
             beside: beside.map(|target| self.measure(target, node)),
-            own: Bulk::new(None, Affine3A::IDENTITY, pieces),
+            own: Bulk::new(None, DAffine3::IDENTITY, members),
         }
     }
 
@@ -63,15 +64,16 @@ impl<'a> Solver<'a> {
                 let matrix = self.family.between(self.nodes, self.family.parent(other), self.family.parent(node));
                 Some(matrix.transform_point3(self.unturned[&other]))
             }
-            _ => self.targets(node)[2].map(|target| self.measure(target, node).center()),
+            _ => self.targets(node)[2].map(|target| self.measure(target, node).center().as_dvec3() + self.origin),
         };
         let mut stance = written;
         let rounds = if footing.beside.is_some() || makeup.aims_its_light() { ROUNDS } else { 1 };
         for goal in goal.into_iter().cycle().take(rounds) {
             let toward = goal - self.rest(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
             // A mirror has turned its +X around already.
-            let toward = toward * written.scale.x.signum();
-            let is_overhead = toward.truncate().length() <= 1e-6 * (toward.length() + goal.length());
+            let toward = toward.as_vec3() * written.scale.x.signum();
+            let is_overhead =
+                toward.truncate().length() <= 1e-6 * (toward.length() + (goal - self.origin).length() as f32);
             let yaw = if is_overhead { 0.0 } else { toward.truncate().to_angle() };
             stance = written;
             if makeup.aims_its_light() {
@@ -103,7 +105,7 @@ impl<'a> Solver<'a> {
     /// A flat thing that rests on a surface lies in its very plane, where the two would fight for depth.
     fn mark_decals(&mut self, footing: &Footing, stance: &Stance) {
         let Some((target, ..)) = &footing.on else { return };
-        let turned = Stance { position: Vec3::ZERO, ..*stance }.matrix(None, 0.0);
+        let turned = Stance { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
         for piece in &footing.own.pieces {
             let size = piece.shape.bounds().transformed(&(turned * piece.matrix)).size();
             if size.z < 1e-4 * size.max_element() {
@@ -114,15 +116,16 @@ impl<'a> Solver<'a> {
     }
 
     /// The position of a node that is turned as in `stance`, and the point that it looks from.
-    fn rest(&self, node: u32, footing: &Footing, stance: &Stance) -> Result<(Vec3, Vec3), Box<Diagnostic>> {
+    fn rest(&self, node: u32, footing: &Footing, stance: &Stance) -> Result<(DVec3, DVec3), Box<Diagnostic>> {
         let Some(anchor) = footing.anchor() else { return Ok((stance.position, stance.position)) };
         let relations = &self.nodes[node as usize].makeup.relations;
-        let turned = Stance { position: Vec3::ZERO, ..*stance }.matrix(None, 0.0);
+        let turned = Stance { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
         let own = footing.own.bounds(&self.ruler, &(lift(anchor.axes.transpose()) * turned));
         let apart = relations.beside.as_ref().filter(|_| footing.beside.is_some()).map_or(Vec2::ZERO, |beside| {
             beside.side.way() * ((anchor.bounds.size() + own.size()).truncate() / 2.0 + beside.gap)
         });
-        let middle = anchor.axes * (anchor.bounds.center().truncate() + apart + stance.position.truncate());
+        let written = stance.position.as_vec3();
+        let middle = anchor.axes * (anchor.bounds.center().truncate() + apart + written.truncate());
         let floor = match &footing.on {
             Some((bulk, matrix, measure)) => {
                 let (origin, back) = (middle.extend(measure.bounds.max.z), matrix.inverse());
@@ -142,7 +145,7 @@ impl<'a> Solver<'a> {
                         .flat_map(|x| [0.0, -0.2, 0.2, -0.4, 0.4].map(|y| Vec2::new(x, y)));
                     let offsets =
                         shares.map(|share| (share * measure.bounds.size().truncate() * 100.0).round() / 100.0);
-                    (stance.position == Vec3::ZERO && footing.beside.is_none())
+                    (written == Vec3::ZERO && footing.beside.is_none())
                         .then(|| offsets.into_iter().find(has_face))
                         .flatten()
                 };
@@ -150,10 +153,11 @@ impl<'a> Solver<'a> {
             }
             None => anchor.bounds.min.z,
         };
-        let bottom = floor + stance.position.z;
+        let bottom = floor + written.z;
+        let position = (middle - anchor.axes * own.center().truncate()).extend(bottom - own.min.z);
         Ok((
-            (middle - anchor.axes * own.center().truncate()).extend(bottom - own.min.z),
-            middle.extend(bottom + own.size().z / 2.0),
+            self.origin + position.as_dvec3() - turned.matrix3.as_dmat3() * footing.own.origin,
+            self.origin + middle.extend(bottom + own.size().z / 2.0).as_dvec3(),
         ))
     }
 
