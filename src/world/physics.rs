@@ -15,6 +15,10 @@ use crate::scene::{self, Body, Makeup};
 
 const STEPS_A_SECOND: f64 = 120.0;
 
+/// A step is split until no thin body goes farther than this many metres in a part of it, but into no more parts than this.
+const THIN_TRAVEL: f32 = 0.005;
+const MAX_SUBSTEPS: u32 = 12;
+
 /// In metres a second.
 const FASTEST: f32 = 1e4;
 
@@ -45,6 +49,8 @@ struct Object {
     stretch: Mat3,
     /// Half the width of its thinnest solid. If it goes farther in a step, it could pass through something.
     thickness: f32,
+    /// How far its solids reach from its origin.
+    radius: f32,
     handle: Option<RigidBodyHandle>,
     /// Where it was a step ago, to show the times between steps.
     previous: Pose,
@@ -172,24 +178,7 @@ impl Physics {
                 break;
             }
             self.steps += 1;
-            for (&id, object) in &mut self.objects {
-                let Some(body) = object.handle.and_then(|handle| engine.bodies.get(handle)) else { continue };
-                object.previous = *body.position();
-                let travel = body.linvel().length() / STEPS_A_SECOND as f32;
-                let is_fast = body.is_dynamic() && travel > object.thickness;
-                if let Some(handle) = object.handle
-                    && (is_fast || body.is_ccd_enabled())
-                {
-                    // A sweep stops it at any slower body. Two that are both swept pass each other unless contacts are foreseen.
-                    engine.bodies[handle].enable_ccd(is_fast);
-                    engine.bodies[handle].set_soft_ccd_prediction(if is_fast { 2.0 * travel } else { 0.0 });
-                }
-                if let Some(handle) = object.handle.filter(|_| object.recipe.driven) {
-                    let matrix = rows.matrix_at(id, self.steps as f64 / STEPS_A_SECOND);
-                    engine.bodies[handle].set_next_kinematic_position(object.recipe.pose(&matrix));
-                }
-            }
-            engine.step();
+            self.step(&mut engine, rows);
             self.awake = engine.active_bodies().any(|(_, body)| body.is_dynamic() && !body.is_sleeping());
         }
         if was_awake || self.awake {
@@ -199,6 +188,40 @@ impl Physics {
     }
 
     /// Puts each body `share` of the way through the last step.
+    /// Takes the step that ends at `self.steps`.
+    fn step(&mut self, engine: &mut PhysicsWorld, rows: &Rows) {
+        let (mut substeps, mut driven) = (1, Vec::new());
+        for (&id, object) in &mut self.objects {
+            let Some(handle) = object.handle else { continue };
+            let body = &engine.bodies[handle];
+            object.previous = *body.position();
+            if object.recipe.driven {
+                driven.push((id, handle, &object.recipe));
+            }
+            let travel = (body.linvel().length() + body.angvel().length() * object.radius) / STEPS_A_SECOND as f32;
+            let is_fast = body.is_dynamic() && travel > object.thickness;
+            if is_fast || body.is_ccd_enabled() {
+                // A sweep stops it at any slower body. Two that are both swept pass each other unless contacts are foreseen.
+                engine.bodies[handle].enable_ccd(is_fast);
+                engine.bodies[handle].set_soft_ccd_prediction(if is_fast { 2.0 * travel } else { 0.0 });
+            }
+            // A pencil that lands on one end whips the other through the floor, which no sweep foresees.
+            if is_fast && object.radius > 2.0 * object.thickness {
+                substeps = substeps.max(((travel / THIN_TRAVEL).ceil() as u32).min(MAX_SUBSTEPS));
+            }
+        }
+        engine.integration_parameters.dt = 1.0 / (STEPS_A_SECOND as f32 * substeps as f32);
+        // Rapier keeps contacts until a body has moved 5 cm, which is more than a small one measures.
+        engine.integration_parameters.contact_recycling = substeps == 1;
+        for left in (0..substeps).rev() {
+            let time = (self.steps as f64 - f64::from(left) / f64::from(substeps)) / STEPS_A_SECOND;
+            for &(id, handle, recipe) in &driven {
+                engine.bodies[handle].set_next_kinematic_position(recipe.pose(&rows.matrix_at(id, time)));
+            }
+            engine.step();
+        }
+    }
+
     fn show(&self, engine: &PhysicsWorld, rows: &mut Rows, share: f32) {
         for (&id, object) in self.objects.iter().filter(|(_, object)| object.recipe.body.is_some()) {
             let Some(body) = object.handle.map(|handle| &engine.bodies[handle]) else { continue };
@@ -353,7 +376,19 @@ impl Object {
         let is_reused = kept.is_some();
         let solids: Vec<Solid> = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
         let thickness = solids.iter().map(|solid| solid.shape.ccd_thickness()).fold(f32::INFINITY, f32::min);
-        Self { solids, thickness, stretch: split(&recipe.start).1, handle: None, previous: pose, is_reused, recipe }
+        let reach =
+            |solid: &Solid| solid.pose.translation.length() + solid.shape.compute_local_bounding_sphere().radius;
+        let radius = solids.iter().map(reach).fold(0.0, f32::max);
+        Self {
+            solids,
+            thickness,
+            radius,
+            stretch: split(&recipe.start).1,
+            handle: None,
+            previous: pose,
+            is_reused,
+            recipe,
+        }
     }
 
     fn insert(&self, engine: &mut PhysicsWorld) -> RigidBodyHandle {
@@ -400,6 +435,14 @@ impl Object {
         let summed = self.solids.iter().map(of_solid).reduce(|a, b| a + b).filter(|summed| summed.mass() > 0.0);
         let mut properties = summed.unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
         properties.set_mass(mass, true);
-        properties
+        // A needle would spin about its length so fast that the solver could not turn it any other way.
+        let inertia = properties.principal_inertia();
+        let inertia = inertia.max(Vec3::splat(inertia.max_element() / 20.0));
+        MassProperties::with_principal_inertia_frame(
+            properties.local_com,
+            mass,
+            inertia,
+            properties.principal_inertia_local_frame,
+        )
     }
 }

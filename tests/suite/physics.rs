@@ -134,6 +134,26 @@ fn every_kind_of_body_comes_to_rest_on_every_kind_of_ground() {
 }
 
 #[test]
+fn coins_and_pencils_stay_on_the_floor() {
+    for ground in ["Plane", "Box", "Mesh"] {
+        for scale in ["(0.025, 0.025, 0.002)", "(0.008, 0.008, 0.18)"] {
+            let fields = r#"position: (z: 1), orientation: ("random(0, 360)", "random(0, 360)", 0), repeat: Ring(count: 12, radius: 2)"#;
+            let bodies = format!(r#"(model: "cylinder", scale: {scale}, {fields}, body: ())"#);
+            let scene = at(3.0, &format!(r#"(model: "plane", scale: 90, collider: {ground}), {bodies}"#));
+            let lowest = scene.entities().iter().map(|&id| scene.bounds(id).unwrap().min.z).fold(0.0, f32::min);
+            assert!(lowest > -0.003, "{scale} on {ground}: {lowest}");
+        }
+    }
+}
+
+#[test]
+fn a_hull_slides_over_the_inner_edges_of_a_mesh() {
+    let slider = r#"(model: "cylinder", position: (-4, 0.1, 0.5), body: (velocity: (4, 0, 0), friction: 0))"#;
+    let scene = at(2.0, &format!(r#"(model: "plane", scale: 20, collider: Mesh), {slider}"#));
+    assert_near(place_of(&scene, "cylinder"), (4.0, 0.1, 0.5), 0.03);
+}
+
+#[test]
 fn an_aabb_body_never_turns() {
     let scene =
         at(2.0, r#"(collider: Plane(normal: (1, 0, 2))), (model: "cube", position: (z: 2), collider: Aabb, body: ())"#);
