@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{cli, terminal};
 use crate::diagnostic::{Diagnostic, Error, printable};
-use crate::files::{self, LateWrites, Source, TextFile, shown, unwritable};
+use crate::files::{self, LateWrites, Source, TextFile, has_extension, shown, sniff, unwritable};
 use crate::syntax;
 
 const STARTER: [(&str, &[u8]); 4] = [
@@ -52,6 +52,10 @@ pub fn fmt(arguments: &cli::Fmt) -> Result<(), Error> {
 
 /// Returns whether the file was untidy.
 fn tidy(path: &Path, only_check: bool) -> Result<bool, Error> {
+    if sniff::is_model_name(path) || image::ImageFormat::from_path(path).is_ok() || has_extension(path, &["mtl", "zip"])
+    {
+        return Err(Diagnostic::error(format!("`{}` is not a scene, so it is left as it is", shown(path))).into());
+    }
     let file = TextFile::open(path)?;
     let source = Source::new(path.into(), file.text.clone());
     let placed =

@@ -13,9 +13,10 @@ pub fn format(text: &str) -> Result<String, Vec<Problem>> {
         return Ok(text.to_owned());
     } else if !problems.is_empty() {
         return Err(problems);
-    } else if root.kind != Kind::Group {
+    } else if root.kind != Kind::Group || !is_scene(&text[root.span.clone()]) {
         // JSON is close enough to RON to parse, and a last comma would ruin it.
-        let error = Diagnostic::error("this is not a scene, so it is left as it is").help("a scene starts with `(`");
+        let error = Diagnostic::error("this is not a scene, so it is left as it is")
+            .help("a scene starts with `(` or `Scene(`");
         return Err(vec![Problem::new(root.span.start..root.span.start + 1, error)]);
     }
     let is_windows = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
@@ -33,6 +34,10 @@ pub fn format(text: &str) -> Result<String, Vec<Problem>> {
     writer.value(&root, 0, true);
     writer.comments_before(text.len(), 0);
     Ok(writer.out + writer.line_end)
+}
+
+fn is_scene(group: &str) -> bool {
+    group.strip_prefix("Scene").unwrap_or(group).starts_with(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 struct Writer<'a> {

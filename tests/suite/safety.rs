@@ -20,10 +20,10 @@ fn render_never_writes_over_a_texture() {
 #[test]
 fn fmt_leaves_json_as_it_is() {
     let folder = Folder::new();
-    for text in ["{\"asset\":\n{\"version\":\"2.0\"}}", "[1,\n2]", " \"é\" "] {
-        let output = folder.write("m.gltf", text).run(&["fmt", "m.gltf"]);
+    for text in ["{\"asset\":\n{\"version\":\"2.0\"}}", "[1,\n2]", " \"é\" ", "Config(a:\n1)"] {
+        let output = folder.write("a.txt", text).run(&["fmt", "a.txt"]);
         assert!(!output.status.success() && stderr(&output).contains("not a scene"), "{}", stderr(&output));
-        assert_eq!(fs::read_to_string(folder.path("m.gltf")).unwrap(), text);
+        assert_eq!(fs::read_to_string(folder.path("a.txt")).unwrap(), text);
     }
 }
 
