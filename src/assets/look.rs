@@ -113,7 +113,7 @@ impl Shape {
         let (shift, offset) = match (options.origin, bounds.nonempty()) {
             (Some(Origin::Base), Some(bounds)) => (-bounds.center().with_z(bounds.min.z), DVec3::ZERO),
             (Some(Origin::Center), Some(bounds)) => (-bounds.center(), DVec3::ZERO),
-            _ if is_remote => (Vec3::ZERO, far),
+            _ if is_remote => (-bounds.center(), far + bounds.center().as_dvec3()),
             _ => (far.as_vec3(), DVec3::ZERO),
         };
         let model_from_file = Affine3A::from_translation(shift) * sized;

@@ -1,6 +1,6 @@
 //! The part of an entity that differs from copy to copy, and from moment to moment.
 
-use glam::{Affine3A, DAffine3, DVec3, Mat2, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DMat3, DVec3, Mat2, Mat3, Quat, Vec3};
 
 use super::expr::Expr;
 use super::schema::component;
@@ -108,7 +108,10 @@ impl Stance {
     }
 
     pub fn precise_matrix(&self, spin: Option<Spin>, time: f64) -> DAffine3 {
-        DAffine3 { matrix3: self.matrix(spin, time).matrix3.as_dmat3(), translation: self.position }
+        // A quarter turn leaves a trace in the other axes, which a map coordinate would make into decimetres.
+        let exact = |cell: f32| f64::from(if (cell - cell.round()).abs() < 3e-7 { cell.round() } else { cell });
+        let rotation = DMat3::from_cols_array(&Mat3::from_quat(self.rotation(spin, time)).to_cols_array().map(exact));
+        DAffine3 { matrix3: rotation * DMat3::from_diagonal(self.scale.as_dvec3()), translation: self.position }
     }
 
     /// Turns it about its parent's Z, by degrees.
