@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3, Vec3A};
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
+use rapier3d::parry::partitioning::{self, BvhBuildStrategy, BvhNode};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,9 +91,9 @@ impl FromIterator<Bounds> for Bounds {
 
 /// Finds which of many boxes are near something.
 #[derive(Debug)]
-pub struct BoxTree(Bvh);
+pub struct Bvh(partitioning::Bvh);
 
-impl BoxTree {
+impl Bvh {
     pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
         // A line along a box's very side must still count as crossing it.
         let padded = |bounds: Bounds| {
@@ -104,7 +104,7 @@ impl BoxTree {
                 Aabb::new(Vec3::ZERO, Vec3::ZERO)
             }
         };
-        Self(Bvh::from_iter(BvhBuildStrategy::Binned, boxes.map(padded).enumerate()))
+        Self(partitioning::Bvh::from_iter(BvhBuildStrategy::Binned, boxes.map(padded).enumerate()))
     }
 
     fn those(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = usize> {

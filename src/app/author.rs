@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{cli, terminal};
 use crate::diagnostic::{Diagnostic, Error, printable};
-use crate::files::{self, LateWrites, Source, TextFile, has_extension, shown, sniff, unwritable};
+use crate::files::{self, LateWrites, Source, TextFile, display_path, has_extension, sniff, unwritable};
 use crate::syntax;
 
 const STARTER: [(&str, &[u8]); 4] = [
@@ -19,7 +19,7 @@ const STARTER: [(&str, &[u8]); 4] = [
 pub fn new(folder: &Path) -> Result<(), Error> {
     let paths = STARTER.map(|(name, _)| folder.join(name));
     if let Some(taken) = paths.iter().rfind(|path| path.symlink_metadata().is_ok()) {
-        return Err(Diagnostic::error(format!("`{}` already exists, so nothing was written", shown(taken)))
+        return Err(Diagnostic::error(format!("`{}` already exists, so nothing was written", display_path(taken)))
             .help("name another folder")
             .into());
     }
@@ -30,11 +30,11 @@ pub fn new(folder: &Path) -> Result<(), Error> {
         };
         write().map_err(|error| unwritable(path, files::reason(&error)))?;
     }
-    let scene = printable(&shown(&paths[3]));
+    let scene = printable(&display_path(&paths[3]));
     terminal::print(|out| writeln!(out, "Wrote {scene}. Open it with `diorama`, then change it and save."))
 }
 
-pub fn fmt(arguments: &cli::Fmt) -> Result<(), Error> {
+pub fn fmt(arguments: &cli::FmtArgs) -> Result<(), Error> {
     let (mut diagnostics, mut is_untidy) = (Vec::new(), false);
     for path in &arguments.scenes {
         match tidy(path, arguments.check) {
@@ -42,7 +42,7 @@ pub fn fmt(arguments: &cli::Fmt) -> Result<(), Error> {
             Ok(true) => {
                 is_untidy |= arguments.check;
                 let verb = if arguments.check { "would tidy" } else { "tidied" };
-                terminal::print(|out| writeln!(out, "{verb} {}", printable(&shown(path))))?;
+                terminal::print(|out| writeln!(out, "{verb} {}", printable(&display_path(path))))?;
             }
             Err(error) => diagnostics.extend(error.diagnostics),
         }
@@ -54,12 +54,15 @@ pub fn fmt(arguments: &cli::Fmt) -> Result<(), Error> {
 fn tidy(path: &Path, only_check: bool) -> Result<bool, Error> {
     if sniff::is_model_name(path) || image::ImageFormat::from_path(path).is_ok() || has_extension(path, &["mtl", "zip"])
     {
-        return Err(Diagnostic::error(format!("`{}` is not a scene, so it is left as it is", shown(path))).into());
+        return Err(
+            Diagnostic::error(format!("`{}` is not a scene, so it is left as it is", display_path(path))).into()
+        );
     }
     let file = TextFile::open(path)?;
     let source = Source::new(path.into(), file.text.clone());
-    let placed =
-        |problems: Vec<syntax::Problem>| problems.into_iter().map(|problem| problem.placed(&source, |at| at)).collect();
+    let placed = |problems: Vec<syntax::SyntaxError>| {
+        problems.into_iter().map(|problem| problem.placed(&source, |at| at)).collect()
+    };
     let tidied = syntax::format(&source.text).map_err(|problems| Error { diagnostics: placed(problems) })?;
     if tidied != file.text && !only_check {
         LateWrites::default().follow(file.save(&tidied)?);

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::{cli, commands, terminal};
 use crate::diagnostic::{Diagnostic, Error};
-use crate::editor::{Editor, Grabbed, Sight};
-use crate::render::{Offscreen, Quality, Tally};
+use crate::editor::{Editor, Grabbed, Viewport};
+use crate::render::{FrameStats, Offscreen, Quality};
 use crate::runner::Scene;
 
 /// The median and the 95th percentile.
@@ -23,7 +23,7 @@ fn milliseconds<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<f64, Error
     work().map(|_| began.elapsed().as_secs_f64() * 1e3)
 }
 
-pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
+pub fn bench(arguments: &cli::BenchArgs) -> Result<(), Error> {
     let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     let (adapter, largest) = (gpu.name(), gpu.largest_side());
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size).map(|side| side.min(largest));
@@ -43,9 +43,9 @@ pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
         })
     };
     let [median, p95] = spread((1..=arguments.frames).map(frame).collect::<Result<_, _>>()?);
-    let mean = |count: fn(&Tally) -> u64| tallies.iter().map(count).sum::<u64>().div_ceil(tallies.len() as u64);
+    let mean = |count: fn(&FrameStats) -> u64| tallies.iter().map(count).sum::<u64>().div_ceil(tallies.len() as u64);
     let (triangles, draws) = (mean(|tally| tally.triangles), mean(|tally| tally.draws));
-    let sight = Sight { view, size, scale: 1.0 };
+    let sight = Viewport { view, size, scale: 1.0 };
     let editing =
         arguments.editing.then(|| editing(&mut scene, &mut offscreen, &sight, arguments.frames)).transpose()?;
     if arguments.json {
@@ -70,7 +70,7 @@ pub fn bench(arguments: &cli::Bench) -> Result<(), Error> {
 }
 
 /// The median times of a click, and of what a step of a drag adds to a frame. It writes nothing.
-fn editing(scene: &mut Scene, offscreen: &mut Offscreen, sight: &Sight, steps: u32) -> Result<[f64; 2], Error> {
+fn editing(scene: &mut Scene, offscreen: &mut Offscreen, sight: &Viewport, steps: u32) -> Result<[f64; 2], Error> {
     let (middle, mut editor) = (UVec2::from(sight.size).as_vec2() / 2.0, Editor::default());
     let mut click = |step: u32| {
         let at = middle * (1.0 + Vec2::new((step % 5) as f32, (step % 7) as f32) / 10.0 * (steps - step).min(1) as f32);

@@ -23,26 +23,26 @@ Examples:
 #[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
     #[command(flatten)]
-    pub run: Run,
+    pub run: RunArgs,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Open a window that reloads on save (the default)
     #[command(after_help = super::input::help())]
-    Run(Run),
+    Run(RunArgs),
     /// Draw the scene to a PNG, numbered PNGs or a GIF, with no display
-    Render(Render),
+    Render(RenderArgs),
     /// Report every problem, with no GPU
-    Check(Check),
+    Check(CheckArgs),
     /// Print the resolved scene, with no GPU
-    Inspect(Inspect),
+    Inspect(InspectArgs),
     /// Time frames off screen, while the view turns once around
-    Bench(Bench),
+    Bench(BenchArgs),
     /// Write the scene as a GLB, or pack its files in a zip
-    Export(Export),
+    Export(ExportArgs),
     /// Write a starter scene and its assets, overwriting nothing
     New {
         /// The folder, which is made if need be
@@ -50,7 +50,7 @@ pub enum Command {
         folder: PathBuf,
     },
     /// Tidy the layout of scene files, keeping their comments
-    Fmt(Fmt),
+    Fmt(FmtArgs),
     /// Serve a text editor, on standard input and output
     Lsp {
         /// Changes nothing; some editors always pass it
@@ -63,7 +63,7 @@ pub enum Command {
 }
 
 #[derive(Args, Clone, Default)]
-pub struct Framing {
+pub struct ViewArgs {
     /// Width and height, in place of the scene's `window.size`
     #[arg(long, value_name = "WxH", value_parser = size)]
     pub size: Option<[u32; 2]>,
@@ -76,20 +76,20 @@ pub struct Framing {
 }
 
 #[derive(Args, Default)]
-pub struct Vars {
+pub struct VarArgs {
     /// Give one of the scene's `vars` another value: a number or an expression
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(Name, Hole)>,
 }
 
 #[derive(Args, Default)]
-pub struct Run {
+pub struct RunArgs {
     /// A scene, a model or a zip; left out, a demo
     pub scene: Option<PathBuf>,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     #[command(flatten)]
-    pub framing: Framing,
+    pub framing: ViewArgs,
     /// Close the window after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub exit_after: Option<f64>,
@@ -99,16 +99,16 @@ pub struct Run {
 }
 
 #[derive(Args)]
-pub struct Render {
+pub struct RenderArgs {
     /// A scene, a model or a zip
     pub scene: PathBuf,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     /// A .png or .gif file. Several frames to OUT.png become OUT-0000.png and so on
     #[arg(short, long, value_name = "OUT", value_parser = picture)]
     pub output: PathBuf,
     #[command(flatten)]
-    pub framing: Framing,
+    pub framing: ViewArgs,
     /// The scene time of the first frame
     #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
     pub time: f64,
@@ -127,12 +127,12 @@ pub struct Render {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// Scenes, models or zips
     #[arg(required = true, value_name = "SCENE")]
     pub scenes: Vec<PathBuf>,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     /// Print the problems as JSON
     #[arg(long)]
     pub json: bool,
@@ -145,18 +145,18 @@ pub struct Check {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportArgs {
     /// A scene, a model or a zip
     pub scene: PathBuf,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     /// A .glb or .zip file
     #[arg(short, long, value_name = "OUT", value_parser = package)]
     pub output: PathBuf,
 }
 
 #[derive(Args)]
-pub struct Fmt {
+pub struct FmtArgs {
     /// Scene files
     #[arg(required = true, value_name = "SCENE")]
     pub scenes: Vec<PathBuf>,
@@ -166,11 +166,11 @@ pub struct Fmt {
 }
 
 #[derive(Args)]
-pub struct Inspect {
+pub struct InspectArgs {
     /// A scene, a model or a zip
     pub scene: PathBuf,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -180,13 +180,13 @@ pub struct Inspect {
 }
 
 #[derive(Args)]
-pub struct Bench {
+pub struct BenchArgs {
     /// A scene, a model or a zip
     pub scene: PathBuf,
     #[command(flatten)]
-    pub vars: Vars,
+    pub vars: VarArgs,
     #[command(flatten)]
-    pub framing: Framing,
+    pub framing: ViewArgs,
     /// How many equal steps the turn takes
     #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub frames: u32,

@@ -8,17 +8,17 @@ use super::{cli, demo, terminal, window};
 use crate::diagnostic::{Diagnostic, Error, printable, suggest};
 use crate::files::Files;
 use crate::render::Gpu;
-use crate::runner::{Loader, Origin, Scene};
+use crate::runner::{Loader, Scene, SceneSource};
 use crate::scene::{Camera, Settings};
 
-fn unloaded(path: Option<&Path>, vars: &cli::Vars) -> Scene {
-    let scene = path.map_or_else(demo::scene, |path| Scene::unloaded(Origin::File(path.into()), Files::default()));
+fn unloaded(path: Option<&Path>, vars: &cli::VarArgs) -> Scene {
+    let scene = path.map_or_else(demo::scene, |path| Scene::unloaded(SceneSource::File(path.into()), Files::default()));
     scene.loader.lock().reader.sets = vars.set.as_slice().into();
     scene
 }
 
 /// Loads a scene that must have no errors, and shows its warnings.
-pub fn load(path: &Path, vars: &cli::Vars) -> Result<Scene, Error> {
+pub fn load(path: &Path, vars: &cli::VarArgs) -> Result<Scene, Error> {
     let mut scene = unloaded(Some(path), vars);
     let progress = scene.loader.lock().looks.registry.progress.clone();
     terminal::while_loading(&progress, || scene.reload())?;
@@ -27,7 +27,7 @@ pub fn load(path: &Path, vars: &cli::Vars) -> Result<Scene, Error> {
 }
 
 /// The same, starting the device meanwhile.
-pub fn load_with_gpu(path: &Path, vars: &cli::Vars, framing: &cli::Framing) -> Result<(Scene, Gpu), Error> {
+pub fn load_with_gpu(path: &Path, vars: &cli::VarArgs, framing: &cli::ViewArgs) -> Result<(Scene, Gpu), Error> {
     std::thread::scope(|scope| {
         let gpu = scope.spawn(|| Gpu::headless(framing.adapter.as_deref()));
         let scene = load(path, vars)?;
@@ -45,18 +45,18 @@ pub fn camera(settings: &Settings, name: Option<&str>, time: f64) -> Result<Came
     })
 }
 
-pub fn run(arguments: cli::Run) -> Result<(), Error> {
+pub fn run(arguments: cli::RunArgs) -> Result<(), Error> {
     let scene = unloaded(arguments.scene.as_deref(), &arguments.vars);
     window::open(scene, arguments, None)
 }
 
-fn problems(path: &Path, arguments: &cli::Check) -> Vec<Diagnostic> {
+fn problems(path: &Path, arguments: &cli::CheckArgs) -> Vec<Diagnostic> {
     let read = |loader: &mut Loader| {
         loader.reader.sets = arguments.vars.set.as_slice().into();
         terminal::while_loading(&loader.looks.registry.progress.clone(), || loader.reload(|_| ()))
     };
     if !arguments.layout {
-        return read(&mut Loader::new(Origin::File(path.into()), Files::default(), None));
+        return read(&mut Loader::new(SceneSource::File(path.into()), Files::default(), None));
     }
     let mut scene = unloaded(Some(path), &arguments.vars);
     let diagnostics = read(&mut scene.loader.lock());
@@ -64,7 +64,7 @@ fn problems(path: &Path, arguments: &cli::Check) -> Vec<Diagnostic> {
     [diagnostics, scene.layout_warnings()].concat()
 }
 
-pub fn check(arguments: &cli::Check) -> Result<(), Error> {
+pub fn check(arguments: &cli::CheckArgs) -> Result<(), Error> {
     let mut all = Vec::new();
     for path in &arguments.scenes {
         let diagnostics = problems(path, arguments);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::files::{BUILT_IN, Bundle, Files};
-use crate::runner::{Origin, Scene};
+use crate::runner::{Scene, SceneSource};
 
 macro_rules! bundle {
     ($($path:literal),*) => { &[$(($path, include_bytes!(concat!("../../", $path)))),*] };
@@ -21,5 +21,5 @@ const FILES: Bundle = bundle!(
 );
 
 pub fn scene() -> Scene {
-    Scene::unloaded(Origin::File(Path::new(BUILT_IN).join(FILES[0].0)), Files::with_bundle(FILES))
+    Scene::unloaded(SceneSource::File(Path::new(BUILT_IN).join(FILES[0].0)), Files::with_bundle(FILES))
 }

@@ -5,7 +5,7 @@ use crate::diagnostic::{Error, printable};
 use crate::export::{refuse_outside_files, to_glb, to_zip};
 use crate::files::{Outputs, has_extension};
 
-pub fn export(cli::Export { scene: path, vars, output }: &cli::Export) -> Result<(), Error> {
+pub fn export(cli::ExportArgs { scene: path, vars, output }: &cli::ExportArgs) -> Result<(), Error> {
     let scene = commands::load(path, vars)?;
     let loader = scene.loader.lock();
     let outputs = Outputs::sparing(&loader.files);

@@ -10,7 +10,7 @@ use slotmap::SecondaryMap;
 
 use super::{cli, commands, terminal};
 use crate::diagnostic::{Error, counted, printable, rounded};
-use crate::runner::{Scene, Shown};
+use crate::runner::{Scene, Snapshot};
 use crate::scene::{Body, Collider, Draw, Light, Name, Spin};
 use crate::world::EntityId;
 
@@ -29,8 +29,8 @@ struct EntityRow<'a> {
     path: String,
     file: Arc<str>,
     line: usize,
-    position: [Number; 3],
-    matrix: [Number; 16],
+    position: [Coordinate; 3],
+    matrix: [Coordinate; 16],
     bounds: Option<BoundsRow>,
     model: Option<&'a Name>,
     visible: bool,
@@ -47,15 +47,15 @@ struct EntityRow<'a> {
 
 #[derive(Serialize)]
 struct BoundsRow {
-    min: [Number; 3],
-    max: [Number; 3],
+    min: [Coordinate; 3],
+    max: [Coordinate; 3],
 }
 
 /// It is written with the digits that mean something: those of single precision, or for a map coordinate, more.
 #[derive(Clone, Copy)]
-struct Number(f64);
+struct Coordinate(f64);
 
-impl Serialize for Number {
+impl Serialize for Coordinate {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.0.abs() < crate::origin::FAR {
             serializer.serialize_f32(self.0 as f32)
@@ -65,7 +65,7 @@ impl Serialize for Number {
     }
 }
 
-fn point(numbers: [Number; 3]) -> DVec3 {
+fn point(numbers: [Coordinate; 3]) -> DVec3 {
     numbers.map(|number| number.0).into()
 }
 
@@ -85,7 +85,7 @@ struct TextureRow {
     size: [u32; 2],
 }
 
-pub fn inspect(arguments: &cli::Inspect) -> Result<(), Error> {
+pub fn inspect(arguments: &cli::InspectArgs) -> Result<(), Error> {
     let mut scene = commands::load(&arguments.scene, &arguments.vars)?;
     scene.set_time(arguments.time)?;
     let contacts = scene.contacts();
@@ -111,13 +111,13 @@ impl<'a> Report<'a> {
                 models[row].users += 1;
             }
             let ((file, line), makeup) = (places[id].clone(), &entity.makeup);
-            let corner = |corner: Vec3| (corner.as_dvec3() + world.origin()).to_array().map(Number);
+            let corner = |corner: Vec3| (corner.as_dvec3() + world.origin()).to_array().map(Coordinate);
             entities.push(EntityRow {
                 path: world.path(id).unwrap_or_default(),
                 file,
                 line,
-                position: matrix.translation.to_array().map(Number),
-                matrix: DMat4::from(matrix).to_cols_array().map(Number),
+                position: matrix.translation.to_array().map(Coordinate),
+                matrix: DMat4::from(matrix).to_cols_array().map(Coordinate),
                 bounds: world.bounds(id).map(|bounds| BoundsRow { min: corner(bounds.min), max: corner(bounds.max) }),
                 model: makeup.model.as_ref(),
                 visible: world.is_shown(id),
@@ -174,13 +174,13 @@ impl<'a> Report<'a> {
 }
 
 /// The file and line at which each entity begins.
-fn places(shown: &Shown) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
+fn places(shown: &Snapshot) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
     let Some(locator) = shown.locator() else { return SecondaryMap::new() };
     let (files, nodes) = (&locator.project.files, &shown.expansion.nodes);
     let names: Vec<Arc<str>> = files.iter().map(|file| file.path.to_string_lossy().into()).collect();
     let mut known = HashMap::default();
     let mut place = |node: usize| {
-        let (file, span) = known.entry(nodes[node].origin()).or_insert_with(|| locator.span(nodes, node, &[]));
+        let (file, span) = known.entry(nodes[node].template_id()).or_insert_with(|| locator.span(nodes, node, &[]));
         (names[*file].clone(), files[*file].document.source.line(span.start))
     };
     shown.ids.iter().enumerate().map(|(node, &id)| (id, place(node))).collect()

@@ -20,27 +20,27 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use cli::{Cli, Command};
+use cli::{Cli, CliCommand};
 
 /// Runs the `diorama` command with the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let result = match cli.command.unwrap_or(Command::Run(cli.run)) {
-        Command::Run(arguments) => commands::run(arguments),
-        Command::Render(arguments) => pictures::render(&arguments),
-        Command::Check(arguments) => commands::check(&arguments),
-        Command::Inspect(arguments) => inspect::inspect(&arguments),
-        Command::Bench(arguments) => bench::bench(&arguments),
-        Command::Export(arguments) => export::export(&arguments),
-        Command::Completions { shell } => {
+    let result = match cli.command.unwrap_or(CliCommand::Run(cli.run)) {
+        CliCommand::Run(arguments) => commands::run(arguments),
+        CliCommand::Render(arguments) => pictures::render(&arguments),
+        CliCommand::Check(arguments) => commands::check(&arguments),
+        CliCommand::Inspect(arguments) => inspect::inspect(&arguments),
+        CliCommand::Bench(arguments) => bench::bench(&arguments),
+        CliCommand::Export(arguments) => export::export(&arguments),
+        CliCommand::Completions { shell } => {
             // The library panics if it cannot write, as to a pipe that has closed.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "diorama", &mut script);
             terminal::print(|out| out.write_all(&script))
         }
-        Command::New { folder } => author::new(&folder),
-        Command::Fmt(arguments) => author::fmt(&arguments),
-        Command::Lsp { .. } => crate::lsp::serve().map_err(Into::into),
+        CliCommand::New { folder } => author::new(&folder),
+        CliCommand::Fmt(arguments) => author::fmt(&arguments),
+        CliCommand::Lsp { .. } => crate::lsp::serve().map_err(Into::into),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -11,11 +11,11 @@ use super::{cli, commands, terminal};
 use crate::bounds::Bounds;
 use crate::diagnostic::Error;
 use crate::files::{Outputs, has_extension, unwritable};
-use crate::render::{Gpu, Modes};
+use crate::render::{Gpu, ViewOptions};
 use crate::runner::Scene;
-use crate::world::View;
+use crate::world::CameraPose;
 
-pub fn render(arguments: &cli::Render) -> Result<(), Error> {
+pub fn render(arguments: &cli::RenderArgs) -> Result<(), Error> {
     let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     scene.draw_with(gpu);
     let outputs = Outputs::sparing(&scene.loader.lock().files);
@@ -25,11 +25,11 @@ pub fn render(arguments: &cli::Render) -> Result<(), Error> {
     let count = arguments.frames.unwrap_or(if arguments.turntable { 60 } else { 1 });
     let framed = scene.world.extent().bounds;
     let framed = if arguments.turntable { from_every_side(framed) } else { framed };
-    let modes = Modes { transparent: arguments.transparent, ..Modes::default() };
+    let modes = ViewOptions { transparent: arguments.transparent, ..ViewOptions::default() };
     let bar = terminal::bar("rendering", count.into());
     let mut draw = |number: u32| -> Result<RgbaImage, Error> {
         scene.set_time(arguments.time + f64::from(number) / arguments.fps)?;
-        let mut view = View::of(&camera(&scene)?, scene.world.origin(), size, || framed);
+        let mut view = CameraPose::of(&camera(&scene)?, scene.world.origin(), size, || framed);
         if arguments.turntable {
             view.orbit(Vec2::X * TAU * number as f32 / count as f32);
         }
@@ -69,7 +69,13 @@ fn write_png(outputs: &Outputs, path: &Path, draw: impl FnOnce() -> Result<RgbaI
 }
 
 /// Saves the view at full quality in the working directory, under a name that is free, and returns that.
-pub fn screenshot(scene: &mut Scene, gpu: Gpu, view: &View, modes: &Modes, size: [u32; 2]) -> Result<PathBuf, Error> {
+pub fn screenshot(
+    scene: &mut Scene,
+    gpu: Gpu,
+    view: &CameraPose,
+    modes: &ViewOptions,
+    size: [u32; 2],
+) -> Result<PathBuf, Error> {
     let stem = scene
         .shown
         .project

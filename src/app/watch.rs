@@ -13,7 +13,7 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 
 use super::terminal;
 use crate::diagnostic::Diagnostic;
-use crate::editor::{Outcome, Request, Scribe};
+use crate::editor::{EditCommand, EditResult, WriteBack};
 use crate::files::{has_extension, or_here};
 use crate::runner::SharedLoader;
 use crate::scene::Window;
@@ -31,61 +31,61 @@ const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 40
 /// think for a while between writes, and half an OBJ is a sound one.
 const ASSET_SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 10_000 } else { 250 });
 
-pub enum News {
+pub enum LoaderEvent {
     Loading,
     Window(Window),
     Loaded(Vec<Diagnostic>),
-    Edited(Outcome),
+    Edited(EditResult),
 }
 
-enum Signal {
+enum LoaderMessage {
     Event(Event),
     /// With a sender that is dropped once it is done.
-    Edit(Request, Sender<()>),
+    Edit(EditCommand, Sender<()>),
     Stop,
 }
 
 /// The thread ends when this is dropped.
-pub struct Watch {
-    signals: Sender<Signal>,
+pub struct LoaderThread {
+    signals: Sender<LoaderMessage>,
     /// Absent until there has been an edit to wait for.
     edits_end: Option<Receiver<()>>,
 }
 
-impl Watch {
-    pub fn edit(&mut self, request: Request) {
+impl LoaderThread {
+    pub fn edit(&mut self, request: EditCommand) {
         let (pending, ended) = mpsc::channel();
         self.edits_end = Some(ended);
-        let _ = self.signals.send(Signal::Edit(request, pending));
+        let _ = self.signals.send(LoaderMessage::Edit(request, pending));
     }
 }
 
-impl Drop for Watch {
+impl Drop for LoaderThread {
     fn drop(&mut self) {
-        let _ = self.signals.send(Signal::Stop);
+        let _ = self.signals.send(LoaderMessage::Stop);
         // What was done just before the window closed must still reach the file.
         let _ = self.edits_end.as_ref().map(Receiver::recv);
     }
 }
 
-pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watch {
+pub fn spawn(loader: SharedLoader, tell: impl Fn(LoaderEvent) + Send + 'static) -> LoaderThread {
     let (sender, signals) = mpsc::channel();
     let events = sender.clone();
     std::thread::spawn(move || {
         let progress = loader.lock().looks.registry.progress.clone();
-        let (mut folders, home, mut scribe) = (None, std::env::current_dir(), Scribe::default());
+        let (mut folders, home, mut scribe) = (None, std::env::current_dir(), WriteBack::default());
         loop {
-            tell(News::Loading);
-            let on_window = |window: &Window| tell(News::Window(window.clone()));
-            tell(News::Loaded(terminal::while_loading(&progress, || loader.lock().reload(on_window))));
-            let folders = folders.get_or_insert_with(|| Folders::new(events.clone()));
+            tell(LoaderEvent::Loading);
+            let on_window = |window: &Window| tell(LoaderEvent::Window(window.clone()));
+            tell(LoaderEvent::Loaded(terminal::while_loading(&progress, || loader.lock().reload(on_window))));
+            let folders = folders.get_or_insert_with(|| FolderWatcher::new(events.clone()));
             let watched = loader.lock().files.watched();
             // A save between the load and the start of its folder's watch raised no event.
             let mut may_have_missed = folders.follow(&watched);
             loop {
                 match (!std::mem::take(&mut may_have_missed)).then(|| folders.wait(&signals)).flatten() {
-                    Some(Signal::Edit(request, _pending)) => {
-                        tell(News::Edited(scribe.act(&mut loader.lock(), &request)));
+                    Some(LoaderMessage::Edit(request, _pending)) => {
+                        tell(LoaderEvent::Edited(scribe.act(&mut loader.lock(), &request)));
                         break;
                     }
                     Some(_) => return scribe.late_writes.carry_over(),
@@ -103,11 +103,11 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(News) + Send + 'static) -> Watc
             }
         }
     });
-    Watch { signals: sender, edits_end: None }
+    LoaderThread { signals: sender, edits_end: None }
 }
 
 /// A watch on a file dies when an editor saves by rename, so it is folders that are watched.
-struct Folders {
+struct FolderWatcher {
     /// Absent if the system has none to give, which leaves the poll.
     watcher: Option<RecommendedWatcher>,
     folders: HashSet<PathBuf>,
@@ -118,11 +118,12 @@ struct Folders {
     rearranged: bool,
 }
 
-impl Folders {
-    fn new(events: Sender<Signal>) -> Self {
+impl FolderWatcher {
+    fn new(events: Sender<LoaderMessage>) -> Self {
         // Opening is left out, or each of our own reads would raise an event.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let forward = move |event: notify::Result<Event>| drop(events.send(Signal::Event(event.unwrap_or_default())));
+        let forward =
+            move |event: notify::Result<Event>| drop(events.send(LoaderMessage::Event(event.unwrap_or_default())));
         Self {
             watcher: RecommendedWatcher::new(forward, config).ok(),
             folders: HashSet::default(),
@@ -172,16 +173,16 @@ impl Folders {
     }
 
     /// Waits until it is worth looking at the files. Any other signal than an event ends that, and is returned.
-    fn wait(&mut self, signals: &Receiver<Signal>) -> Option<Signal> {
+    fn wait(&mut self, signals: &Receiver<LoaderMessage>) -> Option<LoaderMessage> {
         // The files of ours whose save has begun but not ended. Reading one now would find half of it.
         let mut unfinished: HashSet<PathBuf> = HashSet::default();
         let mut deadline = Instant::now() + POLL * (1 + self.files.len() / FILES_A_SECOND) as u32;
         loop {
             deadline = self.open_assets.values().copied().fold(deadline, Instant::min);
             let event = match signals.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(Signal::Event(event)) => event,
+                Ok(LoaderMessage::Event(event)) => event,
                 Err(RecvTimeoutError::Timeout) => return None,
-                other => return Some(other.unwrap_or(Signal::Stop)),
+                other => return Some(other.unwrap_or(LoaderMessage::Stop)),
             };
             let (is_complete, is_underway) = match event.kind {
                 EventKind::Access(AccessKind::Close(AccessMode::Write))

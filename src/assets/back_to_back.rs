@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 use rayon::slice::ParallelSliceMut;
 
-use super::primitive::{CONTINUES_POLYGON, Draft, Vertex};
+use super::primitive::{CONTINUES_POLYGON, MeshData, Vertex};
 
 /// A number that changes sign with a triangle's winding. Summed over triangles, the sides that they share cancel.
 pub fn winding_hash(corners: [Vec3; 3]) -> u64 {
@@ -19,7 +19,7 @@ pub fn winding_hash(corners: [Vec3; 3]) -> u64 {
 }
 
 /// Gives the hash of each polygon, however it was split, and its number of triangles.
-fn each_polygon(draft: &Draft, mut visit: impl FnMut(u64, usize)) {
+fn each_polygon(draft: &MeshData, mut visit: impl FnMut(u64, usize)) {
     let (mut hash, mut count) = (0u64, 0);
     for (index, triangle) in draft.triangles().iter().enumerate() {
         hash = hash.wrapping_add(winding_hash(triangle.map(|index| draft.position(index))));
@@ -31,7 +31,7 @@ fn each_polygon(draft: &Draft, mut visit: impl FnMut(u64, usize)) {
 }
 
 /// For each triangle of each draft, whether any of them has its polygon reversed. None if no face is doubled.
-pub fn find(drafts: &[&Draft]) -> Option<Vec<Vec<bool>>> {
+pub fn find(drafts: &[&MeshData]) -> Option<Vec<Vec<bool>>> {
     // A polygon and its reverse differ only in the lowest bit of this, so that sorting brings them together.
     let key = |hash: u64| (hash as i64).unsigned_abs() << 1 | hash >> 63;
     let mut keys = Vec::new();
@@ -43,7 +43,7 @@ pub fn find(drafts: &[&Draft]) -> Option<Vec<Vec<bool>>> {
     if pairs.is_empty() {
         return None;
     }
-    let of_draft = |draft: &&Draft| {
+    let of_draft = |draft: &&MeshData| {
         let mut is_doubled = Vec::new();
         each_polygon(draft, |hash, count| {
             is_doubled.extend(std::iter::repeat_n(pairs.contains(&(key(hash) >> 1)), count))
@@ -54,7 +54,7 @@ pub fn find(drafts: &[&Draft]) -> Option<Vec<Vec<bool>>> {
 }
 
 /// Moves the faces that [`find`] has found into drafts of their own, each with the tag of the one that it came from.
-pub fn separate<T: Clone>(drafts: Vec<(T, Draft)>, doubled: Option<Vec<Vec<bool>>>) -> Vec<(T, Draft)> {
+pub fn separate<T: Clone>(drafts: Vec<(T, MeshData)>, doubled: Option<Vec<Vec<bool>>>) -> Vec<(T, MeshData)> {
     let Some(doubled) = doubled else { return drafts };
     let mut separated = Vec::new();
     for ((tag, draft), is_doubled) in drafts.into_iter().zip(doubled) {
@@ -71,8 +71,8 @@ pub fn separate<T: Clone>(drafts: Vec<(T, Draft)>, doubled: Option<Vec<Vec<bool>
 }
 
 /// The doubled triangles of a draft, or the others.
-fn select(draft: &Draft, is_doubled: &[bool], is_back_to_back: bool) -> Draft {
-    let mut selected = Draft { is_back_to_back, ..Draft::default() };
+fn select(draft: &MeshData, is_doubled: &[bool], is_back_to_back: bool) -> MeshData {
+    let mut selected = MeshData { is_back_to_back, ..MeshData::default() };
     let mut numbers: HashMap<(u32, bool), u32> = HashMap::default();
     for (number, triangle) in draft.triangles().iter().enumerate() {
         if is_doubled[number] != is_back_to_back {

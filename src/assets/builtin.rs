@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{Vec2, Vec3};
 
 use super::Geometry;
-use super::primitive::{Draft, Vertex};
+use super::primitive::{MeshData, Vertex};
 
 const SECTORS: u32 = 48;
 
@@ -22,7 +22,7 @@ pub enum Builtin {
 }
 
 /// A point of an outline that is swept around Z: its radius and height, and its normal likewise.
-type Rim = (Vec2, Vec2);
+type ProfilePoint = (Vec2, Vec2);
 
 impl Builtin {
     pub const ALL: [(&str, Self); 7] = [
@@ -48,8 +48,8 @@ impl Builtin {
         MADE[self as usize].get_or_init(make).clone()
     }
 
-    fn draft(self) -> Draft {
-        let mut draft = Draft::default();
+    fn draft(self) -> MeshData {
+        let mut draft = MeshData::default();
         match self {
             Self::Cube => {
                 for normal in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z] {
@@ -86,18 +86,18 @@ fn direction(angle: f32) -> Vec2 {
 }
 
 /// Runs clockwise from `start`.
-fn arc(center: Vec2, radius: f32, start: f32, span: f32, steps: u32) -> Vec<Rim> {
+fn arc(center: Vec2, radius: f32, start: f32, span: f32, steps: u32) -> Vec<ProfilePoint> {
     let normals = (0..=steps).map(|step| direction(start - span * step as f32 / steps as f32));
     normals.map(|normal| (center + normal * radius, normal)).collect()
 }
 
-fn polygon(draft: &mut Draft, corners: impl Iterator<Item = Vertex>) {
+fn polygon(draft: &mut MeshData, corners: impl Iterator<Item = Vertex>) {
     let first = draft.vertices.len() as u32;
     draft.vertices.extend(corners);
     draft.add_polygon(&(first..draft.vertices.len() as u32).collect::<Vec<_>>());
 }
 
-fn square(draft: &mut Draft, normal: Vec3, offset: f32) {
+fn square(draft: &mut MeshData, normal: Vec3, offset: f32) {
     let right = Vec3::Z.cross(normal).normalize_or(Vec3::X);
     let down = right.cross(normal);
     let corner =
@@ -106,7 +106,7 @@ fn square(draft: &mut Draft, normal: Vec3, offset: f32) {
 }
 
 /// The cap at the top for a `side` of 1, and at the bottom for -1.
-fn disc(draft: &mut Draft, side: f32) {
+fn disc(draft: &mut MeshData, side: f32) {
     let corner = |sector: u32| {
         let sector = if side > 0.0 { sector } else { SECTORS - 1 - sector };
         let rim = direction(TAU * sector as f32 / SECTORS as f32) * 0.5;
@@ -116,7 +116,7 @@ fn disc(draft: &mut Draft, side: f32) {
 }
 
 /// Sweeps an outline, given from the top down, once around Z.
-fn sweep(draft: &mut Draft, outline: &[Rim]) {
+fn sweep(draft: &mut MeshData, outline: &[ProfilePoint]) {
     let first = draft.vertices.len() as u32;
     let length: f32 = outline.windows(2).map(|pair| pair[0].0.distance(pair[1].0)).sum();
     let mut along = 0.0;

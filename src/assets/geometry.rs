@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Vec3};
 
 use super::back_to_back::winding_hash;
-use super::primitive::{Draft, Primitive};
+use super::primitive::{MeshData, Primitive};
 use crate::bounds::Bounds;
 use crate::scene::{Mesh, Name};
 
 /// A primitive where the file's node tree puts it. Several pieces may share one.
 #[derive(Debug)]
-pub struct Piece {
+pub struct Submesh {
     pub primitive: Arc<Primitive>,
     pub part: usize,
     pub file_from_piece: Affine3A,
@@ -19,7 +19,7 @@ pub struct Piece {
 
 #[derive(Debug)]
 pub struct Geometry {
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<Submesh>,
     /// The names of its materials.
     pub parts: Vec<Name>,
     pub bounds: Bounds,
@@ -34,7 +34,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    pub fn new(pieces: Vec<Piece>, parts: Vec<Name>) -> Self {
+    pub fn new(pieces: Vec<Submesh>, parts: Vec<Name>) -> Self {
         let mut geometry = Self {
             pieces,
             parts,
@@ -49,8 +49,8 @@ impl Geometry {
     }
 
     /// A model without a node tree, from drafts and the part of each.
-    pub fn of_drafts(drafts: impl IntoIterator<Item = (usize, Draft)>, parts: Vec<Name>) -> Self {
-        let piece = |(part, draft): (usize, Draft)| Piece {
+    pub fn of_drafts(drafts: impl IntoIterator<Item = (usize, MeshData)>, parts: Vec<Name>) -> Self {
+        let piece = |(part, draft): (usize, MeshData)| Submesh {
             primitive: Arc::new(draft.finish()),
             part,
             file_from_piece: Affine3A::IDENTITY,

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use glam::{Vec2, Vec3};
 
-use super::primitive::{Draft, Topology, Vertex, weld};
+use super::primitive::{MeshData, Topology, Vertex, weld};
 use super::{Geometry, back_to_back};
 use crate::scene::Mesh;
 
@@ -20,9 +20,9 @@ pub fn build(mesh: &Mesh) -> Geometry {
         true => (Topology::Points, (0..mesh.vertices.len() as u32).collect()),
         false => (Topology::Lines, mesh.edges.concat()),
     };
-    let points = Draft { topology, vertices, indices, ..Draft::default() };
+    let points = MeshData { topology, vertices, indices, ..MeshData::default() };
     let normals: Vec<Vec3> = mesh.faces.iter().map(|face| points.polygon_normal(face).normalize_or_zero()).collect();
-    let mut faces = Draft::default();
+    let mut faces = MeshData::default();
     for ((face, &normal), from) in mesh.faces.iter().zip(&normals).zip(projections(mesh, &normals)) {
         let right = Vec3::Z.cross(from).normalize_or(Vec3::X);
         let first = faces.vertices.len() as u32;

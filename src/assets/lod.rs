@@ -4,7 +4,7 @@ use glam::Vec2;
 use optimesh::simplifier::{self, Attributes, SimplifyTarget, VertexData};
 use optimesh::vcacheoptimizer::optimize_vertex_cache;
 
-use super::primitive::{Draft, Extra, Vertex};
+use super::primitive::{ExtraAttributes, MeshData, Vertex};
 
 /// Below this, a draw costs more than its triangles do.
 const FEWEST_TRIANGLES: usize = 48;
@@ -25,7 +25,7 @@ impl Lod {
 }
 
 /// On average. It is 0 for a mesh without UVs.
-fn metres_per_uv(mesh: &Draft) -> f32 {
+fn metres_per_uv(mesh: &MeshData) -> f32 {
     let areas = mesh.triangles().iter().map(|triangle| {
         let [a, b, c] = triangle.map(|index| mesh.vertices[index as usize]);
         Vec2::new(
@@ -37,11 +37,12 @@ fn metres_per_uv(mesh: &Draft) -> f32 {
     if total.y > 0.0 { (total.x / total.y).sqrt() } else { 0.0 }
 }
 
-pub fn build(mesh: &Draft) -> Vec<Lod> {
+pub fn build(mesh: &MeshData) -> Vec<Lod> {
     const STRIDE: usize = size_of::<Vertex>();
     // The simplifier knows nothing of vertex colours or a second UV set, and would smear them.
-    let would_smear =
-        |(extra, vertex): (&Extra, &Vertex)| extra.color != Extra::NONE.color || extra.second_uv != vertex.uv;
+    let would_smear = |(extra, vertex): (&ExtraAttributes, &Vertex)| {
+        extra.color != ExtraAttributes::NONE.color || extra.second_uv != vertex.uv
+    };
     if mesh.triangles().len() < 4 * FEWEST_TRIANGLES || mesh.extras.iter().zip(&mesh.vertices).any(would_smear) {
         return Vec::new();
     }

@@ -6,51 +6,53 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
-use super::surface::Map;
-use super::{Builtin, Geometry, Image, Piece, Primitive, Slot, Surface, Usage};
+use super::surface::TextureBinding;
+use super::{Builtin, Geometry, Image, PbrMaterial, Primitive, Submesh, TextureSlot, Usage};
 use crate::bounds::Bounds;
 use crate::origin;
-use crate::scene::schema::Noun;
-use crate::scene::{Color, Front, Homes, Makeup, MaterialUse, Model, Name, Origin, Part, Table, Timed, Up};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{
+    AssetScopes, Color, Front, MaterialUse, Model, Name, Origin, Part, SharedComponents, Table, Timed, Up,
+};
 
 /// The fields of an entity that name assets. Entities that agree in them share one [`Look`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outfit {
+pub struct RenderableDesc {
     pub model: Name,
     pub material: Option<MaterialUse>,
     pub texture: Option<Name>,
     pub parts: Table<Part>,
-    pub homes: Homes,
+    pub homes: AssetScopes,
 }
 
-impl Outfit {
-    pub fn of(makeup: &Makeup) -> Option<Self> {
+impl RenderableDesc {
+    pub fn of(makeup: &SharedComponents) -> Option<Self> {
         let (material, texture, parts) = (makeup.material.clone(), makeup.texture.clone(), makeup.parts.clone());
         Some(Self { model: makeup.model.clone()?, material, texture, parts, homes: makeup.homes.clone() })
     }
 
     /// The names that it uses.
-    pub fn names(&self) -> Vec<(Noun, &str)> {
-        let mut names = vec![(Noun::Model, self.model.as_str())];
+    pub fn names(&self) -> Vec<(SymbolKind, &str)> {
+        let mut names = vec![(SymbolKind::Model, self.model.as_str())];
         for (material, texture) in
             self.parts.values().map(|part| (&part.material, &part.texture)).chain([(&self.material, &self.texture)])
         {
             let mut images = [texture, &None, &None];
             match material {
-                Some(MaterialUse::Named(name)) => names.push((Noun::Material, name)),
+                Some(MaterialUse::Named(name)) => names.push((SymbolKind::Material, name)),
                 Some(MaterialUse::Own(own)) => images = [texture, &own.texture, &own.normal_map],
                 None => {}
             }
-            names.extend(images.into_iter().flatten().map(|name| (Noun::Texture, name.as_str())));
+            names.extend(images.into_iter().flatten().map(|name| (SymbolKind::Texture, name.as_str())));
         }
         names
     }
 }
 
 // Its numbers have been checked, so none is NaN.
-impl Eq for Outfit {}
+impl Eq for RenderableDesc {}
 
-impl Hash for Outfit {
+impl Hash for RenderableDesc {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits = |number: f32| (number + 0.0).to_bits();
         let color = |color: Option<Color>| color.map(|color| color.0.map(bits));
@@ -72,7 +74,7 @@ impl Hash for Outfit {
 
 /// A model's shape, stood upright and sized by its options.
 #[derive(Clone, Debug)]
-pub struct Shape {
+pub struct ImportedModel {
     pub geometry: Arc<Geometry>,
     pub model_from_file: Affine3A,
     /// Where a model in map coordinates lies in its entity's frame. All else here is measured from that point.
@@ -83,7 +85,7 @@ pub struct Shape {
     pub motion: Option<Arc<Timed>>,
 }
 
-impl PartialEq for Shape {
+impl PartialEq for ImportedModel {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.geometry, &other.geometry)
             && (self.model_from_file, self.offset, &self.source, &self.motion)
@@ -91,7 +93,7 @@ impl PartialEq for Shape {
     }
 }
 
-impl Shape {
+impl ImportedModel {
     pub fn new(geometry: Arc<Geometry>, source: &str, options: &Model, default_up: Up) -> Self {
         let upright = match options.up.unwrap_or(default_up) {
             Up::Y => Mat3::from_cols(Vec3::X, Vec3::Z, Vec3::NEG_Y),
@@ -141,13 +143,13 @@ impl Shape {
 
 /// The material of one part.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Coat {
-    pub surface: Surface,
+pub struct MaterialSlot {
+    pub surface: PbrMaterial,
     /// `parts` has given it a colour or a material, so the entity's `color` leaves it alone.
     pub keeps_color: bool,
 }
 
-impl Coat {
+impl MaterialSlot {
     /// The base colour and opacity on an entity with this `color`.
     pub fn color(&self, of_entity: Option<Color>) -> Vec4 {
         let color = of_entity.filter(|_| !self.keeps_color).map_or(self.surface.color, Color::linear);
@@ -156,16 +158,16 @@ impl Coat {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Look {
-    pub shape: Shape,
+pub struct Renderable {
+    pub shape: ImportedModel,
     /// One for each part of the shape.
-    pub coats: Vec<Coat>,
+    pub coats: Vec<MaterialSlot>,
     /// Its model could not be loaded.
     pub is_placeholder: bool,
 }
 
-impl Look {
-    pub fn is_two_sided(&self, piece: &Piece) -> bool {
+impl Renderable {
+    pub fn is_two_sided(&self, piece: &Submesh) -> bool {
         let surface = &self.coats[piece.part].surface;
         // Holes let the inside of even a closed mesh be seen.
         let by_default = !self.shape.geometry.closed || surface.cutoff().is_some();
@@ -173,13 +175,13 @@ impl Look {
     }
 
     pub fn has_normal_map(&self) -> bool {
-        self.coats.iter().any(|coat| coat.surface.map(Slot::Normal).is_some())
+        self.coats.iter().any(|coat| coat.surface.map(TextureSlot::Normal).is_some())
     }
 
     /// What to draw for a piece: its primitive, with tangents if its material has a normal map.
-    pub fn primitive<'a>(&self, piece: &'a Piece) -> &'a Arc<Primitive> {
+    pub fn primitive<'a>(&self, piece: &'a Submesh) -> &'a Arc<Primitive> {
         let surface = &self.coats[piece.part].surface;
-        let Some(map) = surface.map(Slot::Normal) else { return &piece.primitive };
+        let Some(map) = surface.map(TextureSlot::Normal) else { return &piece.primitive };
         // Heights, and an image that is turned or mirrored, need the image's true axes, which the shader finds.
         let [across, down] = map.image_from_uv.matrix2.to_cols_array_2d();
         let is_upright = across[0] > 0.0 && down[1] > 0.0 && across[1] == 0.0 && down[0] == 0.0;
@@ -189,8 +191,11 @@ impl Look {
         piece.primitive.with_tangents(map.second_uv)
     }
     pub fn placeholder() -> Self {
-        let shape = Shape::new(Builtin::Cube.geometry(), "cube", &"cube".into(), Up::Z);
-        let surface = Surface { maps: vec![Map::new(Slot::Color, Image::placeholder())], ..Surface::default() };
-        Self { shape, coats: vec![Coat { surface, keeps_color: true }], is_placeholder: true }
+        let shape = ImportedModel::new(Builtin::Cube.geometry(), "cube", &"cube".into(), Up::Z);
+        let surface = PbrMaterial {
+            maps: vec![TextureBinding::new(TextureSlot::Color, Image::placeholder())],
+            ..PbrMaterial::default()
+        };
+        Self { shape, coats: vec![MaterialSlot { surface, keeps_color: true }], is_placeholder: true }
     }
 }

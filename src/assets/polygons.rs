@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
-use super::primitive::{CONTINUES_POLYGON, Draft, Vertex, weld};
+use super::primitive::{CONTINUES_POLYGON, MeshData, Vertex, weld};
 
-impl Draft {
+impl MeshData {
     /// Twice a polygon's area, along its normal.
     pub fn polygon_normal(&self, corners: &[u32]) -> Vec3 {
         let from_first = |index: u32| self.position(index) - self.position(corners[0]);
@@ -62,7 +62,7 @@ impl Draft {
 /// Gives normals to the vertices that have a smoothing group other than 0. Those of one group at
 /// one position get the same, whichever draft they are in. A draft without groups is left alone.
 /// `doubled` marks the triangles of each that lie back to back.
-pub fn smooth(drafts: &mut [(&mut Draft, &[u32])], doubled: Option<&[Vec<bool>]>) {
+pub fn smooth(drafts: &mut [(&mut MeshData, &[u32])], doubled: Option<&[Vec<bool>]>) {
     let keys = drafts.iter().flat_map(|(draft, groups)| {
         let bits = draft.vertices.iter().map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
         bits.zip(*groups).map(|([x, y, z], &group)| [x, y, z, group])

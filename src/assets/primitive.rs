@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2, Vec3};
 
 use super::lod::{self, Lod};
-use crate::bounds::{Bounds, BoxTree};
+use crate::bounds::{Bounds, Bvh};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -22,7 +22,7 @@ pub struct Vertex {
 /// What only some models give their vertices.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Extra {
+pub struct ExtraAttributes {
     /// Linear, with 65,535 for 1.
     pub color: [u16; 4],
     pub second_uv: Vec2,
@@ -30,7 +30,7 @@ pub struct Extra {
     pub tangent: [i16; 4],
 }
 
-impl Extra {
+impl ExtraAttributes {
     pub const NONE: Self = Self { color: [u16::MAX; 4], second_uv: Vec2::ZERO, tangent: [0; 4] };
 
     pub fn pack_color(color: glam::Vec4) -> [u16; 4] {
@@ -62,7 +62,7 @@ impl Topology {
 
 /// Which faces of a mesh a draw keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum FaceSide {
     Backs,
     Fronts,
 }
@@ -72,11 +72,11 @@ pub const CONTINUES_POLYGON: u8 = 1 << 3;
 
 /// What a reader fills in to make a [`Primitive`].
 #[derive(Clone, Debug, Default)]
-pub struct Draft {
+pub struct MeshData {
     pub topology: Topology,
     pub vertices: Vec<Vertex>,
     /// One for each vertex, or none.
-    pub extras: Vec<Extra>,
+    pub extras: Vec<ExtraAttributes>,
     pub indices: Vec<u32>,
     /// For each triangle, a bit for each side that is an edge of its polygon. None if the file
     /// knows no polygons.
@@ -102,7 +102,7 @@ pub struct Chunk {
 
 #[derive(Debug)]
 pub struct Primitive {
-    data: Draft,
+    data: MeshData,
     pub bounds: Bounds,
     pub chunks: Vec<Chunk>,
     pub has_flat_faces: bool,
@@ -110,20 +110,20 @@ pub struct Primitive {
     pub is_box: bool,
     edges: OnceLock<Vec<u32>>,
     lods: OnceLock<Vec<Lod>>,
-    tree: OnceLock<BoxTree>,
+    tree: OnceLock<Bvh>,
     /// For the first UV set, and the second.
     with_tangents: [OnceLock<Arc<Primitive>>; 2],
 }
 
 impl std::ops::Deref for Primitive {
-    type Target = Draft;
+    type Target = MeshData;
 
-    fn deref(&self) -> &Draft {
+    fn deref(&self) -> &MeshData {
         &self.data
     }
 }
 
-impl Draft {
+impl MeshData {
     pub fn position(&self, index: u32) -> Vec3 {
         self.vertices[index as usize].position
     }
@@ -205,7 +205,7 @@ impl Primitive {
 
     /// Its triangles in an order that blends one side of them from far to near, for any eye. It goes by how far
     /// out each one's plane lies, which is exact for layers and shells, and close for rings and limbs.
-    pub fn far_to_near(&self, side: Side) -> Vec<u32> {
+    pub fn far_to_near(&self, side: FaceSide) -> Vec<u32> {
         let step = self.bounds.size().max_element() / 4096.0;
         let mut triangles = self.triangles().to_vec();
         // The sort is stable, so that faces in one plane stay in the file's order.
@@ -214,12 +214,12 @@ impl Primitive {
                 .polygon_normal(triangle)
                 .normalize_or_zero()
                 .dot(self.position(triangle[0]) - self.bounds.center());
-            (if side == Side::Fronts { outward } else { -outward } / step).round() as i32
+            (if side == FaceSide::Fronts { outward } else { -outward } / step).round() as i32
         });
         triangles.into_flattened()
     }
 
-    pub(super) fn tree(&self) -> &BoxTree {
+    pub(super) fn tree(&self) -> &Bvh {
         self.tree.get_or_init(|| self.build_tree())
     }
 

@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Vec3};
 
-use super::{Primitive, Shape};
-use crate::bounds::{Bounds, BoxTree};
+use super::{ImportedModel, Primitive};
+use crate::bounds::{Bounds, Bvh};
 
 /// Files keep neighbouring triangles together, so a tree over runs of them is quick to build and good enough.
 const RUN: usize = 16;
@@ -12,7 +12,7 @@ const RUN: usize = 16;
 const SLACK: f32 = 1e-5;
 
 #[derive(Clone, Copy)]
-pub struct Hit {
+pub struct RayHit {
     /// In lengths of the line's direction, from its origin. It may be negative.
     pub along: f32,
     /// The line runs into the face's front.
@@ -20,15 +20,15 @@ pub struct Hit {
 }
 
 impl Primitive {
-    pub(super) fn build_tree(&self) -> BoxTree {
-        BoxTree::new(
+    pub(super) fn build_tree(&self) -> Bvh {
+        Bvh::new(
             self.triangles()
                 .chunks(RUN)
                 .map(|run| Bounds::of(run.as_flattened().iter().map(|&index| self.position(index)))),
         )
     }
 
-    fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(Hit)) {
+    fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         for run in self.tree().along(origin, direction) {
             for triangle in self.triangles()[run * RUN..].iter().take(RUN) {
                 // Möller and Trumbore, "Fast, minimum storage ray-triangle intersection".
@@ -38,16 +38,16 @@ impl Primitive {
                 let [u, v] = [(c - a).dot(swept) / facing, -(b - a).dot(swept) / facing];
                 let is_edge_on = facing * facing < 1e-10 * normal.length_squared() * direction.length_squared();
                 if u >= -SLACK && v >= -SLACK && u + v <= 1.0 + SLACK && !is_edge_on {
-                    found(Hit { along: to_origin.dot(normal) / facing, is_front: facing > 0.0 });
+                    found(RayHit { along: to_origin.dot(normal) / facing, is_front: facing > 0.0 });
                 }
             }
         }
     }
 }
 
-impl Shape {
+impl ImportedModel {
     /// Every face that an endless line meets, on an entity with this matrix.
-    pub fn probe(&self, matrix: &Affine3A, origin: Vec3, direction: Vec3, found: &mut impl FnMut(Hit)) {
+    pub fn probe(&self, matrix: &Affine3A, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         // A plane is often scaled by 0 across itself, which leaves its matrix without an inverse.
         let mut matrix = *matrix;
         if matrix.matrix3.z_axis == glam::Vec3A::ZERO {

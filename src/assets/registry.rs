@@ -49,10 +49,10 @@ pub struct Latest<T> {
 
 /// What a model file holds.
 pub enum ModelFile {
-    Obj(Arc<Geometry>, obj::Mentions),
-    Gltf(gltf::Model),
+    Obj(Arc<Geometry>, obj::MtlRefs),
+    Gltf(gltf::GltfModel),
     /// A glTF whose shape is in other files, so that its own content does not settle it.
-    Split(Box<gltf::Parsed>),
+    Split(Box<gltf::ParsedGltf>),
 }
 
 /// Results by content. Failures are kept too, so that a bad file is not decoded at every save.
@@ -137,7 +137,7 @@ pub struct Registry {
     pub progress: Arc<Progress>,
     models: Cache<ModelFile>,
     meshes: Cache<Geometry>,
-    libraries: Cache<mtl::Library>,
+    libraries: Cache<mtl::MtlLibrary>,
     images: Cache<Image>,
     environments: Cache<Environment>,
 }
@@ -244,7 +244,7 @@ impl Registry {
         self.meshes.load(vec![job], &self.progress, |terrain| Ok(super::terrain::build(terrain))).remove(0)
     }
 
-    pub fn library(&mut self, files: &Files, path: &Path) -> Latest<mtl::Library> {
+    pub fn library(&mut self, files: &Files, path: &Path) -> Latest<mtl::MtlLibrary> {
         let decode = |file| Ok(mtl::read(&files.bytes(file)?));
         let library = self.libraries.load(vec![open(files, path)], &self.progress, decode).remove(0);
         if library.as_ref().map_or(true, |library| library.materials.is_empty()) {
@@ -254,21 +254,21 @@ impl Registry {
     }
 
     pub fn images(&mut self, files: &Files, sources: &[&ImageSource]) -> Vec<Latest<Image>> {
-        enum Input {
+        enum ImageInput {
             File(files::File),
             Bytes(Arc<[u8]>),
         }
         let jobs = sources.par_iter().map(|source| match source {
             ImageSource::Photo(path) | ImageSource::File(path) => {
-                open(files, path).map(|(key, size, file)| (key, size, Input::File(file)))
+                open(files, path).map(|(key, size, file)| (key, size, ImageInput::File(file)))
             }
             ImageSource::Embedded(_, image) => {
-                Ok((image.digest, image.bytes.len() as u64, Input::Bytes(image.bytes.clone())))
+                Ok((image.digest, image.bytes.len() as u64, ImageInput::Bytes(image.bytes.clone())))
             }
         });
         let images = self.images.load(jobs.collect(), &self.progress, |input| match input {
-            Input::File(file) => Ok(Image::decode(&files.bytes(file)?)),
-            Input::Bytes(bytes) => Ok(Image::decode(&bytes)),
+            ImageInput::File(file) => Ok(Image::decode(&files.bytes(file)?)),
+            ImageInput::Bytes(bytes) => Ok(Image::decode(&bytes)),
         });
         let latest = |(image, source): (Loaded<Image>, &&ImageSource)| match source {
             ImageSource::Photo(path) | ImageSource::File(path) => {
@@ -304,6 +304,6 @@ fn decode_model(path: &Path, bytes: Vec<u8>, progress: &Progress) -> Result<Mode
     if parsed.buffer_files.is_empty() { join(&parsed, &[]) } else { Ok(ModelFile::Split(Box::new(parsed))) }
 }
 
-fn join(parsed: &gltf::Parsed, buffers: &[Vec<u8>]) -> Result<ModelFile, Diagnostic> {
+fn join(parsed: &gltf::ParsedGltf, buffers: &[Vec<u8>]) -> Result<ModelFile, Diagnostic> {
     parsed.build(buffers).map(ModelFile::Gltf)
 }

@@ -12,7 +12,7 @@ use crate::scene::{Filter, Material, Wrap};
 
 /// What an image does for a surface. The numbers are those of the shader's bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub enum TextureSlot {
     Color,
     Alpha,
     Normal,
@@ -22,7 +22,7 @@ pub enum Slot {
     Emissive,
 }
 
-impl Slot {
+impl TextureSlot {
     pub const COUNT: usize = 7;
 }
 
@@ -34,8 +34,8 @@ pub struct Sampling {
 
 /// An image in use. `I` is where to find it at first, and the image itself once it is loaded.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Map<I = Arc<Image>> {
-    pub slot: Slot,
+pub struct TextureBinding<I = Arc<Image>> {
+    pub slot: TextureSlot,
     pub image: I,
     pub image_from_uv: Affine2,
     pub second_uv: bool,
@@ -44,14 +44,14 @@ pub struct Map<I = Arc<Image>> {
     pub sampling: Sampling,
 }
 
-impl<I> Map<I> {
-    pub fn new(slot: Slot, image: I) -> Self {
+impl<I> TextureBinding<I> {
+    pub fn new(slot: TextureSlot, image: I) -> Self {
         Self {
             slot,
             image,
             image_from_uv: Affine2::IDENTITY,
             second_uv: false,
-            may_be_heights: slot == Slot::Normal,
+            may_be_heights: slot == TextureSlot::Normal,
             sampling: Sampling::default(),
         }
     }
@@ -59,15 +59,15 @@ impl<I> Map<I> {
 
 /// A file's name as a model or material file gives it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mention {
+pub struct UriRef {
     pub text: String,
     pub place: Place,
 }
 
 /// An image as a model or material file gives it.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Mentioned {
-    File(Mention),
+pub enum ImageRef {
+    File(UriRef),
     Embedded(Embedded),
 }
 
@@ -91,21 +91,21 @@ pub enum ImageSource {
 
 /// What the alpha of a surface's images means.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ImageAlpha {
-    Ignored,
+pub enum AlphaMode {
+    Opaque,
     /// There is a hole wherever it is below this.
-    Cut(f32),
-    Blended,
+    Mask(f32),
+    Blend,
     /// Its file does not say. [`Surface::settle_alpha`] chooses, and until then it is cut at a half.
     Unspecified,
 }
 
 /// Colours are linear.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Surface<I = Arc<Image>> {
+pub struct PbrMaterial<I = Arc<Image>> {
     pub color: Vec4,
     pub opacity: f32,
-    pub image_alpha: ImageAlpha,
+    pub image_alpha: AlphaMode,
     pub roughness: f32,
     pub metallic: f32,
     pub emissive: Vec3,
@@ -114,22 +114,22 @@ pub struct Surface<I = Arc<Image>> {
     pub unlit: bool,
     /// If it is not said, backs show unless the model is closed.
     pub two_sided: Option<bool>,
-    pub maps: Vec<Map<I>>,
+    pub maps: Vec<TextureBinding<I>>,
 }
 
-impl<I> Default for Surface<I> {
+impl<I> Default for PbrMaterial<I> {
     fn default() -> Self {
         Self::of(&Material::default())
     }
 }
 
-impl<I> Surface<I> {
+impl<I> PbrMaterial<I> {
     /// A scene's material, without its images.
     pub fn of(material: &Material) -> Self {
         Self {
             color: material.color.map_or(Vec4::ONE, |color| color.linear()),
             opacity: material.opacity,
-            image_alpha: ImageAlpha::Unspecified,
+            image_alpha: AlphaMode::Unspecified,
             roughness: material.roughness,
             metallic: material.metallic,
             emissive: material.emissive.map_or(Vec3::ZERO, |color| color.linear().truncate()),
@@ -141,17 +141,17 @@ impl<I> Surface<I> {
         }
     }
 
-    pub fn map(&self, slot: Slot) -> Option<&Map<I>> {
+    pub fn map(&self, slot: TextureSlot) -> Option<&TextureBinding<I>> {
         self.maps.iter().find(|map| map.slot == slot)
     }
 
-    pub fn set_map(&mut self, map: Map<I>) {
+    pub fn set_map(&mut self, map: TextureBinding<I>) {
         self.maps.retain(|other| other.slot != map.slot);
         self.maps.push(map);
     }
 
     /// The same surface with other images, less the maps for which `convert` gives none.
-    pub fn with_images<J>(&self, mut convert: impl FnMut(&Map<I>) -> Option<J>) -> Surface<J> {
+    pub fn with_images<J>(&self, mut convert: impl FnMut(&TextureBinding<I>) -> Option<J>) -> PbrMaterial<J> {
         let Self {
             color,
             opacity,
@@ -165,11 +165,11 @@ impl<I> Surface<I> {
             two_sided,
             maps: _,
         } = *self;
-        let converted = |map: &Map<I>| {
-            let Map { slot, image_from_uv, second_uv, may_be_heights, sampling, .. } = *map;
-            Some(Map { slot, image: convert(map)?, image_from_uv, second_uv, may_be_heights, sampling })
+        let converted = |map: &TextureBinding<I>| {
+            let TextureBinding { slot, image_from_uv, second_uv, may_be_heights, sampling, .. } = *map;
+            Some(TextureBinding { slot, image: convert(map)?, image_from_uv, second_uv, may_be_heights, sampling })
         };
-        Surface {
+        PbrMaterial {
             maps: self.maps.iter().filter_map(converted).collect(),
             color,
             opacity,
@@ -185,58 +185,58 @@ impl<I> Surface<I> {
     }
 }
 
-impl Surface {
+impl PbrMaterial {
     /// The alpha below which there is a hole, if the surface can have holes.
     pub fn cutoff(&self) -> Option<f32> {
         let cutoff = match self.image_alpha {
-            ImageAlpha::Cut(cutoff) if cutoff > 0.0 => cutoff,
-            ImageAlpha::Unspecified => 0.5,
+            AlphaMode::Mask(cutoff) if cutoff > 0.0 => cutoff,
+            AlphaMode::Unspecified => 0.5,
             _ => return None,
         };
         (self.has_image_alpha() || cutoff > 1.0).then_some(cutoff)
     }
 
     pub fn has_image_alpha(&self) -> bool {
-        self.map(Slot::Color).is_some_and(|map| map.image.has_alpha) || self.map(Slot::Alpha).is_some()
+        self.map(TextureSlot::Color).is_some_and(|map| map.image.has_alpha) || self.map(TextureSlot::Alpha).is_some()
     }
 
     /// The form in which one of its maps needs its image.
-    pub fn usage(&self, map: &Map) -> Usage {
-        let uses_alpha = self.image_alpha == ImageAlpha::Blended || self.cutoff().is_some();
+    pub fn usage(&self, map: &TextureBinding) -> Usage {
+        let uses_alpha = self.image_alpha == AlphaMode::Blend || self.cutoff().is_some();
         match map.slot {
-            Slot::Color if map.image.has_alpha && uses_alpha => Usage::ColorWithAlpha,
-            Slot::Color | Slot::Emissive => Usage::Color,
-            Slot::Alpha => Usage::Mask,
-            Slot::Normal if map.may_be_heights && !map.image.is_normal_map() => Usage::Heights,
-            Slot::Normal | Slot::Roughness | Slot::Metal | Slot::Occlusion => Usage::Data,
+            TextureSlot::Color if map.image.has_alpha && uses_alpha => Usage::ColorWithAlpha,
+            TextureSlot::Color | TextureSlot::Emissive => Usage::Color,
+            TextureSlot::Alpha => Usage::Mask,
+            TextureSlot::Normal if map.may_be_heights && !map.image.is_normal_map() => Usage::Heights,
+            TextureSlot::Normal | TextureSlot::Roughness | TextureSlot::Metal | TextureSlot::Occlusion => Usage::Data,
         }
     }
 
     /// Whether its holes have hard edges in its image, rather than being cut from a gradient.
     pub fn has_stencil(&self) -> bool {
-        let holes = self.map(Slot::Alpha).or(self.map(Slot::Color));
+        let holes = self.map(TextureSlot::Alpha).or(self.map(TextureSlot::Color));
         self.cutoff().is_some() && holes.is_some_and(|map| map.image.is_stencil())
     }
 
     /// Whether its reflections are sharp enough to show what is around it.
     pub fn is_glossy(&self) -> bool {
-        !self.unlit && (self.roughness < 0.6 || self.metallic > 0.0 || self.map(Slot::Roughness).is_some())
+        !self.unlit && (self.roughness < 0.6 || self.metallic > 0.0 || self.map(TextureSlot::Roughness).is_some())
     }
 
     /// Settles what its alpha means, now that its images are known.
     pub fn settle_alpha(&mut self) {
         // Exporters write an alpha map that only repeats the colour image's own alpha.
-        let color = self.map(Slot::Color).map(|map| map.image.clone());
-        self.maps.retain(|map| map.slot != Slot::Alpha || Some(&map.image) != color.as_ref());
+        let color = self.map(TextureSlot::Color).map(|map| map.image.clone());
+        self.maps.retain(|map| map.slot != TextureSlot::Alpha || Some(&map.image) != color.as_ref());
         // What is see-through anyway can have soft edges, and what would be cut away whole must.
         let is_soft = self.opacity * self.color.w < 1.0 || color.is_some_and(|image| image.is_all_faint);
-        if is_soft && self.image_alpha == ImageAlpha::Unspecified && self.cutoff().is_some() {
-            self.image_alpha = ImageAlpha::Blended;
+        if is_soft && self.image_alpha == AlphaMode::Unspecified && self.cutoff().is_some() {
+            self.image_alpha = AlphaMode::Blend;
         }
-        if let (Some(color), Some(mask)) = (self.map(Slot::Color), self.map(Slot::Alpha))
+        if let (Some(color), Some(mask)) = (self.map(TextureSlot::Color), self.map(TextureSlot::Alpha))
             && color.image_from_uv == mask.image_from_uv
         {
-            self.set_map(Map { image: color.image.under_mask(&mask.image), ..color.clone() });
+            self.set_map(TextureBinding { image: color.image.under_mask(&mask.image), ..color.clone() });
         }
     }
 }

@@ -3,14 +3,17 @@
 use glam::{Vec2, Vec4};
 use optimesh::tangentspace::{TANGENT_COMPATIBLE, VertexStream, generate_tangents};
 
-use super::primitive::{Draft, Extra, Vertex, weld};
+use super::primitive::{ExtraAttributes, MeshData, Vertex, weld};
 
 /// The same triangles with tangents for one of their UV sets. A vertex is split where its tangents differ.
-pub fn with_tangents(source: &Draft, second_uv: bool) -> Draft {
+pub fn with_tangents(source: &MeshData, second_uv: bool) -> MeshData {
     let mut mesh = source.clone();
     mesh.fill_flat_normals();
     let extra = |index: usize| {
-        mesh.extras.get(index).copied().unwrap_or(Extra { second_uv: mesh.vertices[index].uv, ..Extra::NONE })
+        mesh.extras
+            .get(index)
+            .copied()
+            .unwrap_or(ExtraAttributes { second_uv: mesh.vertices[index].uv, ..ExtraAttributes::NONE })
     };
     // Normal maps have green up, and our V runs down.
     let upward =
@@ -28,17 +31,17 @@ pub fn with_tangents(source: &Draft, second_uv: bool) -> Draft {
         TANGENT_COMPATIBLE,
     );
     let corner = |(&index, tangent): (&u32, [f32; 4])| {
-        let [xy, zw]: [u32; 2] = bytemuck::cast(Extra::pack_tangent(Vec4::from(tangent)));
+        let [xy, zw]: [u32; 2] = bytemuck::cast(ExtraAttributes::pack_tangent(Vec4::from(tangent)));
         [index, xy, zw]
     };
     let corners: Vec<[u32; 3]> = mesh.indices.iter().zip(tangents).map(corner).collect();
     let (count, indices) = weld(&corners);
-    let (mut vertices, mut extras) = (vec![Vertex::default(); count], vec![Extra::NONE; count]);
+    let (mut vertices, mut extras) = (vec![Vertex::default(); count], vec![ExtraAttributes::NONE; count]);
     for (&[index, xy, zw], &number) in corners.iter().zip(&indices) {
         vertices[number as usize] = mesh.vertices[index as usize];
-        extras[number as usize] = Extra { tangent: bytemuck::cast([xy, zw]), ..extra(index as usize) };
+        extras[number as usize] = ExtraAttributes { tangent: bytemuck::cast([xy, zw]), ..extra(index as usize) };
     }
-    Draft { vertices, extras, indices, ..mesh }
+    MeshData { vertices, extras, indices, ..mesh }
 }
 
 #[cfg(test)]
@@ -47,7 +50,7 @@ mod tests {
     use crate::assets::Builtin;
 
     /// A mesh, and the tangent that a port of the reference implementation gives each corner.
-    struct Reference<'a>(&'a Draft, Vec<Vec4>);
+    struct Reference<'a>(&'a MeshData, Vec<Vec4>);
 
     impl Reference<'_> {
         fn vertex(&self, face: usize, corner: usize) -> Vertex {
@@ -84,7 +87,7 @@ mod tests {
 
     #[test]
     fn tangents_equal_those_of_the_reference_implementation() {
-        let mut mesh = Draft::clone(&Builtin::Torus.geometry().pieces[0].primitive);
+        let mut mesh = MeshData::clone(&Builtin::Torus.geometry().pieces[0].primitive);
         // Warped, and mirrored down the middle.
         for Vertex { uv, .. } in &mut mesh.vertices {
             *uv = Vec2::new((uv.x - 0.5).abs() + 0.02 * (uv.y * 9.0).sin(), uv.y * uv.y + 0.2 * uv.y);

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::Geometry;
-use super::primitive::{Draft, Vertex};
+use super::primitive::{MeshData, Vertex};
 use crate::diagnostic::Diagnostic;
 use crate::scene::Terrain;
 
@@ -43,7 +43,7 @@ pub fn build(terrain: &Terrain) -> Result<Geometry, Diagnostic> {
     let interleaved =
         |patch: &UVec2| (0..16).map(|bit| ((patch.x >> bit & 1) | (patch.y >> bit & 1) << 1) << (2 * bit)).sum::<u32>();
     patches.sort_by_cached_key(interleaved);
-    let mut draft = Draft { vertices, ..Draft::default() };
+    let mut draft = MeshData { vertices, ..MeshData::default() };
     for patch in patches {
         let within = (0..PATCH * PATCH).map(|cell| patch * PATCH + UVec2::new(cell % PATCH, cell / PATCH));
         for corner in within.filter(|cell| cell.cmplt(cells).all()).map(|cell| cell.y * row + cell.x) {

@@ -3,26 +3,26 @@
 use glam::{Quat, Vec2, Vec3};
 use transform_gizmo::GizmoDrawData;
 
-use super::Request;
-use super::gizmo::{Handled, Handles, SNAP_METRES, Tool};
+use super::EditCommand;
+use super::gizmo::{GizmoDelta, GizmoHandles, SNAP_METRES, Tool};
 use super::scenery::is_scenery;
 use super::selection::{Group, Selection, bounds_of};
 use crate::render::Picked;
 use crate::runner::Scene;
-use crate::scene::graph::Figure;
-use crate::scene::{Adjustment, Fields, Role};
-use crate::world::{EntityId, View};
+use crate::scene::graph::EntityData;
+use crate::scene::{FieldMask, LayerKind, TransformDelta};
+use crate::world::{CameraPose, EntityId};
 
 /// What the window shows, and how large.
 #[derive(Clone, Copy)]
-pub struct Sight {
-    pub view: View,
+pub struct Viewport {
+    pub view: CameraPose,
     pub size: [u32; 2],
     /// The screen's pixels to each logical one.
     pub scale: f32,
 }
 
-impl Sight {
+impl Viewport {
     /// How many metres a pixel is at a point.
     fn grain(&self, point: Vec3) -> f32 {
         2.0 * self.view.half_height(point.distance(self.view.position)) / self.size[1].max(1) as f32
@@ -40,7 +40,7 @@ struct Drag {
     /// The point of the entity that was taken hold of, unless it was a handle.
     grabbed: Option<Vec3>,
     /// For each group's lead, as a change to its text.
-    adjustments: Vec<(EntityId, Adjustment)>,
+    adjustments: Vec<(EntityId, TransformDelta)>,
 }
 
 /// What a press that has become a drag is on.
@@ -60,8 +60,8 @@ pub struct Editor {
     pub snaps: bool,
     pub has_handles: bool,
     /// Those that have yet to be passed on.
-    pub requests: Vec<Request>,
-    handles: Handles,
+    pub requests: Vec<EditCommand>,
+    handles: GizmoHandles,
     drag: Option<Drag>,
 }
 
@@ -98,18 +98,18 @@ impl Editor {
         Some((position, if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }))
     }
 
-    fn offer(&mut self, scene: &Scene, sight: &Sight, at: Vec2, grabs: bool) -> bool {
+    fn offer(&mut self, scene: &Scene, sight: &Viewport, at: Vec2, grabs: bool) -> bool {
         let Some(pose) = self.pose(scene) else { return false };
         self.handles.aim(sight, self.tool, pose.1, false);
         self.handles.offer(pose, at, grabs)
     }
 
     /// Whether a point is on a handle.
-    pub fn hover(&mut self, scene: &Scene, sight: &Sight, at: Vec2) -> bool {
+    pub fn hover(&mut self, scene: &Scene, sight: &Viewport, at: Vec2) -> bool {
         self.offer(scene, sight, at, false)
     }
 
-    pub fn handles(&mut self, scene: &Scene, sight: &Sight, pointer: Vec2) -> Option<GizmoDrawData> {
+    pub fn handles(&mut self, scene: &Scene, sight: &Viewport, pointer: Vec2) -> Option<GizmoDrawData> {
         match &self.drag {
             Some(Drag { grabbed: Some(_), .. }) => return None,
             Some(_) => {}
@@ -122,7 +122,7 @@ impl Editor {
     pub fn grab(
         &mut self,
         scene: &mut Scene,
-        sight: &Sight,
+        sight: &Viewport,
         (at, insists): (Vec2, bool),
         pick: impl FnOnce(&mut Scene) -> Option<Picked>,
     ) -> Grabbed {
@@ -143,7 +143,7 @@ impl Editor {
     }
 
     /// Whether a selected entity is scenery, alone or with the rest of its group.
-    fn is_scenery(&self, scene: &Scene, sight: &Sight, entity: EntityId) -> bool {
+    fn is_scenery(&self, scene: &Scene, sight: &Viewport, entity: EntityId) -> bool {
         let mut groups = self.selection.groups.iter().map(|group| scene.world.with_descendants(group.members.clone()));
         let group = groups.find(|group| group.contains(&entity)).unwrap_or_default();
         let whole = scene.world.extent().bounds;
@@ -155,7 +155,7 @@ impl Editor {
     }
 
     /// `other_way` turns snapping on if it is off, and off if it is on.
-    pub fn drag(&mut self, scene: &mut Scene, sight: &Sight, at: Vec2, other_way: bool) -> Option<()> {
+    pub fn drag(&mut self, scene: &mut Scene, sight: &Viewport, at: Vec2, other_way: bool) -> Option<()> {
         let (snaps, grabbed) = (self.snaps != other_way, self.drag.as_ref()?.grabbed);
         self.handles.aim(sight, self.tool, self.pose(scene).unwrap_or_default().1, snaps);
         let handled = match grabbed {
@@ -166,7 +166,7 @@ impl Editor {
                     if sight.view.is_ortho() { sight.view.forward() } else { toward.normalize() }.z.abs() < 0.05;
                 let way = (sight.meets(at, point, if is_edge_on { sight.view.forward() } else { Vec3::Z })? - point)
                     .with_z(0.0);
-                Handled::Moved(if snaps { (way / SNAP_METRES).round() * SNAP_METRES } else { way })
+                GizmoDelta::Moved(if snaps { (way / SNAP_METRES).round() * SNAP_METRES } else { way })
             }
             None => self.handles.drag(at, self.tool)?,
         };
@@ -175,7 +175,7 @@ impl Editor {
             self.selection.groups.iter().map(|group| (group.lead, adjustment(scene, group, &handled, grain))).collect();
         let previews = self.selection.groups.iter().zip(&adjustments).flat_map(|(group, &(_, adjustment))| {
             let in_parent = match adjustment {
-                Adjustment::Shift(by) => Adjustment::Shift((group.axes * by.truncate()).extend(by.z)),
+                TransformDelta::Shift(by) => TransformDelta::Shift((group.axes * by.truncate()).extend(by.z)),
                 other => other,
             };
             let world = &scene.world;
@@ -183,7 +183,7 @@ impl Editor {
             group.members.iter().filter(obeys).map(move |&member| (member, in_parent))
         });
         scene.world.preview(previews.collect());
-        let is_written = |(group, _): &(&Group, _)| !(group.follows && matches!(handled, Handled::Moved(_)));
+        let is_written = |(group, _): &(&Group, _)| !(group.follows && matches!(handled, GizmoDelta::Moved(_)));
         self.drag.as_mut()?.adjustments =
             self.selection.groups.iter().zip(adjustments).filter(is_written).map(|(_, written)| written).collect();
         Some(())
@@ -192,7 +192,7 @@ impl Editor {
     /// Ends a drag. Its preview stays until the file has been written.
     pub fn release(&mut self) {
         let adjustments = self.drag.take().map(|drag| drag.adjustments);
-        self.requests.extend(adjustments.filter(|all| !all.is_empty()).map(Request::Adjust));
+        self.requests.extend(adjustments.filter(|all| !all.is_empty()).map(EditCommand::Adjust));
     }
 
     /// Drops a drag, or the preview of one that has ended.
@@ -201,7 +201,7 @@ impl Editor {
         scene.world.preview(Default::default());
     }
 
-    fn ask(&mut self, request: Request) {
+    fn ask(&mut self, request: EditCommand) {
         if !self.selection.groups.is_empty() && self.drag.is_none() {
             self.requests.push(request);
         }
@@ -209,8 +209,8 @@ impl Editor {
 
     /// Moves the selection along the world's axes.
     pub fn nudge(&mut self, scene: &Scene, way: Vec3) {
-        let shift = |group: &Group| (group.lead, Adjustment::Shift(group.written_shift(scene, way, 2e-4)));
-        self.ask(Request::Adjust(self.selection.groups.iter().filter(|group| !group.follows).map(shift).collect()));
+        let shift = |group: &Group| (group.lead, TransformDelta::Shift(group.written_shift(scene, way, 2e-4)));
+        self.ask(EditCommand::Adjust(self.selection.groups.iter().filter(|group| !group.follows).map(shift).collect()));
     }
 
     pub fn duplicate(&mut self, scene: &Scene) {
@@ -222,29 +222,29 @@ impl Editor {
         };
         let attached = self.selection.attached.iter().map(|&id| (id, Vec3::ZERO));
         let groups = self.selection.groups.iter().map(|group| (group.lead, shift(group)));
-        self.ask(Request::Duplicate(groups.chain(attached).collect()));
+        self.ask(EditCommand::Duplicate(groups.chain(attached).collect()));
     }
 
     pub fn delete(&mut self) {
         let leads = self.selection.groups.iter().map(|group| group.lead);
-        self.ask(Request::Delete(leads.chain(self.selection.attached.iter().copied()).collect()));
+        self.ask(EditCommand::Delete(leads.chain(self.selection.attached.iter().copied()).collect()));
     }
 }
 
 /// Whether a tile has a turn or a size of its own, which the map's does not change.
-fn keeps_its_own(figure: &Figure, adjustment: Adjustment) -> bool {
-    let from_key = figure.makeup.sources.iter().skip_while(|source| source.role != Role::Tile);
-    let mut of_tile = from_key.take_while(|source| source.role != Role::Use);
-    !matches!(adjustment, Adjustment::Shift(_))
-        && of_tile.any(|source| source.fields.contains(Fields::named(adjustment.field())))
+fn keeps_its_own(figure: &EntityData, adjustment: TransformDelta) -> bool {
+    let from_key = figure.makeup.sources.iter().skip_while(|source| source.role != LayerKind::Tile);
+    let mut of_tile = from_key.take_while(|source| source.role != LayerKind::Use);
+    !matches!(adjustment, TransformDelta::Shift(_))
+        && of_tile.any(|source| source.fields.contains(FieldMask::named(adjustment.field())))
 }
 
 /// What a drag in the world means for one group's text.
-fn adjustment(scene: &Scene, group: &Group, handled: &Handled, grain: f32) -> Adjustment {
+fn adjustment(scene: &Scene, group: &Group, handled: &GizmoDelta, grain: f32) -> TransformDelta {
     match *handled {
-        Handled::Moved(way) => Adjustment::Shift(group.written_shift(scene, way, grain)),
-        Handled::Scaled(by) => Adjustment::Scale(((by * 100.0).round() / 100.0).max(Vec3::splat(0.01))),
-        Handled::Turned(by) => {
+        GizmoDelta::Moved(way) => TransformDelta::Shift(group.written_shift(scene, way, grain)),
+        GizmoDelta::Scaled(by) => TransformDelta::Scale(((by * 100.0).round() / 100.0).max(Vec3::splat(0.01))),
+        GizmoDelta::Turned(by) => {
             let (parent, (axis, angle)) = (group.world_from_parent(scene), by.to_axis_angle());
             let axis =
                 parent.inverse().transform_vector3(axis).normalize_or(Vec3::Z) * parent.matrix3.determinant().signum();
@@ -252,8 +252,8 @@ fn adjustment(scene: &Scene, group: &Group, handled: &Handled, grain: f32) -> Ad
             let own =
                 scene.world.entity(group.lead).map_or(Quat::IDENTITY, |entity| entity.stance.orientation.rotation());
             match axis.z.abs() > 0.9999 {
-                true => Adjustment::Yaw(degrees * axis.z.signum()),
-                false => Adjustment::Tilt(own.inverse() * Quat::from_axis_angle(axis, degrees.to_radians()) * own),
+                true => TransformDelta::Yaw(degrees * axis.z.signum()),
+                false => TransformDelta::Tilt(own.inverse() * Quat::from_axis_angle(axis, degrees.to_radians()) * own),
             }
         }
     }

@@ -4,7 +4,7 @@ use glam::{Mat4, Quat, Vec2, Vec3};
 use transform_gizmo::math::{self, DMat4, Transform};
 use transform_gizmo::prelude::*;
 
-use super::Sight;
+use super::Viewport;
 use crate::world::Lens;
 
 pub const SNAP_METRES: f32 = 0.1;
@@ -19,7 +19,7 @@ pub enum Tool {
 }
 
 /// All that a drag of a handle has come to, in the world.
-pub enum Handled {
+pub enum GizmoDelta {
     Moved(Vec3),
     Turned(Quat),
     /// Along the selection's own axes.
@@ -27,13 +27,13 @@ pub enum Handled {
 }
 
 #[derive(Default)]
-pub struct Handles {
+pub struct GizmoHandles {
     gizmo: Gizmo,
     /// Where they were when the present drag began, and where it has taken them.
     held: Option<[Transform; 2]>,
 }
 
-fn matrices(sight: &Sight) -> [DMat4; 2] {
+fn matrices(sight: &Viewport) -> [DMat4; 2] {
     let view = &sight.view;
     let world_from_view = Mat4::from_mat3_translation(view.world_from_view(), view.position);
     let [near, far] = [1e-3, 1e4].map(|share| f64::from(view.distance) * share);
@@ -48,8 +48,8 @@ fn matrices(sight: &Sight) -> [DMat4; 2] {
     [DMat4::from_cols_array(&world_from_view.as_dmat4().inverse().to_cols_array()), projection]
 }
 
-impl Handles {
-    pub fn aim(&mut self, sight: &Sight, tool: Tool, rotation: Quat, snaps: bool) {
+impl GizmoHandles {
+    pub fn aim(&mut self, sight: &Viewport, tool: Tool, rotation: Quat, snaps: bool) {
         use GizmoMode::*;
         // The library hides an arrow that points at the eye, but in an orthographic view only at the centre.
         let arrows = |modes: [GizmoMode; 3], axes: Quat| -> EnumSet<GizmoMode> {
@@ -98,16 +98,16 @@ impl Handles {
         self.gizmo.is_focused()
     }
 
-    pub fn drag(&mut self, at: Vec2, tool: Tool) -> Option<Handled> {
+    pub fn drag(&mut self, at: Vec2, tool: Tool) -> Option<GizmoDelta> {
         let [start, before] = self.held?;
         let now = self.touch(at, (false, true), before)?;
         self.held = Some([start, now]);
         let vector = |own: mint::Vector3<f64>| glam::DVec3::new(own.x, own.y, own.z);
         let turn = |own: Transform| glam::DQuat::from_array(own.rotation.into());
         Some(match tool {
-            Tool::Move => Handled::Moved((vector(now.translation) - vector(start.translation)).as_vec3()),
-            Tool::Turn => Handled::Turned((turn(now) * turn(start).inverse()).as_quat()),
-            Tool::Scale => Handled::Scaled(vector(now.scale).as_vec3()),
+            Tool::Move => GizmoDelta::Moved((vector(now.translation) - vector(start.translation)).as_vec3()),
+            Tool::Turn => GizmoDelta::Turned((turn(now) * turn(start).inverse()).as_quat()),
+            Tool::Scale => GizmoDelta::Scaled(vector(now.scale).as_vec3()),
         })
     }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
-use crate::syntax::{Span, Splice, spliced};
+use crate::syntax::{Span, TextEdit, spliced};
 
 /// How much of earlier texts is kept. There is one for each time that typing came between two edits.
 const MAX_BYTES: usize = 256 << 20;
@@ -12,27 +12,27 @@ const MAX_BYTES: usize = 256 << 20;
 /// After this, a comparison settles for fewer likenesses.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-struct Step {
+struct UndoStep {
     /// What takes it back.
-    splices: Vec<Splice>,
+    splices: Vec<TextEdit>,
     /// The texts that lead from the step below to this one, where typing came between.
     earlier: Vec<String>,
 }
 
 #[derive(Default)]
-pub struct Stack {
+pub struct UndoStack {
     /// The text that the top step applies to, and what typing has made of it since, as far as was seen.
     /// Small differences, one after another, are followed more surely than their sum.
     versions: Vec<String>,
-    steps: Vec<Step>,
+    steps: Vec<UndoStep>,
 }
 
-impl Stack {
+impl UndoStack {
     /// Notes that `splices` would turn `after` back into `before`.
-    pub fn push(&mut self, before: &str, after: String, splices: Vec<Splice>) {
+    pub fn push(&mut self, before: &str, after: String, splices: Vec<TextEdit>) {
         let mut earlier = std::mem::replace(&mut self.versions, vec![after]);
         earlier.pop_if(|last| last == before);
-        self.steps.push(Step { splices, earlier });
+        self.steps.push(UndoStep { splices, earlier });
         while self.steps.iter().flat_map(|step| &step.earlier).map(String::len).sum::<usize>() > MAX_BYTES {
             self.steps.remove(0);
         }
@@ -43,14 +43,14 @@ impl Stack {
     }
 
     /// The top step's splices in each version, for as long as typing has left their places alone.
-    fn top(&self) -> impl Iterator<Item = Vec<Splice>> {
+    fn top(&self) -> impl Iterator<Item = Vec<TextEdit>> {
         let mut pairs = self.versions.windows(2);
-        let next = move |splices: &Vec<Splice>| pairs.next().and_then(|pair| moved(splices, &pair[0], &pair[1]));
+        let next = move |splices: &Vec<TextEdit>| pairs.next().and_then(|pair| moved(splices, &pair[0], &pair[1]));
         std::iter::successors(self.steps.last().map(|step| step.splices.clone()), next)
     }
 
     /// The same in the text as it now is.
-    pub fn top_in(&self, text: &str) -> Option<Vec<Splice>> {
+    pub fn top_in(&self, text: &str) -> Option<Vec<TextEdit>> {
         moved(&self.top().nth(self.versions.len().checked_sub(1)?)?, self.versions.last()?, text)
     }
 
@@ -63,12 +63,12 @@ impl Stack {
 }
 
 /// Splices for one text, moved to where they belong in another. None if they touch what differs.
-fn moved(splices: &[Splice], old: &str, new: &str) -> Option<Vec<Splice>> {
+fn moved(splices: &[TextEdit], old: &str, new: &str) -> Option<Vec<TextEdit>> {
     let same = likenesses(old, new);
-    let one = |splice: &Splice| {
+    let one = |splice: &TextEdit| {
         let around = same.iter().find(|(old, _)| old.start <= splice.span.start && splice.span.end <= old.end);
         let (old, start) = carried(&splice.span, old, new).or(around.cloned())?;
-        Some(Splice::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(start))
+        Some(TextEdit::new(splice.span.start - old.start..splice.span.end - old.start, &splice.text).shifted(start))
     };
     splices.iter().map(one).collect()
 }

@@ -15,7 +15,7 @@ mod terms;
 #[cfg(test)]
 pub mod tests;
 
-pub use drag::{Editor, Grabbed, Sight};
+pub use drag::{Editor, Grabbed, Viewport};
 pub use gizmo::Tool;
 pub use launch::open_in_editor;
-pub use scribe::{Outcome, Request, Scribe};
+pub use scribe::{EditCommand, EditResult, WriteBack};

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use glam::{DVec3, Quat, Vec3};
 
-use super::terms::{self, Change};
+use super::terms::{self, NumberEdit};
 use crate::scene::schema::{self, ENTITY};
-use crate::scene::{Adjustment, Name, Orientation, Relations, Template};
-use crate::syntax::{self, Kind, Node, Splice, Step, Style, insert_in, spliced};
-use crate::world::{Lens, View};
+use crate::scene::{Name, Orientation, Relations, Template, TransformDelta};
+use crate::syntax::{self, Kind, Node, Step, Style, TextEdit, insert_in, spliced};
+use crate::world::{CameraPose, Lens};
 
 /// The splices, or why there can be none.
-pub type Edit = Result<Vec<Splice>, String>;
+pub type Edit = Result<Vec<TextEdit>, String>;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 const ANGLES: [&str; 3] = ["roll", "pitch", "yaw"];
@@ -20,7 +20,7 @@ fn exact(number: f32) -> f64 {
     number.to_string().parse().unwrap_or_default()
 }
 
-impl Adjustment {
+impl TransformDelta {
     pub fn field(self) -> &'static str {
         match self {
             Self::Shift(_) => "position",
@@ -31,16 +31,16 @@ impl Adjustment {
 }
 
 /// Adjusts the entity that `text` is. `inherited` is its prefab's text for the field.
-pub fn adjust(text: &str, adjustment: Adjustment, inherited: Option<&str>) -> Edit {
+pub fn adjust(text: &str, adjustment: TransformDelta, inherited: Option<&str>) -> Edit {
     let entity = syntax::parse(text).0;
     let (key, style) = (adjustment.field(), Style::of(text, &entity));
     if let Some(value) = entity.field(text, key) {
         return adjust_value(text, value.bare(text), adjustment, style);
     }
     let default = match adjustment {
-        Adjustment::Shift(_) | Adjustment::Tilt(_) => style.tuple([0.0; 3]),
-        Adjustment::Yaw(_) => format!("({})", style.field("yaw", "0")),
-        Adjustment::Scale(_) => "1".to_owned(),
+        TransformDelta::Shift(_) | TransformDelta::Tilt(_) => style.tuple([0.0; 3]),
+        TransformDelta::Yaw(_) => format!("({})", style.field("yaw", "0")),
+        TransformDelta::Scale(_) => "1".to_owned(),
     };
     let start = inherited.unwrap_or(&default);
     let splices = adjust_value(start, syntax::parse(start).0.bare(start), adjustment, style)?;
@@ -54,19 +54,19 @@ pub fn adjust(text: &str, adjustment: Adjustment, inherited: Option<&str>) -> Ed
     Ok(if splices.is_empty() { splices } else { insert_in(text, &entity, after, &new, style) })
 }
 
-fn adjust_value(text: &str, value: &Node, adjustment: Adjustment, style: Style) -> Edit {
+fn adjust_value(text: &str, value: &Node, adjustment: TransformDelta, style: Style) -> Edit {
     let has_axis = value.field(text, "axis").is_some();
     match adjustment {
-        Adjustment::Shift(by) => {
-            parts(text, value, AXES, (0.0, by.to_array().map(|part| Change::Add(exact(part)))), style)
+        TransformDelta::Shift(by) => {
+            parts(text, value, AXES, (0.0, by.to_array().map(|part| NumberEdit::Add(exact(part)))), style)
         }
-        Adjustment::Yaw(by) if !has_axis => {
-            parts(text, value, ANGLES, (0.0, [0.0, 0.0, exact(by)].map(Change::Add)), style)
+        TransformDelta::Yaw(by) if !has_axis => {
+            parts(text, value, ANGLES, (0.0, [0.0, 0.0, exact(by)].map(NumberEdit::Add)), style)
         }
-        Adjustment::Yaw(by) => turn(text, value, style, |old| Quat::from_rotation_z(by.to_radians()) * old),
-        Adjustment::Tilt(by) => turn(text, value, style, |old| old * by),
-        Adjustment::Scale(by) => {
-            let changes = by.to_array().map(|factor| Change::Times(exact(factor)));
+        TransformDelta::Yaw(by) => turn(text, value, style, |old| Quat::from_rotation_z(by.to_radians()) * old),
+        TransformDelta::Tilt(by) => turn(text, value, style, |old| old * by),
+        TransformDelta::Scale(by) => {
+            let changes = by.to_array().map(|factor| NumberEdit::Times(exact(factor)));
             if matches!(value.kind, Kind::Group | Kind::List) {
                 return parts(text, value, AXES, (1.0, changes), style);
             }
@@ -79,13 +79,13 @@ fn adjust_value(text: &str, value: &Node, adjustment: Adjustment, style: Style) 
                 return Err("its `scale` is one random number, which would become three".into());
             }
             let three = changes.map(|change| spliced(own, &of_one(change)).0);
-            Ok(vec![Splice::new(value.span.clone(), format!("({})", three.join(&format!(",{}", style.space))))])
+            Ok(vec![TextEdit::new(value.span.clone(), format!("({})", three.join(&format!(",{}", style.space))))])
         }
     }
 }
 
 /// Changes the three numbers of a value that lists them all, or names some and leaves the rest at `default`.
-fn parts(text: &str, value: &Node, names: [&str; 3], (default, changes): (f64, [Change; 3]), style: Style) -> Edit {
+fn parts(text: &str, value: &Node, names: [&str; 3], (default, changes): (f64, [NumberEdit; 3]), style: Style) -> Edit {
     let (mut splices, mut trailing) = (Vec::new(), Vec::new());
     let is_one_line = !text[value.span.clone()].contains('\n');
     for (index, (name, change)) in names.into_iter().zip(changes).enumerate() {
@@ -97,7 +97,7 @@ fn parts(text: &str, value: &Node, names: [&str; 3], (default, changes): (f64, [
             let is_later =
                 |part: &&Node| part.key_text(text).and_then(|key| schema::component(&(*key).into())) > Some(index);
             match value.children.iter().find(is_later).filter(|_| is_one_line).map(|later| later.extent().start) {
-                Some(at) => splices.push(Splice::new(at..at, format!("{new},{}", style.space))),
+                Some(at) => splices.push(TextEdit::new(at..at, format!("{new},{}", style.space))),
                 None => trailing.push(new),
             }
         }
@@ -120,7 +120,7 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
         Orientation::Axis { .. } if own.contains('/') => {
             Err("its `orientation` would have to be written anew, without its comment".into())
         }
-        Orientation::Axis { .. } => Ok(vec![Splice::new(value.span.clone(), style.tuple(angles))]),
+        Orientation::Axis { .. } => Ok(vec![TextEdit::new(value.span.clone(), style.tuple(angles))]),
         Orientation::Angles(old) => {
             let is_same =
                 |part: usize| ((f64::from(old[part]) - angles[part] + 180.0).rem_euclid(360.0) - 180.0).abs() < 0.006;
@@ -128,7 +128,11 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
                 text,
                 value,
                 ANGLES,
-                (0.0, [0, 1, 2].map(|part| if is_same(part) { Change::Add(0.0) } else { Change::Set(angles[part]) })),
+                (
+                    0.0,
+                    [0, 1, 2]
+                        .map(|part| if is_same(part) { NumberEdit::Add(0.0) } else { NumberEdit::Set(angles[part]) }),
+                ),
                 style,
             )
         }
@@ -136,7 +140,7 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
 }
 
 /// Makes the camera that `text` is show a view.
-pub fn aim(text: &str, view: &View, origin: DVec3, style: Style) -> Edit {
+pub fn aim(text: &str, view: &CameraPose, origin: DVec3, style: Style) -> Edit {
     let camera = syntax::parse(text).0;
     // From nearly overhead, a small step sideways is all that says which way is up.
     let sideways = Some(view.pitch.cos()).filter(|&share| share > 1e-5).unwrap_or(1.0);
@@ -146,13 +150,15 @@ pub fn aim(text: &str, view: &View, origin: DVec3, style: Style) -> Edit {
     for (key, point) in [("position", view.position), ("look_at", view.target())] {
         let point = (point.as_dvec3() + origin).to_array().map(round);
         match camera.field(text, key) {
-            Some(value) => splices.extend(parts(text, value.bare(text), AXES, (0.0, point.map(Change::Set)), style)?),
+            Some(value) => {
+                splices.extend(parts(text, value.bare(text), AXES, (0.0, point.map(NumberEdit::Set)), style)?)
+            }
             None => missing.push(style.field(key, &style.tuple(point))),
         }
     }
     if let (Lens::Ortho(half), Some(height)) = (view.lens, camera.field(text, "ortho")) {
         splices.extend(
-            terms::change(text, height.bare(text), Change::Set(round(2.0 * f64::from(half))), style)
+            terms::change(text, height.bare(text), NumberEdit::Set(round(2.0 * f64::from(half))), style)
                 .ok_or("an expression gives its `ortho`")?,
         );
     }
@@ -163,27 +169,27 @@ pub fn aim(text: &str, view: &View, origin: DVec3, style: Style) -> Edit {
 }
 
 /// Makes the references of the entity that `text` is begin with new names in place of old ones.
-pub fn redirect(text: &str, renamed: &HashMap<Name, String>) -> Vec<Splice> {
+pub fn redirect(text: &str, renamed: &HashMap<Name, String>) -> Vec<TextEdit> {
     let entity = syntax::parse(text).0;
     let one = |key: &str| {
         let value = entity.field(text, key)?.bare(text);
         let quoted = Some(value.field(text, "of").unwrap_or(value)).filter(|quoted| quoted.kind == Kind::Text)?;
         let reference = syntax::unquote(text, quoted.span.clone());
         let (old, rest) = reference.split_at(reference.find(['/', '[']).unwrap_or(reference.len()));
-        Some(Splice::new(quoted.span.clone(), format!("{:?}", renamed.get(old)?.clone() + rest)))
+        Some(TextEdit::new(quoted.span.clone(), format!("{:?}", renamed.get(old)?.clone() + rest)))
     };
     Relations::FIELDS.into_iter().chain(["parent"]).filter_map(one).collect()
 }
 
 /// Gives the entity that `text` is a name that `is_taken` does not refuse, if it has one at all.
 /// Returns the old name and the new with the splice.
-pub fn rename(text: &str, mut is_taken: impl FnMut(&str) -> bool) -> Option<((Name, String), Splice)> {
+pub fn rename(text: &str, mut is_taken: impl FnMut(&str) -> bool) -> Option<((Name, String), TextEdit)> {
     let entity = syntax::parse(text).0;
     let quoted =
         entity.field(text, "name").map(|name| name.bare(text)).filter(|name| name.kind == Kind::Text)?.span.clone();
     let (name, inside) = (syntax::unquote(text, quoted.clone()), syntax::inside_quotes(text, quoted));
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = (2u64..).find(|number| !is_taken(&format!("{stem}{number}")))?;
-    let splice = Splice::new(inside.end - (name.len() - stem.len())..inside.end, number.to_string());
+    let splice = TextEdit::new(inside.end - (name.len() - stem.len())..inside.end, number.to_string());
     Some(((Name::new(&name), format!("{stem}{number}")), splice))
 }

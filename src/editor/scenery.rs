@@ -2,14 +2,14 @@
 
 use glam::Vec2;
 
-use super::Sight;
+use super::Viewport;
 use crate::bounds::Bounds;
 
 /// What is this wide, in metres, is a part of the level rather than a thing in it.
 const ROOM: f32 = 5.0;
 
 /// Whether a box is the scene's ground, or leaves little else in the picture to drag on.
-pub fn is_scenery(bounds: Bounds, scene: Bounds, sight: &Sight) -> bool {
+pub fn is_scenery(bounds: Bounds, scene: Bounds, sight: &Viewport) -> bool {
     let size = bounds.size();
     let footprint = size.truncate();
     let is_ground = size.z < 0.15 * footprint.min_element()
@@ -21,7 +21,7 @@ pub fn is_scenery(bounds: Bounds, scene: Bounds, sight: &Sight) -> bool {
 }
 
 /// In widths and heights of the picture. What reaches behind the camera is endless.
-fn apparent_size(bounds: Bounds, Sight { view, size, .. }: &Sight) -> Vec2 {
+fn apparent_size(bounds: Bounds, Viewport { view, size, .. }: &Viewport) -> Vec2 {
     let view_from_world = view.world_from_view().transpose();
     let (mut low, mut high) = (Vec2::INFINITY, Vec2::NEG_INFINITY);
     for corner in bounds.corners() {

@@ -6,54 +6,54 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3};
 
-use super::history::Stack;
+use super::history::UndoStack;
 use super::rewrite::{self, Edit};
 use crate::files::{self, LateWrites, Source, TextFile, sniff};
-use crate::runner::{Loader, Shown};
-use crate::scene::{Adjustment, Fields, Locator, Role, names};
-use crate::syntax::{self, Span, Splice, Style, insert_after, insert_in, spliced};
-use crate::world::{EntityId, View};
+use crate::runner::{Loader, Snapshot};
+use crate::scene::{FieldMask, LayerKind, SourceMap, TransformDelta, names};
+use crate::syntax::{self, Span, Style, TextEdit, insert_after, insert_in, spliced};
+use crate::world::{CameraPose, EntityId};
 
 #[derive(Clone)]
-pub enum Request {
-    Adjust(Vec<(EntityId, Adjustment)>),
+pub enum EditCommand {
+    Adjust(Vec<(EntityId, TransformDelta)>),
     /// With how far to move each duplicate, so that it can be seen.
     Duplicate(Vec<(EntityId, Vec3)>),
     Delete(Vec<EntityId>),
     /// A model file, and the point for it to stand on.
     Add(PathBuf, DVec3),
     /// As the camera of this name, or the scene's own. The point is the origin that the view is measured from.
-    SaveView(Option<String>, View, DVec3),
+    SaveView(Option<String>, CameraPose, DVec3),
     Undo,
     Redo,
 }
 
 /// What it did, with any entities that it made; or why it did nothing.
-pub type Outcome = Result<(String, Vec<EntityId>), String>;
+pub type EditResult = Result<(String, Vec<EntityId>), String>;
 
 #[derive(Default)]
-pub struct Scribe {
-    undo: Stack,
-    redo: Stack,
+pub struct WriteBack {
+    undo: UndoStack,
+    redo: UndoStack,
     pub late_writes: LateWrites,
 }
 
-impl Scribe {
-    pub fn act(&mut self, loader: &mut Loader, request: &Request) -> Outcome {
+impl WriteBack {
+    pub fn act(&mut self, loader: &mut Loader, request: &EditCommand) -> EditResult {
         let (doing, mut done) = match request {
-            Request::Adjust(_) => ("change it", "Saved"),
-            Request::Duplicate(_) => ("duplicate it", "Duplicated"),
-            Request::Delete(_) => ("delete it", "Deleted"),
-            Request::Add(..) => ("add the model", "Added"),
-            Request::SaveView(..) => ("save the view", "Saved the view"),
-            Request::Undo => ("undo", "Undone"),
-            Request::Redo => ("redo", "Redone"),
+            EditCommand::Adjust(_) => ("change it", "Saved"),
+            EditCommand::Duplicate(_) => ("duplicate it", "Duplicated"),
+            EditCommand::Delete(_) => ("delete it", "Deleted"),
+            EditCommand::Add(..) => ("add the model", "Added"),
+            EditCommand::SaveView(..) => ("save the view", "Saved the view"),
+            EditCommand::Undo => ("undo", "Undone"),
+            EditCommand::Redo => ("redo", "Redone"),
         };
         let mut made = self.edit(loader, request);
         // Beside its original, a duplicate may be off the edge of what it stands on.
         for way in [-1.0, 0.0] {
-            if let (Err(_), Request::Duplicate(all)) = (&made, request) {
-                made = self.edit(loader, &Request::Duplicate(all.iter().map(|&(id, by)| (id, by * way)).collect()));
+            if let (Err(_), EditCommand::Duplicate(all)) = (&made, request) {
+                made = self.edit(loader, &EditCommand::Duplicate(all.iter().map(|&(id, by)| (id, by * way)).collect()));
                 done = if way == 0.0 { "Duplicated in the same place, as there is no room beside it" } else { done };
             }
         }
@@ -62,24 +62,26 @@ impl Scribe {
     }
 
     /// Returns the entities that it made, or nothing if the text stays as it is.
-    fn edit(&mut self, loader: &mut Loader, request: &Request) -> Result<Option<Vec<EntityId>>, String> {
+    fn edit(&mut self, loader: &mut Loader, request: &EditCommand) -> Result<Option<Vec<EntityId>>, String> {
         self.late_writes.carry_over();
         let (file, shown) = current(loader)?;
         let locator = shown.locator().ok_or("there is no scene")?;
-        let page = Page { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
+        let page = EditContext { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
         let mut splices = match request {
-            Request::Adjust(all) => page.each(all, |node, own, &adjustment| {
+            EditCommand::Adjust(all) => page.each(all, |node, own, &adjustment| {
                 Ok(page.adjust(node, &own, adjustment)?.into_iter().map(|splice| splice.shifted(own.start)).collect())
             })?,
-            Request::Duplicate(all) => page.duplicate(all)?,
-            Request::Delete(all) => page.each(&Vec::from_iter(all.iter().map(|&id| (id, ()))), |node, own, ()| {
-                page.keep_numbering(node, node)?;
-                Ok(syntax::remove(page.text, own))
-            })?,
-            Request::Add(model, at) => page.add(loader, model, *at)?,
-            Request::SaveView(name, view, origin) => page.save_view(name.as_deref(), view, *origin)?,
-            Request::Undo | Request::Redo => {
-                let stack = if matches!(request, Request::Undo) { &mut self.undo } else { &mut self.redo };
+            EditCommand::Duplicate(all) => page.duplicate(all)?,
+            EditCommand::Delete(all) => {
+                page.each(&Vec::from_iter(all.iter().map(|&id| (id, ()))), |node, own, ()| {
+                    page.keep_numbering(node, node)?;
+                    Ok(syntax::remove(page.text, own))
+                })?
+            }
+            EditCommand::Add(model, at) => page.add(loader, model, *at)?,
+            EditCommand::SaveView(name, view, origin) => page.save_view(name.as_deref(), view, *origin)?,
+            EditCommand::Undo | EditCommand::Redo => {
+                let stack = if matches!(request, EditCommand::Undo) { &mut self.undo } else { &mut self.redo };
                 if stack.is_empty() {
                     return Err("there is nothing to take back".into());
                 }
@@ -99,17 +101,18 @@ impl Scribe {
         }
         commit(loader, &file, &new, &mut self.late_writes)?;
         let made = match request {
-            Request::Duplicate(_) | Request::Add(..) => {
+            EditCommand::Duplicate(_) | EditCommand::Add(..) => {
                 undoing.iter().filter_map(|put| loader.shown.written_in(&put.span)).collect()
             }
             _ => Vec::new(),
         };
         match request {
-            Request::Undo => self.undo.pop(),
-            Request::Redo => self.redo.pop(),
-            _ => self.redo = Stack::default(),
+            EditCommand::Undo => self.undo.pop(),
+            EditCommand::Redo => self.redo.pop(),
+            _ => self.redo = UndoStack::default(),
         }
-        if matches!(request, Request::Undo) { &mut self.redo } else { &mut self.undo }.push(&file.text, new, undoing);
+        if matches!(request, EditCommand::Undo) { &mut self.redo } else { &mut self.undo }
+            .push(&file.text, new, undoing);
         Ok(Some(made))
     }
 }
@@ -119,7 +122,7 @@ fn shows(loader: &Loader, source: &Source) -> bool {
 }
 
 /// The scene's file, once the loader is known to show just that text.
-fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Shown>), String> {
+fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Snapshot>), String> {
     if !loader.reader.has_file() || sniff::is_model_name(loader.holder()) {
         return Err("there is no scene file to write to; `diorama new DIR` makes one".into());
     }
@@ -134,7 +137,7 @@ fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Shown>), String> {
 /// Loads the new text as the file's, and only if that works, writes it.
 fn commit(loader: &mut Loader, file: &TextFile, new: &str, late_writes: &mut LateWrites) -> Result<(), String> {
     file.check_writable().map_err(|error| error.message)?;
-    let source = Arc::new(Source::new(files::tidy(loader.holder()), new.to_owned()));
+    let source = Arc::new(Source::new(files::normalize(loader.holder()), new.to_owned()));
     loader.files.unsaved.insert(source.path.clone(), source.clone());
     let problems = loader.reload(|_| ());
     loader.files.unsaved.clear();
@@ -152,13 +155,13 @@ fn commit(loader: &mut Loader, file: &TextFile, new: &str, late_writes: &mut Lat
 }
 
 /// The scene's own text, and what it has come to.
-struct Page<'a> {
-    shown: &'a Shown,
-    locator: &'a Locator<'a>,
+struct EditContext<'a> {
+    shown: &'a Snapshot,
+    locator: &'a SourceMap<'a>,
     text: &'a str,
 }
 
-impl Page<'_> {
+impl EditContext<'_> {
     /// Edits the text of each entity, given its node and its bytes.
     fn each<T>(&self, entities: &[(EntityId, T)], mut edit: impl FnMut(usize, Span, &T) -> Edit) -> Edit {
         let mut all = Vec::new();
@@ -171,18 +174,21 @@ impl Page<'_> {
     }
 
     /// The splices are relative to the entity's own text.
-    fn adjust(&self, node: usize, own: &Span, adjustment: Adjustment) -> Edit {
+    fn adjust(&self, node: usize, own: &Span, adjustment: TransformDelta) -> Edit {
         let (nodes, key) = (&self.shown.expansion.nodes, adjustment.field());
-        let giver =
-            |node: usize| nodes[node].makeup.sources.iter().find(|source| source.fields.contains(Fields::named(key)));
+        let giver = |node: usize| {
+            nodes[node].makeup.sources.iter().find(|source| source.fields.contains(FieldMask::named(key)))
+        };
         let mut inherited = None;
         match giver(node) {
-            _ if nodes[node].makeup.sources.iter().any(|source| source.role == Role::Tile) => {}
-            Some(source) if source.role == Role::Override => return Err(format!("an `override` gives its `{key}`")),
-            Some(source) if source.role == Role::Prefab => {
+            _ if nodes[node].makeup.sources.iter().any(|source| source.role == LayerKind::Tile) => {}
+            Some(source) if source.role == LayerKind::Override => {
+                return Err(format!("an `override` gives its `{key}`"));
+            }
+            Some(source) if source.role == LayerKind::Prefab => {
                 let is_same =
                     |other: usize| giver(other).is_some_and(|other| Arc::ptr_eq(&other.template, &source.template));
-                if !self.locator.fellows(nodes, node).all(is_same) {
+                if !self.locator.instances_of(nodes, node).all(is_same) {
                     return Err(format!("its copies take `{key}` from different prefabs; give it one of its own"));
                 }
                 let (file, span) = self.locator.span_of(node, &source.template, &[key.into()]);
@@ -233,7 +239,7 @@ impl Page<'_> {
         self.each(entities, |node, own, &shift| {
             self.keep_numbering(node, node + 1)?;
             let text = &self.text[own.clone()];
-            let mut splices = self.adjust(node, &own, Adjustment::Shift(shift))?;
+            let mut splices = self.adjust(node, &own, TransformDelta::Shift(shift))?;
             splices.extend(renamings.remove(&node).into_iter().chain(rewrite::redirect(text, &renamed)));
             Ok(insert_after(self.text, own, &spliced(text, &splices).0, Style::of(text, &syntax::parse(text).0)))
         })
@@ -260,7 +266,7 @@ impl Page<'_> {
         })
     }
 
-    fn save_view(&self, name: Option<&str>, view: &View, origin: DVec3) -> Edit {
+    fn save_view(&self, name: Option<&str>, view: &CameraPose, origin: DVec3) -> Edit {
         let root = syntax::outline(self.text, &[]).0;
         let style = Style { has_points: false, ..Style::of(self.text, &root) };
         let named = |name| root.field(self.text, "cameras")?.field(self.text, name);
@@ -275,7 +281,7 @@ impl Page<'_> {
         // It goes first, since the end of the file may be far away.
         let before = self.text[..first].trim_end_matches([' ', '\t']);
         let line_start = before.strip_suffix("\r\n").or(before.strip_suffix('\n'));
-        Ok(vec![Splice::new(
+        Ok(vec![TextEdit::new(
             first..first,
             format!("{new},{}", line_start.map_or(style.space, |kept| &self.text[kept.len()..first])),
         )])

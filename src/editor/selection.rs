@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat2, Vec3};
 use crate::bounds::Bounds;
 use crate::diagnostic::Place;
 use crate::runner::Scene;
-use crate::scene::graph::Node;
+use crate::scene::graph::SceneNode;
 use crate::world::EntityId;
 
 /// The entities that one piece of the scene's own text comes to: one, or the copies of a repeat.
@@ -42,21 +42,21 @@ impl Selection {
         let Some(locator) = picked.first().and_then(|_| shown.locator()) else { return Self::default() };
         let (nodes, mut seen) = (&shown.expansion.nodes, HashSet::default());
         let leads = picked.iter().filter_map(|&id| Some(locator.listed(nodes, shown.node(id)?)));
-        let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].origin())).collect();
-        let is_under = |lead: usize, up: fn(&Node) -> Option<u32>| {
+        let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].template_id())).collect();
+        let is_under = |lead: usize, up: fn(&SceneNode) -> Option<u32>| {
             let mut above = std::iter::successors(up(&nodes[lead]), |&node| up(&nodes[node as usize]));
-            above.any(|node| seen.contains(&nodes[node as usize].origin()))
+            above.any(|node| seen.contains(&nodes[node as usize].template_id()))
         };
         let is_carried = |lead: usize| is_under(lead, |node| node.parent);
         let follows = |lead: usize| {
             let leader = |&node: &usize| shown.links.of(node)[1].or(shown.links.of(node)[0]);
             std::iter::successors(leader(&lead), leader)
-                .any(|node| seen.contains(&nodes[node].origin()) || is_carried(node))
+                .any(|node| seen.contains(&nodes[node].template_id()) || is_carried(node))
         };
         let group = |lead: usize| Group {
             lead: shown.ids[lead],
-            members: locator.fellows(nodes, lead).map(|node| shown.ids[node]).collect(),
-            axes: shown.expansion.axes.get(&nodes[lead].origin()).copied().unwrap_or(Mat2::IDENTITY),
+            members: locator.instances_of(nodes, lead).map(|node| shown.ids[node]).collect(),
+            axes: shown.expansion.axes.get(&nodes[lead].template_id()).copied().unwrap_or(Mat2::IDENTITY),
             follows: follows(lead),
         };
         let groups: Vec<Group> = leads.iter().copied().filter(|&lead| !is_carried(lead)).map(group).collect();

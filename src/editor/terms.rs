@@ -1,16 +1,16 @@
 //! Changing a number, or the constant in an expression.
 
-use crate::syntax::{Kind, Node, Span, Splice, Style, inside_quotes};
+use crate::syntax::{Kind, Node, Span, Style, TextEdit, inside_quotes};
 
 #[derive(Clone, Copy)]
-pub enum Change {
+pub enum NumberEdit {
     Add(f64),
     Times(f64),
     /// It cannot be made to an expression.
     Set(f64),
 }
 
-impl Change {
+impl NumberEdit {
     pub fn applied(self, old: f64) -> f64 {
         match self {
             Self::Add(more) => old + more,
@@ -28,16 +28,16 @@ pub fn number(text: &str) -> Option<f64> {
 }
 
 /// The splices that make a change to a number or an expression. None if it cannot be made.
-pub fn change(text: &str, value: &Node, change: Change, style: Style) -> Option<Vec<Splice>> {
+pub fn change(text: &str, value: &Node, change: NumberEdit, style: Style) -> Option<Vec<TextEdit>> {
     let span = if value.kind == Kind::Text { inside_quotes(text, value.span.clone()) } else { value.span.clone() };
     let own = &text[span.clone()];
     let splices = match (number(own.trim()), change) {
         (Some(old), _) if style.number(change.applied(old)) == style.number(old) => Vec::new(),
-        (Some(old), _) => vec![Splice::new(0..own.len(), style.number(change.applied(old)))],
-        (None, Change::Add(0.0) | Change::Times(1.0)) => Vec::new(),
-        (None, Change::Add(more)) => add(own, more),
-        (None, Change::Times(factor)) => multiply(own, factor),
-        (None, Change::Set(_)) => return None,
+        (Some(old), _) => vec![TextEdit::new(0..own.len(), style.number(change.applied(old)))],
+        (None, NumberEdit::Add(0.0) | NumberEdit::Times(1.0)) => Vec::new(),
+        (None, NumberEdit::Add(more)) => add(own, more),
+        (None, NumberEdit::Times(factor)) => multiply(own, factor),
+        (None, NumberEdit::Set(_)) => return None,
     };
     Some(splices.into_iter().map(|splice| splice.shifted(span.start)).collect())
 }
@@ -65,7 +65,7 @@ fn constant(expression: &str, span: Span) -> Option<(Span, f64)> {
     Some((start..start + own.trim().len(), number(own.trim())?))
 }
 
-fn add(expression: &str, more: f64) -> Vec<Splice> {
+fn add(expression: &str, more: f64) -> Vec<TextEdit> {
     let operators = outer_operators(expression);
     let is_sum = !operators.iter().any(|(_, operator)| "<>=!&|".contains(*operator));
     let space = if operators.is_empty() || expression.trim().contains(' ') { " " } else { "" };
@@ -78,32 +78,32 @@ fn add(expression: &str, more: f64) -> Vec<Splice> {
     if let Some(&(at, sign)) = operators.last().filter(is_sign)
         && let Some((_, old)) = constant(expression, at + 1..end)
     {
-        return vec![Splice::new(
+        return vec![TextEdit::new(
             expression[..at].trim_end().len()..end,
             term(if sign == '-' { more - old } else { more + old }),
         )];
     }
     match operators.first().filter(is_sign).and_then(|(at, _)| constant(expression, 0..*at)) {
-        Some((span, old)) => vec![Splice::new(span, PLAIN.number(old + more))],
+        Some((span, old)) => vec![TextEdit::new(span, PLAIN.number(old + more))],
         None => append(expression, !is_sum, &term(more)),
     }
 }
 
-fn multiply(expression: &str, factor: f64) -> Vec<Splice> {
+fn multiply(expression: &str, factor: f64) -> Vec<TextEdit> {
     let operators = outer_operators(expression);
     let is_product = operators.iter().all(|(_, operator)| "*/^".contains(*operator));
     let is_times = |operator: &&(usize, char)| is_product && operator.1 == '*';
     let last = operators.last().filter(is_times).and_then(|(at, _)| constant(expression, at + 1..expression.len()));
     match last.or_else(|| constant(expression, 0..operators.first().filter(is_times)?.0)) {
-        Some((span, old)) => vec![Splice::new(span, PLAIN.number(Change::Times(factor).applied(old)))],
+        Some((span, old)) => vec![TextEdit::new(span, PLAIN.number(NumberEdit::Times(factor).applied(old)))],
         None => append(expression, !is_product, &format!(" * {}", PLAIN.number(factor))),
     }
 }
 
-fn append(expression: &str, needs_brackets: bool, tail: &str) -> Vec<Splice> {
+fn append(expression: &str, needs_brackets: bool, tail: &str) -> Vec<TextEdit> {
     let end = expression.trim_end().len();
     match needs_brackets {
-        true => vec![Splice::new(0..0, "("), Splice::new(end..end, format!("){tail}"))],
-        false => vec![Splice::new(end..end, tail)],
+        true => vec![TextEdit::new(0..0, "("), TextEdit::new(end..end, format!("){tail}"))],
+        false => vec![TextEdit::new(end..end, tail)],
     }
 }

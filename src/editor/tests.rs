@@ -7,21 +7,21 @@ use glam::{Quat, Vec3};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::{Editor, Outcome, Request, Scribe};
+use super::{EditCommand, EditResult, Editor, WriteBack};
 use crate::bounds::Bounds;
 use crate::runner::Scene;
-use crate::scene::Adjustment::{self, *};
-use crate::world::View;
+use crate::scene::TransformDelta::{self, *};
+use crate::world::CameraPose;
 
 /// A scene file in a folder of its own.
-pub struct Desk {
+pub struct EditorFixture {
     pub folder: tempfile::TempDir,
-    pub scribe: Scribe,
+    pub scribe: WriteBack,
 }
 
-impl Desk {
+impl EditorFixture {
     pub fn new(text: impl AsRef<[u8]>) -> (Self, Scene) {
-        let desk = Self { folder: tempfile::tempdir().unwrap(), scribe: Scribe::default() };
+        let desk = Self { folder: tempfile::tempdir().unwrap(), scribe: WriteBack::default() };
         fs::write(desk.path(), text).unwrap();
         let scene = Scene::load(desk.path()).unwrap();
         (desk, scene)
@@ -40,18 +40,18 @@ impl Desk {
         fs::write(self.path(), self.text().replacen(old, new, 1)).unwrap();
     }
 
-    fn act(&mut self, scene: &mut Scene, request: Request) -> Outcome {
+    fn act(&mut self, scene: &mut Scene, request: EditCommand) -> EditResult {
         let outcome = self.scribe.act(&mut scene.loader.lock(), &request);
         scene.receive();
         outcome
     }
 
-    fn adjust(&mut self, scene: &mut Scene, path: &str, adjustment: Adjustment) -> Outcome {
-        self.act(scene, Request::Adjust(vec![(scene.find(path).unwrap(), adjustment)]))
+    fn adjust(&mut self, scene: &mut Scene, path: &str, adjustment: TransformDelta) -> EditResult {
+        self.act(scene, EditCommand::Adjust(vec![(scene.find(path).unwrap(), adjustment)]))
     }
 
     /// As an arrow key does.
-    fn nudge(&mut self, scene: &mut Scene, path: &str, way: Vec3) -> Outcome {
+    fn nudge(&mut self, scene: &mut Scene, path: &str, way: Vec3) -> EditResult {
         let mut editor = Editor::default();
         editor.select(scene, vec![scene.find(path).unwrap()]);
         editor.nudge(scene, way);
@@ -62,9 +62,9 @@ impl Desk {
 const HEAD: &str = r#"(vars: {"a": 2}, prefabs: {"p": (model: "cube", position: (1, "a", 3), children: [(name: "part", model: "cone")])}, entities: ["#;
 
 /// The text of an entity named `e` after an adjustment.
-fn adjusted(fields: &str, adjustment: Adjustment) -> Result<String, String> {
+fn adjusted(fields: &str, adjustment: TransformDelta) -> Result<String, String> {
     let start = format!("{HEAD}(name: \"e\", ");
-    let (mut desk, mut scene) = Desk::new(format!("{start}{fields})])"));
+    let (mut desk, mut scene) = EditorFixture::new(format!("{start}{fields})])"));
     desk.adjust(&mut scene, "e", adjustment)
         .map(|_| desk.text().strip_prefix(&start).unwrap().strip_suffix(")])").unwrap().to_owned())
 }
@@ -136,7 +136,7 @@ fn a_nudge_keeps_the_intent_of_the_text() {
         ("row[2]", r#""row", model: "cube""#, "(0.1, 0, 0)"),
     ];
     for (path, anchor, position) in cases {
-        let (mut desk, mut scene) = Desk::new(format!("{HEAD}{entities}"));
+        let (mut desk, mut scene) = EditorFixture::new(format!("{HEAD}{entities}"));
         let id = scene.find(path).unwrap();
         let before = scene.matrix(id).unwrap().translation;
         desk.nudge(&mut scene, path, Vec3::X * 0.1).unwrap();
@@ -151,24 +151,24 @@ fn a_nudge_keeps_the_intent_of_the_text() {
 #[test]
 fn new_fields_and_entities_follow_their_neighbours_and_comments_stay() {
     let text = "(entities:[\r\n\t(\r\n\t\tname:\"a7\",\r\n\t\tmodel:\"cube\" // Last\r\n\t), // First\r\n])";
-    let (mut desk, mut scene) = Desk::new(text);
+    let (mut desk, mut scene) = EditorFixture::new(text);
     let id = scene.entities()[0];
-    let (_, made) = desk.act(&mut scene, Request::Duplicate(vec![(id, Vec3::X)])).unwrap();
+    let (_, made) = desk.act(&mut scene, EditCommand::Duplicate(vec![(id, Vec3::X)])).unwrap();
     let copy = "\t(\r\n\t\tname:\"a2\",\r\n\t\tmodel:\"cube\", // Last\r\n\t\tposition:(1,0,0)\r\n\t),\r\n";
     assert_eq!((desk.text(), made), (text.replace("])", &format!("{copy}])")), vec![scene.find("a2").unwrap()]));
-    desk.act(&mut scene, Request::Delete(vec![id])).unwrap();
+    desk.act(&mut scene, EditCommand::Delete(vec![id])).unwrap();
     assert_eq!(desk.text(), format!("(entities:[\r\n\t// First\r\n{copy}])"));
 }
 
 #[test]
 fn the_view_is_saved_as_the_camera() {
-    let (mut desk, mut scene) = Desk::new("(\n  entities: [],\n)");
+    let (mut desk, mut scene) = EditorFixture::new("(\n  entities: [],\n)");
     let camera =
         |position: Vec3| crate::Camera { position: Some(position), look_at: Some(Vec3::Z), ..Default::default() };
     for (position, written) in [(Vec3::new(3.0, 4.004, 1.0), "(3, 4, 1)"), (Vec3::new(3.0, -4.0, 2.5), "(3, -4, 2.5)")]
     {
         let view = scene.world.view(&camera(position), [1, 1]);
-        desk.act(&mut scene, Request::SaveView(None, view, glam::DVec3::ZERO)).unwrap();
+        desk.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap();
         assert_eq!(desk.text(), format!("(\n  camera: (position: {written}, look_at: (0, 0, 1)),\n  entities: [],\n)"));
     }
 }
@@ -177,25 +177,25 @@ const TWO: &str = "(entities: [\n    (name: \"a\", model: \"cube\", position: (1
 
 #[test]
 fn an_edit_goes_into_the_text_as_it_is_by_then_or_is_declined() {
-    let (mut desk, mut scene) = Desk::new(TWO);
+    let (mut desk, mut scene) = EditorFixture::new(TWO);
     let (a, up) = (scene.find("a").unwrap(), Shift(Vec3::Z));
     desk.type_over("(1, 2, 3)", "/* Typed */ (7, 2, 4)");
-    desk.act(&mut scene, Request::Adjust(vec![(a, up)])).unwrap();
+    desk.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap();
     let text = TWO.replace("(1, 2, 3)", "/* Typed */ (7, 2, 5)");
     assert_eq!(desk.text(), text);
 
-    assert!(desk.act(&mut scene, Request::Delete(vec![a])).unwrap_err().contains("no entity named `a`"));
+    assert!(desk.act(&mut scene, EditCommand::Delete(vec![a])).unwrap_err().contains("no entity named `a`"));
     assert!(desk.adjust(&mut scene, "b", Shift(Vec3::X * 9.0)).unwrap_err().contains("no surface"));
     desk.type_over("])", "]");
     assert!(desk.adjust(&mut scene, "a", up).unwrap_err().contains("the file has errors"));
     assert_eq!((desk.text(), scene.position(a)), (text.replace("])", "]"), Some(Vec3::new(7.0, 2.0, 5.0))));
     fs::write(desk.path(), "(entities: [])").unwrap();
-    assert!(desk.act(&mut scene, Request::Adjust(vec![(a, up)])).unwrap_err().contains("no longer in the file"));
+    assert!(desk.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap_err().contains("no longer in the file"));
 }
 
 #[test]
 fn undo_and_redo_keep_what_was_typed_in_between() {
-    let (mut desk, mut scene) = Desk::new(TWO);
+    let (mut desk, mut scene) = EditorFixture::new(TWO);
     let line = "    (model: \"cube\", position: (2, 2, 3)),\n";
     desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
     desk.type_over("[\n", &format!("[\n{line}"));
@@ -206,14 +206,15 @@ fn undo_and_redo_keep_what_was_typed_in_between() {
             .replace("[\n", &format!("[\n{line}"))
     };
     for (request, position) in
-        [(Request::Undo, "(2, 2, 30)"), (Request::Undo, "(1, 2, 30)"), (Request::Redo, "(2, 2, 30)")]
+        [(EditCommand::Undo, "(2, 2, 30)"), (EditCommand::Undo, "(1, 2, 30)"), (EditCommand::Redo, "(2, 2, 30)")]
     {
         desk.act(&mut scene, request).unwrap();
         assert_eq!(desk.text(), with(position));
     }
     desk.type_over("(2, 2, 30)", "(12, 2, 30)");
     assert!(
-        desk.act(&mut scene, Request::Undo).unwrap_err().contains("typed over") && desk.text() == with("(12, 2, 30)")
+        desk.act(&mut scene, EditCommand::Undo).unwrap_err().contains("typed over")
+            && desk.text() == with("(12, 2, 30)")
     );
 }
 
@@ -222,7 +223,7 @@ fn undo_and_redo_keep_what_was_typed_in_between() {
 fn permissions_links_and_encodings_stay_and_what_cannot_be_kept_is_left_alone() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let utf16 = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes));
-    let (mut desk, mut scene) = Desk::new(utf16(TWO));
+    let (mut desk, mut scene) = EditorFixture::new(utf16(TWO));
     let [real, twin] = ["real.ron", "twin.ron"].map(|name| desk.folder.path().join(name));
     fs::rename(desk.path(), &real).and_then(|()| symlink(&real, desk.path())).unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
@@ -235,7 +236,7 @@ fn permissions_links_and_encodings_stay_and_what_cannot_be_kept_is_left_alone() 
     fs::set_permissions(&real, fs::Permissions::from_mode(0o440)).unwrap();
     assert!(desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("read-only"));
     assert_eq!(fs::read_dir(desk.folder.path()).unwrap().count(), 3);
-    let (mut desk, mut scene) = Desk::new([TWO.as_bytes(), b"// caf\xe9"].concat());
+    let (mut desk, mut scene) = EditorFixture::new([TWO.as_bytes(), b"// caf\xe9"].concat());
     assert!(desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("not UTF-8"));
     let mut zip = zip::ZipWriter::new(fs::File::create(desk.folder.path().join("s.zip")).unwrap());
     zip.start_file("s.ron", zip::write::SimpleFileOptions::default()).unwrap();
@@ -267,7 +268,7 @@ proptest! {
         steps in prop::collection::vec((any::<Index>(), 0..5u8, prop::array::uniform3(-3..4i8)), 1..8),
     ) {
         let text: String = gaps.iter().zip(TOKENS.split(' ')).map(|(gap, token)| gap.replace('\n', line_end) + token).collect();
-        let (mut desk, mut scene) = Desk::new(format!("\u{feff}{text}"));
+        let (mut desk, mut scene) = EditorFixture::new(format!("\u{feff}{text}"));
         let mut versions = vec![desk.text()];
         for (which, kind, numbers) in steps {
             let facts = |scene: &Scene| Vec::from_iter(scene.entities().iter().map(|&id| (id, scene.entity(id).unwrap())));
@@ -275,7 +276,7 @@ proptest! {
             let Some(&(id, _)) = expected.get(which.index(expected.len().max(1))) else { break };
             let within = scene.world.with_descendants(vec![id]);
             let adjustment = [Shift(by), Yaw(by.x * 100.0), Scale(by + 1.0)].get(usize::from(kind)).copied();
-            let request = adjustment.map_or(if kind == 3 { Request::Duplicate(vec![(id, by)]) } else { Request::Delete(vec![id]) }, |own| Request::Adjust(vec![(id, own)]));
+            let request = adjustment.map_or(if kind == 3 { EditCommand::Duplicate(vec![(id, by)]) } else { EditCommand::Delete(vec![id]) }, |own| EditCommand::Adjust(vec![(id, own)]));
             let (_, made) = desk.act(&mut scene, request).map_err(TestCaseError::fail)?;
             let made = scene.world.with_descendants(made);
             prop_assert_eq!(made.len(), if kind == 3 { within.len() } else { 0 });
@@ -295,17 +296,17 @@ proptest! {
             versions.extend((after != *before).then_some(after));
         }
         for version in versions.iter().rev().skip(1) {
-            desk.act(&mut scene, Request::Undo).map_err(TestCaseError::fail)?;
+            desk.act(&mut scene, EditCommand::Undo).map_err(TestCaseError::fail)?;
             prop_assert_eq!(&desk.text(), version);
         }
-        versions.iter().skip(1).try_for_each(|_| desk.act(&mut scene, Request::Redo).map(drop)).map_err(TestCaseError::fail)?;
+        versions.iter().skip(1).try_for_each(|_| desk.act(&mut scene, EditCommand::Redo).map(drop)).map_err(TestCaseError::fail)?;
         prop_assert_eq!(&desk.text(), versions.last().unwrap());
     }
 }
 
 /// The text after a command on some entities, or why it was declined.
 fn after(entities: &str, paths: &[&str], command: impl FnOnce(&mut Editor, &Scene)) -> Result<String, String> {
-    let (mut desk, mut scene) = Desk::new(format!("(entities: [{entities}])"));
+    let (mut desk, mut scene) = EditorFixture::new(format!("(entities: [{entities}])"));
     let mut editor = Editor::default();
     editor.select(&scene, paths.iter().map(|path| scene.find(path).unwrap()).collect());
     command(&mut editor, &scene);
@@ -340,17 +341,21 @@ fn an_edit_never_turns_a_numbered_reference_to_another_entity() {
 #[test]
 fn undo_follows_a_line_that_was_moved() {
     let [a, b, c] = ["a", "b", "c"].map(|name| format!("(name: \"{name}\", model: \"cube\"),\n"));
-    let (mut desk, mut scene) = Desk::new(format!("(entities: [\n{a}{b}{c}])"));
+    let (mut desk, mut scene) = EditorFixture::new(format!("(entities: [\n{a}{b}{c}])"));
     desk.nudge(&mut scene, "a", Vec3::X).unwrap();
     let nudged = a.replace("),", ", position: (1, 0, 0)),");
     desk.type_over(&format!("{nudged}{b}{c}"), &format!("{b}{c}{nudged}"));
-    desk.act(&mut scene, Request::Undo).unwrap();
+    desk.act(&mut scene, EditCommand::Undo).unwrap();
     assert_eq!(desk.text(), format!("(entities: [\n{b}{c}{a}])"));
 }
 
 #[test]
 fn saving_a_plan_view_as_it_is_changes_nothing() {
-    let (mut desk, mut scene) = Desk::new("(camera: (position: (-0.01, 0, 20), look_at: (0, 0, 0), ortho: 12))");
-    let view = View::of(&scene.settings().camera, glam::DVec3::ZERO, [100; 2], || Bounds::EMPTY);
-    assert_eq!(desk.act(&mut scene, Request::SaveView(None, view, glam::DVec3::ZERO)).unwrap().0, "Nothing changed");
+    let (mut desk, mut scene) =
+        EditorFixture::new("(camera: (position: (-0.01, 0, 20), look_at: (0, 0, 0), ortho: 12))");
+    let view = CameraPose::of(&scene.settings().camera, glam::DVec3::ZERO, [100; 2], || Bounds::EMPTY);
+    assert_eq!(
+        desk.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap().0,
+        "Nothing changed"
+    );
 }

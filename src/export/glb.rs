@@ -10,13 +10,13 @@ use slotmap::SecondaryMap;
 
 use super::materials::Materials;
 use super::meshes::Meshes;
-use super::store::{Store, present};
-use crate::assets::{Look, Piece};
+use super::store::{GlbBuilder, strip_nulls};
+use crate::assets::{Renderable, Submesh};
 use crate::diagnostic::Diagnostic;
 use crate::memory;
-use crate::scene::graph::Figure;
+use crate::scene::graph::EntityData;
 use crate::scene::{Camera, Color, Draw, Light, Sun};
-use crate::world::{EntityId, Lens, LookId, World};
+use crate::world::{EntityId, Lens, RenderableId, World};
 
 /// glTF has Y up. Each node is turned on its own, so that none need stand above them all.
 const GLTF_FROM_WORLD: Mat3 = Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y);
@@ -31,11 +31,11 @@ const BYTES_A_NODE: usize = 400;
 type Placed = (usize, Option<Value>);
 
 /// A look, an entity's colour, and whether it is a wireframe.
-type Appearance = (LookId, Option<[u32; 4]>, bool);
+type Appearance = (RenderableId, Option<[u32; 4]>, bool);
 
-struct Writer<'a> {
+struct GlbWriter<'a> {
     world: &'a World,
-    store: Store,
+    store: GlbBuilder,
     meshes: Meshes,
     materials: Materials,
     drawn: HashMap<Appearance, Vec<Placed>>,
@@ -51,7 +51,7 @@ pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic>
     let (store, meshes, materials, drawn, lights) = Default::default();
     let shown: Vec<EntityId> = world.ids().iter().copied().filter(|&id| world.is_shown(id)).collect();
     let mut writer =
-        Writer { world, store, meshes, materials, drawn, lights, entities: shown.len(), nodes: Vec::new() };
+        GlbWriter { world, store, meshes, materials, drawn, lights, entities: shown.len(), nodes: Vec::new() };
     let numbers: SecondaryMap<EntityId, usize> = shown.iter().enumerate().map(|(number, &id)| (id, number)).collect();
     memory::check(shown.len() * BYTES_A_NODE, || format!("a GLB of {} entities", shown.len()))?;
     // These are many, and take a tenth of the room as text.
@@ -95,14 +95,14 @@ fn pose(scale: Vec3, rotation: Quat, translation: DVec3) -> Value {
     json!({"scale": scale, "rotation": rotation.normalize(), "translation": translation})
 }
 
-impl Writer<'_> {
+impl GlbWriter<'_> {
     /// Returns its number.
     fn add_node(&mut self, node: Value) -> usize {
-        self.nodes.push(present(node));
+        self.nodes.push(strip_nulls(node));
         self.entities + self.nodes.len() - 1
     }
-    fn node(&mut self, id: EntityId, figure: &Figure, mut children: Vec<usize>) -> Value {
-        let Figure { makeup, stance, motion, .. } = figure;
+    fn node(&mut self, id: EntityId, figure: &EntityData, mut children: Vec<usize>) -> Value {
+        let EntityData { makeup, stance, motion, .. } = figure;
         let rotation = stance.orientation.rotation();
         let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
         let position = stance.position + DVec3::Z * DECAL_LIFT * f64::from(figure.decal_layer);
@@ -131,17 +131,17 @@ impl Writer<'_> {
             (makeup.draw == Draw::Both, "the edges of `draw: Both`"),
         ];
         self.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
-        present(node)
+        strip_nulls(node)
     }
 
-    fn draw(&mut self, look_id: LookId, look: &Look, figure: &Figure) -> Vec<Placed> {
+    fn draw(&mut self, look_id: RenderableId, look: &Renderable, figure: &EntityData) -> Vec<Placed> {
         let (color, only_edges) = (figure.stance.color, figure.makeup.draw == Draw::Wireframe);
         let key = (look_id, color.map(|color| color.0.map(f32::to_bits)), only_edges);
         if let Some(known) = self.drawn.get(&key) {
             return known.clone();
         }
         let geometry = &look.shape.geometry;
-        let groups: Vec<&[Piece]> = geometry.pieces.chunk_by(|a, b| a.file_from_piece == b.file_from_piece).collect();
+        let groups: Vec<&[Submesh]> = geometry.pieces.chunk_by(|a, b| a.file_from_piece == b.file_from_piece).collect();
         let (mut placed, mut numbers) = (Vec::new(), HashMap::default());
         for pieces in &groups {
             // A model's own instances keep nodes of their own. Any other matrix goes into the vertices.
@@ -149,7 +149,7 @@ impl Writer<'_> {
             let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
             let rebuilt = Affine3A::from_scale_rotation_translation(scale, rotation.normalize(), translation);
             let is_posed = groups.len() > 1 && rebuilt.abs_diff_eq(matrix, 1e-5 * scale.abs().max_element());
-            let primitive = |piece: &Piece| {
+            let primitive = |piece: &Submesh| {
                 let baked = if is_posed { &Affine3A::IDENTITY } else { &matrix };
                 let (mut primitive, coat) = (
                     self.meshes.primitive(&mut self.store, look.primitive(piece), baked, only_edges)?,
@@ -194,7 +194,7 @@ impl Writer<'_> {
         let half = if let Light::Spot(spot) = light { Some(spot.angle.min(179.99).to_radians() / 2.0) } else { None };
         let cone = half.map(|half| json!({"innerConeAngle": 0.8 * half, "outerConeAngle": half}));
         // A white matt surface under π lux has a luminance of 1.
-        self.lights.push(present(json!({"type": kind, "color": color.linear().truncate(), "intensity": intensity * PI, "range": range, "spot": cone})));
+        self.lights.push(strip_nulls(json!({"type": kind, "color": color.linear().truncate(), "intensity": intensity * PI, "range": range, "spot": cone})));
         let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, (GLTF_FROM_WORLD * direction).normalize_or(Vec3::NEG_Y));
         let mut node = json!({"name": format!("{kind} light"), "rotation": rotation.normalize()});
         self.store.extend(&mut node, "KHR_lights_punctual", json!({"light": self.lights.len() - 1}));
@@ -232,13 +232,13 @@ impl Writer<'_> {
         if !lights.is_empty() {
             store.extend(&mut root, "KHR_lights_punctual", json!({"lights": lights}));
         }
-        let Store { lists, bytes, extensions, left_out } = store;
+        let GlbBuilder { lists, bytes, extensions, left_out } = store;
         root["extensionsUsed"] = json!(Some(extensions).filter(|used| !used.is_empty()));
         root["buffers"] = json!((!bytes.is_empty()).then(|| [json!({"byteLength": bytes.len()})]));
         lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
         // The list goes in before the first of the root's own fields.
         nodes.insert_str(0, r#"{"nodes":["#);
-        let json = (nodes + "]," + &present(root).to_string()[1..]).into_bytes();
+        let json = (nodes + "]," + &strip_nulls(root).to_string()[1..]).into_bytes();
         u32::try_from(json.len() + bytes.len() + 64)
             .map_err(|_| failed(&"it would be over 4 GiB, which is the format's limit"))?;
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };

@@ -10,8 +10,8 @@ use image::{ImageFormat, Rgba, RgbaImage};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::store::{Store, present};
-use crate::assets::{ImageAlpha, Map, Slot, Surface};
+use super::store::{GlbBuilder, strip_nulls};
+use crate::assets::{AlphaMode, PbrMaterial, TextureBinding, TextureSlot};
 use crate::scene::{Filter, Wrap};
 
 /// An image, and another that gives one of its channels: glTF has one where a surface may have two.
@@ -26,19 +26,27 @@ pub struct Materials {
 }
 
 impl Materials {
-    fn once(&mut self, store: &mut Store, list: &'static str, item: Value) -> usize {
+    fn once(&mut self, store: &mut GlbBuilder, list: &'static str, item: Value) -> usize {
         *self.known.entry((list, item.to_string())).or_insert_with(|| store.add(list, item))
     }
 
     /// `color` is the base colour and opacity that it has on its entity.
-    pub fn add(&mut self, store: &mut Store, name: &str, surface: &Surface, color: Vec4, is_two_sided: bool) -> usize {
-        let mut texture = |main: Slot, other: Option<(Slot, usize)>| self.texture(store, surface, main, other);
+    pub fn add(
+        &mut self,
+        store: &mut GlbBuilder,
+        name: &str,
+        surface: &PbrMaterial,
+        color: Vec4,
+        is_two_sided: bool,
+    ) -> usize {
+        let mut texture =
+            |main: TextureSlot, other: Option<(TextureSlot, usize)>| self.texture(store, surface, main, other);
         let metal_roughness = json!({
             "baseColorFactor": color.clamp(Vec4::ZERO, Vec4::ONE),
-            "baseColorTexture": texture(Slot::Color, Some((Slot::Alpha, 3))),
+            "baseColorTexture": texture(TextureSlot::Color, Some((TextureSlot::Alpha, 3))),
             "metallicFactor": surface.metallic.clamp(0.0, 1.0),
             "roughnessFactor": surface.roughness.clamp(0.0, 1.0),
-            "metallicRoughnessTexture": texture(Slot::Roughness, Some((Slot::Metal, 2))),
+            "metallicRoughnessTexture": texture(TextureSlot::Roughness, Some((TextureSlot::Metal, 2))),
         });
         let with = |info: Option<Value>, key: &str, value: f32| {
             info.map(|mut info| {
@@ -46,14 +54,14 @@ impl Materials {
                 info
             })
         };
-        let is_blended = color.w < 1.0 || surface.image_alpha == ImageAlpha::Blended;
+        let is_blended = color.w < 1.0 || surface.image_alpha == AlphaMode::Blend;
         let (cutoff, glow) = (surface.cutoff().filter(|_| !is_blended), surface.emissive.max_element().max(1.0));
         let mut material = json!({
             "name": name,
-            "pbrMetallicRoughness": present(metal_roughness),
-            "normalTexture": with(texture(Slot::Normal, None), "scale", surface.normal_scale),
-            "occlusionTexture": with(texture(Slot::Occlusion, None), "strength", surface.occlusion_strength.clamp(0.0, 1.0)),
-            "emissiveTexture": texture(Slot::Emissive, None),
+            "pbrMetallicRoughness": strip_nulls(metal_roughness),
+            "normalTexture": with(texture(TextureSlot::Normal, None), "scale", surface.normal_scale),
+            "occlusionTexture": with(texture(TextureSlot::Occlusion, None), "strength", surface.occlusion_strength.clamp(0.0, 1.0)),
+            "emissiveTexture": texture(TextureSlot::Emissive, None),
             "emissiveFactor": surface.emissive.max(glam::Vec3::ZERO) / glow,
             "alphaMode": if is_blended { "BLEND" } else if cutoff.is_some() { "MASK" } else { "OPAQUE" },
             "alphaCutoff": cutoff,
@@ -69,21 +77,22 @@ impl Materials {
 
     fn texture(
         &mut self,
-        store: &mut Store,
-        surface: &Surface,
-        main: Slot,
-        other: Option<(Slot, usize)>,
+        store: &mut GlbBuilder,
+        surface: &PbrMaterial,
+        main: TextureSlot,
+        other: Option<(TextureSlot, usize)>,
     ) -> Option<Value> {
-        let pixels = |map: &Map| map.image.levels(surface.usage(map))[0].clone();
+        let pixels = |map: &TextureBinding| map.image.levels(surface.usage(map))[0].clone();
         let (first, second) = (surface.map(main), other.and_then(|(slot, _)| surface.map(slot)));
         let map = first.or(second)?;
         if second.is_some_and(|second| (second.image_from_uv, second.second_uv) != (map.image_from_uv, map.second_uv)) {
             store.left_out.insert("the separate tiling of an alpha or metal map");
         }
         // A roughness map alone must not say anything of metal.
-        let white = || (main == Slot::Roughness).then(|| Arc::new(RgbaImage::from_pixel(1, 1, Rgba([255; 4]))));
+        let white = || (main == TextureSlot::Roughness).then(|| Arc::new(RgbaImage::from_pixel(1, 1, Rgba([255; 4]))));
         let key = [first, second].map(|map| map.map(|map| Arc::as_ptr(&pixels(map))));
-        let key = if second.is_none() && main == Slot::Roughness { [key[0], Some(std::ptr::null())] } else { key };
+        let key =
+            if second.is_none() && main == TextureSlot::Roughness { [key[0], Some(std::ptr::null())] } else { key };
         let source = *self.numbers.entry(key).or_insert_with(|| {
             self.images
                 .push((first.map(pixels), second.map(pixels).or_else(white).zip(other.map(|(_, channel)| channel))));
@@ -114,7 +123,7 @@ impl Materials {
     }
 
     /// Writes the images that the materials have named.
-    pub fn finish(self, store: &mut Store) -> image::ImageResult<()> {
+    pub fn finish(self, store: &mut GlbBuilder) -> image::ImageResult<()> {
         let encode = |layers: &Layers| {
             let mut png = Cursor::new(Vec::new());
             merged(layers).write_to(&mut png, ImageFormat::Png).map(|()| png.into_inner())

@@ -6,21 +6,21 @@ use foldhash::HashMap;
 use glam::{Affine3A, Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::store::{FLOAT, INDICES, Store, UNSIGNED_INT, UNSIGNED_SHORT, VERTICES};
-use crate::assets::{Draft, Extra, Primitive, Topology};
+use super::store::{FLOAT, GlbBuilder, INDICES, UNSIGNED_INT, UNSIGNED_SHORT, VERTICES};
+use crate::assets::{ExtraAttributes, MeshData, Primitive, Topology};
 use crate::bounds::Bounds;
 
 /// A primitive, the matrix that is baked into it, and whether it is just its edges.
-type Key = (*const Primitive, [u32; 12], bool);
+type MeshKey = (*const Primitive, [u32; 12], bool);
 
 #[derive(Default)]
-pub struct Meshes(HashMap<Key, Value>);
+pub struct Meshes(HashMap<MeshKey, Value>);
 
 impl Meshes {
     /// A glTF primitive, without its material. None if it has nothing to draw.
     pub fn primitive(
         &mut self,
-        store: &mut Store,
+        store: &mut GlbBuilder,
         primitive: &Arc<Primitive>,
         baked: &Affine3A,
         only_edges: bool,
@@ -34,14 +34,19 @@ impl Meshes {
     }
 }
 
-fn write(store: &mut Store, primitive: &Primitive, (topology, indices): (Topology, &[u32]), baked: &Affine3A) -> Value {
-    let mut mesh = Draft { indices: indices.to_vec(), ..Draft::clone(primitive) };
+fn write(
+    store: &mut GlbBuilder,
+    primitive: &Primitive,
+    (topology, indices): (Topology, &[u32]),
+    baked: &Affine3A,
+) -> Value {
+    let mut mesh = MeshData { indices: indices.to_vec(), ..MeshData::clone(primitive) };
     let has_normals = topology == Topology::Triangles && mesh.vertices.iter().any(|vertex| vertex.normal != Vec3::ZERO);
     // In glTF a primitive has normals on all its vertices or on none.
     if has_normals && primitive.has_flat_faces {
         mesh.fill_flat_normals();
     }
-    let Draft { vertices, extras, mut indices, .. } = mesh;
+    let MeshData { vertices, extras, mut indices, .. } = mesh;
     let handedness = baked.matrix3.determinant().signum();
     if topology == Topology::Triangles && handedness < 0.0 {
         indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
@@ -64,13 +69,13 @@ fn write(store: &mut Store, primitive: &Primitive, (topology, indices): (Topolog
             vertices.iter().map(|vertex| (for_normals * vertex.normal).normalize_or(Vec3::Y)).collect();
         attributes["NORMAL"] = json!(store.accessor(&normals, ("VEC3", FLOAT, VERTICES), json!({})));
     }
-    if extras.iter().any(|extra| extra.color != Extra::NONE.color) {
+    if extras.iter().any(|extra| extra.color != ExtraAttributes::NONE.color) {
         let colors: Vec<[u16; 4]> = extras.iter().map(|extra| extra.color).collect();
         attributes["COLOR_0"] =
             json!(store.accessor(&colors, ("VEC4", UNSIGNED_SHORT, VERTICES), json!({"normalized": true})));
     }
     if has_normals && !extras.is_empty() && extras.iter().all(|extra| extra.tangent[3] != 0) {
-        let tangent = |extra: &Extra| {
+        let tangent = |extra: &ExtraAttributes| {
             let own = Vec4::from(extra.tangent.map(f32::from));
             baked.transform_vector3(own.truncate()).normalize_or(Vec3::X).extend(own.w.signum() * handedness)
         };

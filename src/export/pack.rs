@@ -5,15 +5,15 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Error};
-use crate::files::{self, Files, find, shown, tidy, unreadable};
-use crate::runner::{Loader, Origin};
+use crate::files::{self, Files, display_path, find, normalize, unreadable};
+use crate::runner::{Loader, SceneSource};
 use crate::scene::expand::ProjectFile;
-use crate::scene::schema::{self, Noun};
-use crate::scene::{Mention, Scan};
-use crate::syntax::{Splice, spliced};
+use crate::scene::schema::{self, SymbolKind};
+use crate::scene::{NameRef, Scan};
+use crate::syntax::{TextEdit, spliced};
 
 fn whole(path: &Path) -> PathBuf {
-    tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// The zip's bytes, and the names in it.
@@ -29,7 +29,7 @@ pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
         .skip(1)
         .find(|outer| used.keys().all(|path| path.starts_with(outer)))
         .unwrap_or(Path::new(""));
-    let name_of = |path: &Path| shown(path.strip_prefix(top).unwrap_or(path)).replace('\\', "/");
+    let name_of = |path: &Path| display_path(path.strip_prefix(top).unwrap_or(path)).replace('\\', "/");
     let failed = |error: &dyn std::fmt::Display| Diagnostic::error(format!("cannot make the zip: {error}"));
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.set_comment(name_of(&start)).map_err(|error| failed(&error))?;
@@ -52,12 +52,15 @@ pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
 /// A scene file's text with its absolute paths made relative, if it has any.
 fn with_relative_paths(disk: &Files, file: &ProjectFile) -> Option<String> {
     let text = &file.document.source.text;
-    let relative = |Mention { noun, name, span, .. }: &Mention| {
-        let is_file = !matches!(noun, Noun::Entity | Noun::Prefab | Noun::Material | Noun::Var | Noun::Part);
+    let relative = |NameRef { noun, name, span, .. }: &NameRef| {
+        let is_file = !matches!(
+            noun,
+            SymbolKind::Entity | SymbolKind::Prefab | SymbolKind::Material | SymbolKind::Var | SymbolKind::Part
+        );
         let found = (is_file && Path::new(name).is_absolute()).then(|| find::typed(disk, &file.path, name).ok())??;
-        Some(Splice::new(span.clone(), format!("{:?}", files::way_to(&whole(&found), whole(&file.path).parent()?)?)))
+        Some(TextEdit::new(span.clone(), format!("{:?}", files::way_to(&whole(&found), whole(&file.path).parent()?)?)))
     };
-    let splices: Vec<Splice> = Scan::new(text, schema::SCENE).mentions.iter().filter_map(relative).collect();
+    let splices: Vec<TextEdit> = Scan::new(text, schema::SCENE).mentions.iter().filter_map(relative).collect();
     (!splices.is_empty()).then(|| spliced(text, &splices).0)
 }
 
@@ -66,9 +69,9 @@ fn stands_alone(bytes: &[u8]) -> std::io::Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("scene.zip");
     std::fs::write(&path, bytes)?;
-    let mut loader = Loader::new(Origin::File(path.clone()), Files::default(), None);
+    let mut loader = Loader::new(SceneSource::File(path.clone()), Files::default(), None);
     let error = loader.reload(|_| ()).into_iter().find(Diagnostic::is_error).map(|error| error.message);
     let outside = loader.files.opened().into_iter().find(|opened| !opened.starts_with(&path));
-    let cause = error.or(outside.map(|path| format!("`{}` is found only by its absolute path", shown(&path))));
+    let cause = error.or(outside.map(|path| format!("`{}` is found only by its absolute path", display_path(&path))));
     cause.map_or(Ok(()), |cause| Err(std::io::Error::other(format!("it would not open elsewhere, since {cause}"))))
 }

@@ -12,7 +12,7 @@ pub const VERTICES: u32 = 34962;
 pub const INDICES: u32 = 34963;
 
 #[derive(Default)]
-pub struct Store {
+pub struct GlbBuilder {
     pub lists: BTreeMap<&'static str, Vec<Value>>,
     pub bytes: Vec<u8>,
     pub extensions: BTreeSet<&'static str>,
@@ -20,22 +20,22 @@ pub struct Store {
 }
 
 /// An object without its null fields, which glTF does not allow.
-pub fn present(mut object: Value) -> Value {
+pub fn strip_nulls(mut object: Value) -> Value {
     object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     object
 }
 
-impl Store {
+impl GlbBuilder {
     /// Returns its number in the list.
     pub fn add(&mut self, list: &'static str, item: Value) -> usize {
         let list = self.lists.entry(list).or_default();
-        list.push(present(item));
+        list.push(strip_nulls(item));
         list.len() - 1
     }
 
     pub fn extend(&mut self, holder: &mut Value, extension: &'static str, value: Value) {
         self.extensions.insert(extension);
-        holder["extensions"][extension] = present(value);
+        holder["extensions"][extension] = strip_nulls(value);
     }
 
     pub fn view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {

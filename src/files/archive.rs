@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use zip::ZipArchive;
 
-use super::{Bundle, Kind, escape_invalid, read_whole};
+use super::{Bundle, FileKind, escape_invalid, read_whole};
 
 #[derive(Clone)]
 pub enum Archive {
@@ -73,17 +73,17 @@ impl Archive {
         zip.entries.contains_key(&comment).then_some(comment)
     }
 
-    pub fn kind(&self, path: &str) -> Kind {
+    pub fn kind(&self, path: &str) -> FileKind {
         let is_file = match self {
             Self::Zip(zip) => zip.index(path).is_some(),
             Self::Bundle(bundle) => bundle.iter().any(|(name, _)| *name == path),
         };
         if is_file {
-            Kind::File
+            FileKind::File
         } else if path.is_empty() || self.starting_with(&format!("{path}/")).next().is_some() {
-            Kind::Folder
+            FileKind::Folder
         } else {
-            Kind::Missing
+            FileKind::Missing
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use super::{Entry, Files, Kind, ends_in_escape, fold_name, shown};
+use super::{DirEntry, FileKind, Files, display_path, ends_in_escape, fold_name};
 use crate::diagnostic::{Diagnostic, nearest, quoted_list};
 
 /// Each one compares a name with a whole folder, and a load with more has lost more than a letter.
@@ -59,7 +59,7 @@ fn search_typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Dia
     let is_worth_it = files.misses.fetch_add(1, Ordering::Relaxed) < MAX_SUGGESTIONS;
     Err(match is_worth_it.then(|| nearest_file(files, folder, &relative)).flatten() {
         Some(near) => error.help(format!("did you mean `{}`?", near.to_string_lossy())),
-        None => error.help(format!("looked for `{}`", shown(&folder.join(relative)))),
+        None => error.help(format!("looked for `{}`", display_path(&folder.join(relative)))),
     })
 }
 
@@ -84,16 +84,18 @@ fn search_referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf
     }
     if slashed.starts_with('/') && !slashed.starts_with("//") || slashed.get(1..3) == Some(":/") {
         let absolute = PathBuf::from(&slashed);
-        if absolute.is_absolute() && files.kind(&absolute) == Kind::File {
+        if absolute.is_absolute() && files.kind(&absolute) == FileKind::File {
             return Ok(absolute);
         }
     }
     let name = parts.last().copied().unwrap_or_default();
-    let mut tried = vec![shown(&folders[0].join(tails.first().cloned().unwrap_or_default()))];
-    tried.extend(["", "textures", "../textures"].map(|near| shown(&folders[0].join(near).join(name))));
+    let mut tried = vec![display_path(&folders[0].join(tails.first().cloned().unwrap_or_default()))];
+    tried.extend(["", "textures", "../textures"].map(|near| display_path(&folders[0].join(near).join(name))));
     tried.dedup();
     let help = match text.match_indices('%').any(|(at, _)| text.get(..at + 3).is_some_and(ends_in_escape)) {
-        true => format!("the name is not UTF-8, and no file has just those bytes; save `{}` as UTF-8", shown(holder)),
+        true => {
+            format!("the name is not UTF-8, and no file has just those bytes; save `{}` as UTF-8", display_path(holder))
+        }
         false => format!("tried {}, in any letter case", quoted_list(tried)),
     };
     Err(Diagnostic::error(format!("cannot find the file `{text}`")).help(help))
@@ -107,10 +109,10 @@ fn folders_of(file: &Path) -> Vec<PathBuf> {
 }
 
 fn only(text: &str, mut found: Vec<PathBuf>) -> Result<Option<PathBuf>, Diagnostic> {
-    found.sort_by_key(|path| shown(path));
-    found.dedup_by_key(|path| shown(path));
+    found.sort_by_key(|path| display_path(path));
+    found.dedup_by_key(|path| display_path(path));
     if found.len() > 1 {
-        let both = quoted_list(found.iter().map(|path| shown(path)));
+        let both = quoted_list(found.iter().map(|path| display_path(path)));
         return Err(Diagnostic::error(format!("`{text}` could mean any of {both}"))
             .help("write the exact path, or remove the files that are not meant"));
     }
@@ -120,13 +122,13 @@ fn only(text: &str, mut found: Vec<PathBuf>) -> Result<Option<PathBuf>, Diagnost
 /// The file at `relative` if it exists, else all whose names fold to the same.
 fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     let exact = folder.join(relative);
-    if files.kind(&exact) == Kind::File {
+    if files.kind(&exact) == FileKind::File {
         return vec![exact];
     }
     let mut found = vec![folder.to_owned()];
     for component in relative.components() {
         let step = |folder: &PathBuf| match component {
-            Component::Normal(name) if files.kind(&folder.join(name)) == Kind::Missing => {
+            Component::Normal(name) if files.kind(&folder.join(name)) == FileKind::Missing => {
                 let (folded, listing) =
                     (fold_name(&super::escape_invalid(name.as_encoded_bytes())), files.list(folder));
                 let first = listing.partition_point(|entry| entry.folded < folded);
@@ -137,12 +139,12 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
         };
         found = found.iter().flat_map(step).collect();
     }
-    found.retain(|path| files.kind(path) == Kind::File);
+    found.retain(|path| files.kind(path) == FileKind::File);
     found
 }
 
 /// The names that a scene file could spell.
-pub fn typeable(listing: &[Entry]) -> impl Iterator<Item = &str> {
+pub fn typeable(listing: &[DirEntry]) -> impl Iterator<Item = &str> {
     listing.iter().filter_map(|entry| entry.name.to_str())
 }
 
@@ -150,14 +152,14 @@ pub fn typeable(listing: &[Entry]) -> impl Iterator<Item = &str> {
 fn nearest_file(files: &Files, folder: &Path, relative: &Path) -> Option<PathBuf> {
     let mended = relative.components().try_fold(PathBuf::new(), |so_far, component| {
         let here = folder.join(&so_far);
-        if files.kind(&here.join(component)) != Kind::Missing {
+        if files.kind(&here.join(component)) != FileKind::Missing {
             return Some(so_far.join(component));
         }
         let listing = files.list(&here);
         let name = component.as_os_str().to_string_lossy();
         Some(so_far.join(nearest(&name, typeable(&listing))?))
     });
-    let is_file = |path: &PathBuf| files.kind(&folder.join(path)) == Kind::File;
+    let is_file = |path: &PathBuf| files.kind(&folder.join(path)) == FileKind::File;
     mended.filter(is_file).or_else(|| {
         let name = relative.file_name()?;
         let listing = files.list(folder);

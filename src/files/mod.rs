@@ -23,8 +23,8 @@ use crate::diagnostic::Diagnostic;
 use archive::Archive;
 pub use replaced::LateWrites;
 pub use save::{Outputs, TextFile, unwritable};
-pub use stamp::Kind;
-use stamp::Stamp;
+pub use stamp::FileKind;
+use stamp::Fingerprint;
 pub use text::{Source, decode, decode_losslessly, ends_in_escape, escape_invalid, fold_name};
 
 /// The largest file that is read, on disk or unpacked.
@@ -53,15 +53,15 @@ pub struct File {
 
 /// A name in a folder or archive.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Entry {
+pub struct DirEntry {
     /// By [`fold_name`].
     pub folded: String,
     pub name: OsString,
 }
 
 #[derive(Default)]
-struct Seen {
-    stamp: Stamp,
+struct FileEntry {
+    stamp: Fingerprint,
     in_use: bool,
     /// The content was read so soon after a write that a second write could leave the same stamp.
     unsure: bool,
@@ -70,7 +70,7 @@ struct Seen {
     has_failed: bool,
     /// This load found that it is not what it was named as, and took nothing from it.
     is_discarded: bool,
-    listing: Option<Arc<[Entry]>>,
+    listing: Option<Arc<[DirEntry]>>,
     archive: Option<Archive>,
 }
 
@@ -85,7 +85,7 @@ pub struct Files {
     /// What each path, as some file spells it, last led to.
     found: Mutex<HashMap<(PathBuf, String), PathBuf>>,
     bundle: Bundle,
-    seen: Mutex<HashMap<PathBuf, Seen>>,
+    seen: Mutex<HashMap<PathBuf, FileEntry>>,
     /// The files that this load has found by paths in a scene's own text.
     named: Mutex<HashSet<PathBuf>>,
     reads: AtomicUsize,
@@ -103,12 +103,12 @@ impl Files {
         self.reads.load(Ordering::Relaxed)
     }
 
-    pub fn kind(&self, path: &Path) -> Kind {
+    pub fn kind(&self, path: &Path) -> FileKind {
         match self.container(path) {
-            _ if self.unsaved(path).is_some() => Kind::File,
+            _ if self.unsaved(path).is_some() => FileKind::File,
             Some(Ok((archive, inner))) => archive.kind(&inner),
             // Calling it a file lets the read that follows say what is wrong with the archive.
-            Some(Err(_)) => Kind::File,
+            Some(Err(_)) => FileKind::File,
             None => self.visit(path, |seen| seen.stamp.kind),
         }
     }
@@ -154,7 +154,7 @@ impl Files {
     }
 
     /// The names in a folder or archive, sorted by their folded forms; none if it is neither.
-    pub fn list(&self, folder: &Path) -> Arc<[Entry]> {
+    pub fn list(&self, folder: &Path) -> Arc<[DirEntry]> {
         if let Some(listing) = self.visit(folder, |seen| seen.listing.clone()) {
             return listing;
         }
@@ -168,11 +168,11 @@ impl Files {
                 .filter_map(|entry| Some(entry.ok()?.file_name()))
                 .collect(),
         };
-        let entry = |name: OsString| Entry { folded: fold_name(&escape_invalid(name.as_encoded_bytes())), name };
-        let mut entries: Vec<Entry> = names.into_iter().map(entry).collect();
+        let entry = |name: OsString| DirEntry { folded: fold_name(&escape_invalid(name.as_encoded_bytes())), name };
+        let mut entries: Vec<DirEntry> = names.into_iter().map(entry).collect();
         entries.sort();
         entries.dedup();
-        let listing: Arc<[Entry]> = entries.into();
+        let listing: Arc<[DirEntry]> = entries.into();
         self.note(folder, |seen| {
             seen.listing = Some(listing.clone());
             seen.unsure |= unsure;
@@ -240,20 +240,20 @@ impl Files {
     }
 
     fn unsaved(&self, path: &Path) -> Option<&Arc<Source>> {
-        if self.unsaved.is_empty() { None } else { self.unsaved.get(&tidy(path)) }
+        if self.unsaved.is_empty() { None } else { self.unsaved.get(&normalize(path)) }
     }
 
-    fn seen(&self) -> MutexGuard<'_, HashMap<PathBuf, Seen>> {
+    fn seen(&self) -> MutexGuard<'_, HashMap<PathBuf, FileEntry>> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Looks at a path's record, which is checked against the disk once in each load.
-    fn visit<T>(&self, path: &Path, look: impl FnOnce(&Seen) -> T) -> T {
+    fn visit<T>(&self, path: &Path, look: impl FnOnce(&FileEntry) -> T) -> T {
         if let Some(seen) = self.seen().get(path).filter(|seen| seen.in_use) {
             return look(seen);
         }
         let stamp = stamp_of(path);
-        let fresh = || Seen { stamp, ..Seen::default() };
+        let fresh = || FileEntry { stamp, ..FileEntry::default() };
         let mut all = self.seen();
         let seen = all.entry(path.to_owned()).or_insert_with(fresh);
         if seen.stamp != stamp && !self.being_written.contains(path) {
@@ -263,7 +263,7 @@ impl Files {
         look(seen)
     }
 
-    fn note(&self, path: &Path, write: impl FnOnce(&mut Seen)) {
+    fn note(&self, path: &Path, write: impl FnOnce(&mut FileEntry)) {
         self.seen().get_mut(path).map(write);
     }
 
@@ -273,7 +273,7 @@ impl Files {
         if outer == path {
             return None;
         }
-        let inner = tidy(path.strip_prefix(&outer).ok()?);
+        let inner = normalize(path.strip_prefix(&outer).ok()?);
         let inner = escape_invalid(inner.as_os_str().as_encoded_bytes()).replace('\\', "/");
         Some(self.archive(&outer).map(|archive| (archive, inner)))
     }
@@ -328,8 +328,8 @@ fn on_disk_part(path: &Path) -> PathBuf {
     path.ancestors().skip(1).find(is_archive).unwrap_or(path).to_owned()
 }
 
-fn stamp_of(path: &Path) -> Stamp {
-    Stamp::of(or_here(&on_disk_part(path)))
+fn stamp_of(path: &Path) -> Fingerprint {
+    Fingerprint::of(or_here(&on_disk_part(path)))
 }
 
 /// The parent of a bare file name is the empty path, which the system does not know.
@@ -343,7 +343,7 @@ pub fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
 }
 
 /// A path without `.` and `..`, going by its text alone.
-pub fn tidy(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {
@@ -363,12 +363,12 @@ pub fn way_to(file: &Path, folder: &Path) -> Option<String> {
 }
 
 /// A path as messages show it.
-pub fn shown(path: &Path) -> String {
-    escape_invalid(or_here(&tidy(path)).as_os_str().as_encoded_bytes()).into_owned()
+pub fn display_path(path: &Path) -> String {
+    escape_invalid(or_here(&normalize(path)).as_os_str().as_encoded_bytes()).into_owned()
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot read `{}`: {}", shown(path), reason(error)))
+    Diagnostic::error(format!("cannot read `{}`: {}", display_path(path), reason(error)))
 }
 
 /// Why a read or write failed, without the system's error number.

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::replaced::Replaced;
-use super::{Files, Stamp, on_disk_part, or_here, reason, shown};
+use super::{Files, Fingerprint, display_path, on_disk_part, or_here, reason};
 use crate::diagnostic::Diagnostic;
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(format!("cannot write `{}`: {cause}", shown(path)))
+    Diagnostic::error(format!("cannot write `{}`: {cause}", display_path(path)))
 }
 
 /// A file that is written beside the one whose place it is to take.
-struct Draft {
+struct TempFile {
     file: tempfile::NamedTempFile,
     /// What any link leads to.
     target: PathBuf,
@@ -30,7 +30,7 @@ fn replaceable(path: &Path) -> io::Result<Option<fs::Metadata>> {
     }
 }
 
-impl Draft {
+impl TempFile {
     fn new(path: &Path) -> io::Result<Self> {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let existing = replaceable(&target)?;
@@ -81,7 +81,7 @@ impl Outputs {
 
     pub fn check(&self, path: &Path) -> Result<(), Diagnostic> {
         if path.canonicalize().is_ok_and(|real| real.is_file() && self.inputs.contains(&real)) {
-            let message = format!("the scene uses `{}`, which would be lost", shown(path));
+            let message = format!("the scene uses `{}`, which would be lost", display_path(path));
             return Err(Diagnostic::error(message).help("choose another name"));
         }
         Ok(())
@@ -92,9 +92,9 @@ impl Outputs {
         self.check(path)?;
         let failed = |error: io::Error| unwritable(path, reason(&error));
         // No draft lies about while the work is done, for an interruption to leave behind.
-        Draft::new(path).map_err(failed)?;
+        TempFile::new(path).map_err(failed)?;
         let bytes = make()?;
-        Ok(Draft::holding(path, &bytes).and_then(Draft::take_its_place).map_err(failed)?)
+        Ok(TempFile::holding(path, &bytes).and_then(TempFile::take_its_place).map_err(failed)?)
     }
 }
 
@@ -140,13 +140,14 @@ impl TextFile {
     pub fn save(&self, text: &str) -> Result<Option<Replaced>, Diagnostic> {
         let bytes = self.encode(text);
         let write = || {
-            let draft = Draft::holding(&self.path, &bytes)?;
+            let draft = TempFile::holding(&self.path, &bytes)?;
             draft.file.as_file().sync_data()?;
-            let (stamp, mut old, mut now) = (Stamp::of(&draft.target), fs::File::open(&draft.target)?, Vec::new());
+            let (stamp, mut old, mut now) =
+                (Fingerprint::of(&draft.target), fs::File::open(&draft.target)?, Vec::new());
             old.read_to_end(&mut now)?;
             // Windows does not replace a file that is open, whether here or in another program.
             let replaced = cfg!(unix).then(|| Replaced::new(old, draft.target.clone(), &now));
-            if now != self.bytes || Stamp::of(&draft.target) != stamp {
+            if now != self.bytes || Fingerprint::of(&draft.target) != stamp {
                 return Err(io::Error::other("something else has just changed it"));
             }
             // A rename would part it from its other names. The draft has shown that there is room.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     #[default]
     Missing,
     File,
@@ -13,19 +13,19 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp {
-    pub kind: Kind,
+pub struct Fingerprint {
+    pub kind: FileKind,
     size: u64,
     modified: Option<SystemTime>,
     identity: (u64, i64, i64),
 }
 
-impl Stamp {
+impl Fingerprint {
     pub fn of(path: &Path) -> Self {
         std::fs::metadata(path).map_or_else(
             |_| Self::default(),
             |metadata| Self {
-                kind: if metadata.is_dir() { Kind::Folder } else { Kind::File },
+                kind: if metadata.is_dir() { FileKind::Folder } else { FileKind::File },
                 size: metadata.len(),
                 modified: metadata.modified().ok(),
                 identity: identity(&metadata),

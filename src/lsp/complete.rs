@@ -5,13 +5,13 @@ use std::path::Path;
 
 use lsp_types::{CompletionItem, CompletionItemKind as Kind, CompletionList, Documentation, TextEdit};
 
-use super::page::{Page, range};
+use super::page::{OpenDocument, range};
 use crate::assets::Builtin;
 use crate::files::{self, has_extension, sniff};
 use crate::scene::Template;
-use crate::scene::expand::{CONSTANTS, INDICES, Kit};
+use crate::scene::expand::{CONSTANTS, INDICES, SymbolTable};
 use crate::scene::expr::Function;
-use crate::scene::schema::{self, Noun, Rule, Type};
+use crate::scene::schema::{self, Coercion, SymbolKind, Type};
 use crate::syntax::{Cursor, Level, unquote};
 
 /// A longer list is asked for again as more is typed.
@@ -19,14 +19,14 @@ const MAX_ITEMS: usize = 300;
 
 const IMAGES: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "webp", "gif", "hdr", "exr", "ktx2"];
 
-struct Offers<'a> {
-    page: &'a mut Page,
+struct Completions<'a> {
+    page: &'a mut OpenDocument,
     cursor: Cursor,
     items: Vec<CompletionItem>,
     is_incomplete: bool,
 }
 
-pub fn at(page: &mut Page, offset: usize) -> Option<CompletionList> {
+pub fn at(page: &mut OpenDocument, offset: usize) -> Option<CompletionList> {
     let source = page.source.clone();
     let text = source.text.as_str();
     let cursor = Cursor::at_end_of(&text[..offset])?;
@@ -40,7 +40,7 @@ pub fn at(page: &mut Page, offset: usize) -> Option<CompletionList> {
     let given: Vec<&str> = last.fields.iter().map(|(key, _)| &text[key.clone()]).collect();
     let (closer, is_in_value) = (last.closer, last.is_in_value);
 
-    let mut offers = Offers { page, cursor, items: Vec::new(), is_incomplete: false };
+    let mut offers = Completions { page, cursor, items: Vec::new(), is_incomplete: false };
     if closer == b')' && !is_in_value && !offers.cursor.is_quoted {
         let has_colon = text[offset..].trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').starts_with(':');
         for field in holds.fields(name).into_iter().filter(|field| !given.contains(&field.name)) {
@@ -59,7 +59,7 @@ pub fn at(page: &mut Page, offset: usize) -> Option<CompletionList> {
     Some(CompletionList { is_incomplete: offers.is_incomplete, items: offers.items })
 }
 
-impl Offers<'_> {
+impl Completions<'_> {
     fn typed(&self) -> &str {
         &self.page.source.text[self.cursor.typed.clone()]
     }
@@ -120,15 +120,17 @@ impl Offers<'_> {
         }
     }
 
-    fn defined(&self, noun: Noun) -> Vec<String> {
+    fn defined(&self, noun: SymbolKind) -> Vec<String> {
         let project = self.page.loader.latest.as_ref().map(|(project, _)| project);
-        project.map_or(Vec::new(), |project| Kit::new(project, 0).names(noun).into_iter().map(String::from).collect())
+        project.map_or(Vec::new(), |project| {
+            SymbolTable::new(project, 0).names(noun).into_iter().map(String::from).collect()
+        })
     }
 
-    fn expression(&mut self, rule: Rule) {
+    fn expression(&mut self, rule: Coercion) {
         self.keep_after(|c| !c.is_alphanumeric() && c != '_');
-        self.texts(self.defined(Noun::Var), Kind::VARIABLE);
-        let inputs = if rule == Rule::Height { vec!["x", "y"] } else { [&["t"], &INDICES[..]].concat() };
+        self.texts(self.defined(SymbolKind::Var), Kind::VARIABLE);
+        let inputs = if rule == Coercion::Height { vec!["x", "y"] } else { [&["t"], &INDICES[..]].concat() };
         for name in inputs.into_iter().chain([CONSTANTS[0].0]) {
             self.add(name, name, Kind::CONSTANT, super::describe::built_in(name).unwrap_or_default());
         }
@@ -142,36 +144,36 @@ impl Offers<'_> {
         }
     }
 
-    fn names(&mut self, noun: Noun) {
+    fn names(&mut self, noun: SymbolKind) {
         let scene = self.beside("scene").and_then(|path| {
             let (project, _) = self.page.loader.latest.clone()?;
             let file = *project.files[0].leads.get(path.as_str())?;
             Some((project, file))
         });
         match (noun, scene) {
-            (Noun::Entity, scene) => {
+            (SymbolKind::Entity, scene) => {
                 self.keep_after(|c| c == '/');
                 return self.entities(scene.map(|(_, file)| file));
             }
-            (Noun::Part, _) => {
+            (SymbolKind::Part, _) => {
                 let shape = self.beside("model").and_then(|model| self.page.loader.shape_of(&model));
                 return self.texts(shape.iter().flat_map(|shape| &shape.geometry.parts), Kind::PROPERTY);
             }
-            (Noun::Var, Some((project, file))) => {
-                return self.texts(Kit::new(&project, file).names(noun), Kind::VARIABLE);
+            (SymbolKind::Var, Some((project, file))) => {
+                return self.texts(SymbolTable::new(&project, file).names(noun), Kind::VARIABLE);
             }
             _ => {}
         }
         if !self.typed().contains('/') {
             self.texts(self.defined(noun), Kind::REFERENCE);
-            if matches!(noun, Noun::Model | Noun::ModelFile) {
+            if matches!(noun, SymbolKind::Model | SymbolKind::ModelFile) {
                 self.texts(Builtin::ALL.map(|(name, _)| name), Kind::CONSTANT);
             }
         }
         match noun {
-            Noun::Model | Noun::ModelFile => self.files(sniff::MODELS),
-            Noun::Texture | Noun::ImageFile => self.files(IMAGES),
-            Noun::Include | Noun::Scene => self.files(&["ron"]),
+            SymbolKind::Model | SymbolKind::ModelFile => self.files(sniff::MODELS),
+            SymbolKind::Texture | SymbolKind::ImageFile => self.files(IMAGES),
+            SymbolKind::Include | SymbolKind::Scene => self.files(&["ron"]),
             _ => {}
         }
     }
@@ -192,7 +194,7 @@ impl Offers<'_> {
         }
         let Some((project, _)) = self.page.loader.latest.clone() else { return };
         let mut names = Vec::new();
-        let kit = Kit::new(&project, 0);
+        let kit = SymbolTable::new(&project, 0);
         let first = self.beside("prefab").and_then(|name| kit.prefabs.get(&*name));
         for (_, prefab) in
             std::iter::successors(first, |(_, prefab)| kit.prefabs.get(&**prefab.prefabs.first()?)).take(100)
@@ -228,7 +230,7 @@ impl Offers<'_> {
         for name in files::find::typeable(&listing).filter(|name| !name.starts_with('.') && folder.join(name) != *own) {
             if has_extension(name, extensions) {
                 wanted.push(name.to_owned());
-            } else if has_extension(name, &["zip"]) || disk.kind(&folder.join(name)) == files::Kind::Folder {
+            } else if has_extension(name, &["zip"]) || disk.kind(&folder.join(name)) == files::FileKind::Folder {
                 folders.push(format!("{name}/"));
             }
         }

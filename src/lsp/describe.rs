@@ -2,12 +2,12 @@
 
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
-use super::index::{Index, Occurrence};
-use super::page::{Page, range};
+use super::index::{Occurrence, SymbolIndex};
+use super::page::{OpenDocument, range};
 use crate::diagnostic::{counted, quoted_list, rounded};
-use crate::scene::expand::Kit;
+use crate::scene::expand::SymbolTable;
 use crate::scene::expr::Function;
-use crate::scene::schema::{self, Noun, Rule, Type, Visit};
+use crate::scene::schema::{self, Coercion, SymbolKind, Type, TypedNode};
 use crate::syntax::{Kind, Span};
 
 /// How much of a definition is shown.
@@ -26,8 +26,8 @@ pub fn built_in(name: &str) -> Option<&'static str> {
     })
 }
 
-pub fn hover(page: &mut Page, offset: usize) -> Option<Hover> {
-    let index = Index::new(page.source.clone());
+pub fn hover(page: &mut OpenDocument, offset: usize) -> Option<Hover> {
+    let index = SymbolIndex::new(page.source.clone());
     let named = index.at(offset).and_then(|own| Some((own.span.clone(), name(page, own)?)));
     let (span, value) = named.or_else(|| word(&index, offset))?;
     let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
@@ -35,9 +35,9 @@ pub fn hover(page: &mut Page, offset: usize) -> Option<Hover> {
 }
 
 /// A field, a choice or a function.
-fn word(index: &Index, offset: usize) -> Option<(Span, String)> {
+fn word(index: &SymbolIndex, offset: usize) -> Option<(Span, String)> {
     let (text, mut found) = (index.source.text.as_str(), None);
-    schema::walk(&index.tree, text, schema::SCENE, &mut |&Visit { node, holds, .. }| {
+    schema::walk(&index.tree, text, schema::SCENE, &mut |&TypedNode { node, holds, .. }| {
         if !node.span.contains(&offset) {
             return;
         }
@@ -56,8 +56,8 @@ fn word(index: &Index, offset: usize) -> Option<(Span, String)> {
             let start = text[..offset].trim_end_matches(char::is_alphanumeric).len();
             let span = start..text.len() - text[offset..].trim_start_matches(char::is_alphanumeric).len();
             let function = Function::all().find(|function| function.name() == &text[span.clone()]);
-            let input =
-                built_in(&text[span.clone()]).filter(|_| matches!(holds.quoted(), Some(Type::Number(Rule::Height))));
+            let input = built_in(&text[span.clone()])
+                .filter(|_| matches!(holds.quoted(), Some(Type::Number(Coercion::Height))));
             found = function
                 .map(|function| format!("`{}`\n\n{}", function.usage, function.doc))
                 .or(input.map(String::from))
@@ -67,9 +67,11 @@ fn word(index: &Index, offset: usize) -> Option<(Span, String)> {
     found
 }
 
-fn name(page: &mut Page, Occurrence { noun, name, .. }: &Occurrence) -> Option<String> {
+fn name(page: &mut OpenDocument, Occurrence { noun, name, .. }: &Occurrence) -> Option<String> {
     let mut parts = Vec::new();
-    if let Some(shape) = matches!(noun, Noun::Model | Noun::ModelFile).then(|| page.loader.shape_of(name)).flatten() {
+    if let Some(shape) =
+        matches!(noun, SymbolKind::Model | SymbolKind::ModelFile).then(|| page.loader.shape_of(name)).flatten()
+    {
         let bounds = shape.bounds();
         parts.push(format!(
             "**{} m**, from ({}) to ({})",
@@ -84,13 +86,15 @@ fn name(page: &mut Page, Occurrence { noun, name, .. }: &Occurrence) -> Option<S
         ));
     }
     let (project, _) = page.loader.latest.as_ref()?;
-    let kit = Kit::new(project, 0);
+    let kit = SymbolTable::new(project, 0);
     if let Some(&owner) = kit.owners.get(&(*noun, name.as_str())) {
-        parts.extend(kit.value_of(name).filter(|_| *noun == Noun::Var).map(|value| format!("**{}**", value as f32)));
+        parts.extend(
+            kit.value_of(name).filter(|_| *noun == SymbolKind::Var).map(|value| format!("**{}**", value as f32)),
+        );
         let (text, tree) = project.files[owner].document.head_tree();
         let written: Vec<&str> = text[tree.find(text, &noun.entry(name)).extent()].lines().take(MAX_LINES).collect();
         parts.push(format!("````ron\n{}\n````", written.join("\n").chars().take(2000).collect::<String>()));
-    } else if *noun == Noun::Var {
+    } else if *noun == SymbolKind::Var {
         parts.extend(built_in(name).map(String::from));
     }
     (!parts.is_empty()).then(|| parts.join("\n\n"))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Range, TextEdit, WorkspaceEdit};
 
-use super::page::{self, Page, range};
+use super::page::{self, OpenDocument, range};
 use crate::diagnostic::Diagnostic;
 use crate::files::Source;
 use crate::syntax::{self, Span};
@@ -15,7 +15,7 @@ use crate::syntax::{self, Span};
 /// Each costs a check or two.
 const MAX_PROBLEMS: usize = 4;
 
-pub fn actions(page: &mut Page, within: Range) -> Vec<CodeActionOrCommand> {
+pub fn actions(page: &mut OpenDocument, within: Range) -> Vec<CodeActionOrCommand> {
     let asked = page::span(&page.source, within);
     let lines = page.source.line(asked.start)..=page.source.line(asked.end);
     let near =
@@ -92,7 +92,7 @@ fn candidates(text: &str, problem: &Diagnostic, span: Span) -> Vec<(Span, String
 }
 
 /// Whether the problem goes, and none comes in its place.
-fn works(page: &mut Page, problem: &Diagnostic, (span, text): &(Span, String)) -> bool {
+fn works(page: &mut OpenDocument, problem: &Diagnostic, (span, text): &(Span, String)) -> bool {
     let edited = Arc::new(page.source.with(span.clone(), text));
     page.loader.files.unsaved.insert(edited.path.clone(), edited.clone());
     let after = page.loader.reload(|_| ());

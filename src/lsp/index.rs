@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::files::Source;
-use crate::scene::schema::{self, Noun, Type, Visit};
+use crate::scene::schema::{self, SymbolKind, Type, TypedNode};
 use crate::scene::{Name, Scan, names, short_name};
 use crate::syntax::{Kind, Node, Span, inside_quotes, unquote};
 
 #[derive(Clone, PartialEq)]
-pub enum Role {
+pub enum OccurrenceKind {
     Use,
     /// The first step of a reference to an entity, which is looked up from where it stands.
     Reference,
@@ -20,14 +20,14 @@ pub enum Role {
 
 #[derive(Clone)]
 pub struct Occurrence {
-    pub noun: Noun,
+    pub noun: SymbolKind,
     pub name: Name,
     /// Without quotes.
     pub span: Span,
-    pub role: Role,
+    pub role: OccurrenceKind,
 }
 
-pub struct Index {
+pub struct SymbolIndex {
     pub source: Arc<Source>,
     pub tree: Node,
     pub occurrences: Vec<Occurrence>,
@@ -35,12 +35,12 @@ pub struct Index {
     pub is_sound: bool,
 }
 
-impl Index {
+impl SymbolIndex {
     pub fn new(source: Arc<Source>) -> Self {
         let text = source.text.as_str();
         let Scan { tree, mentions, problems, .. } = Scan::new(text, schema::SCENE);
         let (mut all, mut foreign) = (Vec::new(), Vec::new());
-        schema::walk(&tree, text, schema::SCENE, &mut |&Visit { node, holds, key, .. }| {
+        schema::walk(&tree, text, schema::SCENE, &mut |&TypedNode { node, holds, key, .. }| {
             let mut add = |noun, span: &Span, role| {
                 all.push(Occurrence {
                     noun,
@@ -50,8 +50,8 @@ impl Index {
                 })
             };
             match (key, &node.key) {
-                (Some(Type::Naming(noun)), Some(key)) => add(noun, key, Role::Definition(node.span.clone())),
-                (Some(Type::Use(Noun::Entity)), Some(key)) => add(Noun::Entity, key, Role::Use),
+                (Some(Type::Naming(noun)), Some(key)) => add(noun, key, OccurrenceKind::Definition(node.span.clone())),
+                (Some(Type::Use(SymbolKind::Entity)), Some(key)) => add(SymbolKind::Entity, key, OccurrenceKind::Use),
                 _ => {}
             }
             for entity in
@@ -60,8 +60,8 @@ impl Index {
                 let quoted =
                     |field| entity.field(text, field).filter(|value| value.kind == Kind::Text).map(|value| &value.span);
                 match (quoted("name"), quoted("prefab").or(quoted("model"))) {
-                    (Some(name), _) => add(Noun::Entity, name, Role::Definition(node.span.clone())),
-                    (None, Some(other)) => add(Noun::Entity, other, Role::Namesake(node.span.clone())),
+                    (Some(name), _) => add(SymbolKind::Entity, name, OccurrenceKind::Definition(node.span.clone())),
+                    (None, Some(other)) => add(SymbolKind::Entity, other, OccurrenceKind::Namesake(node.span.clone())),
                     _ => {}
                 }
                 // What these set are another scene's vars.
@@ -70,7 +70,7 @@ impl Index {
             }
         });
         for mention in mentions.into_iter().filter(|mention| !foreign.contains(&mention.span)) {
-            let role = if mention.noun == Noun::Entity { Role::Reference } else { Role::Use };
+            let role = if mention.noun == SymbolKind::Entity { OccurrenceKind::Reference } else { OccurrenceKind::Use };
             all.push(Occurrence {
                 noun: mention.noun,
                 name: mention.name,
@@ -84,24 +84,26 @@ impl Index {
 
     /// A model's name is found before the entity that is called after it.
     pub fn at(&self, offset: usize) -> Option<&Occurrence> {
-        self.occurrences
-            .iter()
-            .find(|own| (own.span.start..=own.span.end).contains(&offset) && !matches!(own.role, Role::Namesake(_)))
+        self.occurrences.iter().find(|own| {
+            (own.span.start..=own.span.end).contains(&offset) && !matches!(own.role, OccurrenceKind::Namesake(_))
+        })
     }
 }
 
 /// A path to an entity is one occurrence for each of its steps.
 fn steps(text: &str, whole: Occurrence) -> Vec<Occurrence> {
     match whole.role {
-        Role::Namesake(_) => vec![Occurrence { name: short_name(&whole.name).into(), ..whole }],
-        Role::Use | Role::Reference if whole.noun == Noun::Entity => {
+        OccurrenceKind::Namesake(_) => vec![Occurrence { name: short_name(&whole.name).into(), ..whole }],
+        OccurrenceKind::Use | OccurrenceKind::Reference if whole.noun == SymbolKind::Entity => {
             let mut start = whole.span.start;
             let step = |label: &str| {
-                let (name, role) =
-                    (names::base_of(label), if start == whole.span.start { whole.role.clone() } else { Role::Use });
+                let (name, role) = (
+                    names::base_of(label),
+                    if start == whole.span.start { whole.role.clone() } else { OccurrenceKind::Use },
+                );
                 let span = start..start + name.len();
                 start += label.len() + 1;
-                Occurrence { noun: Noun::Entity, name: name.into(), span, role }
+                Occurrence { noun: SymbolKind::Entity, name: name.into(), span, role }
             };
             text[whole.span.clone()].split('/').map(step).collect()
         }

@@ -19,14 +19,14 @@ use lsp_types::*;
 use serde_json::Value;
 
 use crate::diagnostic::Diagnostic;
-use page::{Page, path_of};
+use page::{OpenDocument, path_of};
 
 /// How often files that are not open are looked at for changes.
 const POLL: Duration = Duration::from_secs(1);
 
 struct Server {
     connection: Connection,
-    pages: BTreeMap<PathBuf, Page>,
+    pages: BTreeMap<PathBuf, OpenDocument>,
 }
 
 /// Serves on standard input and output until the editor says to stop.
@@ -47,7 +47,7 @@ pub fn serve() -> Result<(), Diagnostic> {
                 break;
             }
             Ok(Message::Request(request)) => server.answer(request),
-            Ok(Message::Notification(notification)) => drop(server.hear(notification)),
+            Ok(Message::Notification(notification)) => drop(server.handle_notification(notification)),
             Ok(Message::Response(_)) => {}
             Err(error) if error.is_timeout() => {
                 server.pages.values_mut().for_each(|page| page.is_stale |= page.loader.files.changed())
@@ -87,12 +87,12 @@ impl Server {
         self.send(Notification::new(told::PublishDiagnostics::METHOD.into(), parameters));
     }
 
-    fn hear(&mut self, Notification { method, params }: Notification) -> Option<()> {
+    fn handle_notification(&mut self, Notification { method, params }: Notification) -> Option<()> {
         let changed = match method.as_str() {
             told::DidOpenTextDocument::METHOD => {
                 let document = serde_json::from_value::<DidOpenTextDocumentParams>(params).ok()?.text_document;
                 let path = path_of(&document.uri);
-                self.pages.insert(path.clone(), Page::new(document));
+                self.pages.insert(path.clone(), OpenDocument::new(document));
                 path
             }
             told::DidChangeTextDocument::METHOD => {
@@ -113,8 +113,8 @@ impl Server {
         let unsaved: foldhash::HashMap<_, _> =
             self.pages.iter().map(|(path, page)| (path.clone(), page.source.clone())).collect();
         for (path, page) in &mut self.pages {
-            page.is_stale |=
-                *path == changed || page.loader.files.watched().iter().any(|used| crate::files::tidy(used) == changed);
+            page.is_stale |= *path == changed
+                || page.loader.files.watched().iter().any(|used| crate::files::normalize(used) == changed);
             page.loader.files.unsaved.clone_from(&unsaved);
         }
         Some(())
@@ -124,7 +124,7 @@ impl Server {
         let stale: Vec<PathBuf> =
             self.pages.iter().filter(|(_, page)| page.is_stale).map(|(path, _)| path.clone()).collect();
         for path in stale {
-            self.pages.get_mut(&path).into_iter().for_each(Page::check);
+            self.pages.get_mut(&path).into_iter().for_each(OpenDocument::check);
             let page = &self.pages[&path];
             self.publish(
                 &page.uri,
@@ -151,9 +151,9 @@ impl Server {
     fn respond(&mut self, method: &str, params: Value) -> Option<Result<Value, String>> {
         /// Most requests are answered from one page, at one place in it.
         fn at<'a>(
-            pages: &'a mut BTreeMap<PathBuf, Page>,
+            pages: &'a mut BTreeMap<PathBuf, OpenDocument>,
             place: &TextDocumentPositionParams,
-        ) -> Option<(&'a mut Page, usize)> {
+        ) -> Option<(&'a mut OpenDocument, usize)> {
             let page = pages.get_mut(&path_of(&place.text_document.uri))?;
             let offset = page::offset(&page.source, place.position);
             Some((page, offset))
@@ -177,16 +177,16 @@ impl Server {
                     .and_then(|(page, offset)| describe::hover(page, offset)))
             }),
             asked::GotoDefinition::METHOD => run::<asked::GotoDefinition>(params, |params| {
-                Ok(navigate::Search::new(pages, &params.text_document_position_params)
+                Ok(navigate::SymbolQuery::new(pages, &params.text_document_position_params)
                     .map(|search| search.definitions().into()))
             }),
             asked::References::METHOD => run::<asked::References>(params, |params| {
-                Ok(navigate::Search::new(pages, &params.text_document_position)
+                Ok(navigate::SymbolQuery::new(pages, &params.text_document_position)
                     .map(|search| search.references(params.context.include_declaration)))
             }),
             asked::Rename::METHOD => run::<asked::Rename>(params, |params| {
                 let search =
-                    navigate::Search::new(pages, &params.text_document_position).ok_or("there is no name here")?;
+                    navigate::SymbolQuery::new(pages, &params.text_document_position).ok_or("there is no name here")?;
                 search.rename(&params.new_name).map(Some)
             }),
             asked::DocumentSymbolRequest::METHOD => run::<asked::DocumentSymbolRequest>(params, |params| {

@@ -6,42 +6,42 @@ use std::sync::Arc;
 
 use lsp_types::{Location, Range, TextDocumentPositionParams, TextEdit, WorkspaceEdit};
 
-use super::index::{Index, Occurrence, Role};
-use super::page::{self, Page, path_of, range, uri_of};
-use crate::files::{Files, Source, find, tidy};
+use super::index::{Occurrence, OccurrenceKind, SymbolIndex};
+use super::page::{self, OpenDocument, path_of, range, uri_of};
+use crate::files::{Files, Source, find, normalize};
 use crate::scene::expand::CONSTANTS;
 use crate::scene::expr::Expr;
-use crate::scene::schema::Noun;
+use crate::scene::schema::SymbolKind;
 
 /// An occurrence, with the number of its file.
 type Found<'a> = (usize, &'a Occurrence);
 
-pub struct Search {
+pub struct SymbolQuery {
     /// The one with the cursor comes first.
-    files: Vec<Index>,
+    files: Vec<SymbolIndex>,
     wanted: Occurrence,
 }
 
-impl Search {
-    pub fn new(pages: &BTreeMap<PathBuf, Page>, place: &TextDocumentPositionParams) -> Option<Self> {
+impl SymbolQuery {
+    pub fn new(pages: &BTreeMap<PathBuf, OpenDocument>, place: &TextDocumentPositionParams) -> Option<Self> {
         let own = &pages.get(&path_of(&place.text_document.uri))?.source;
-        let mut files = vec![Index::new(own.clone())];
+        let mut files = vec![SymbolIndex::new(own.clone())];
         let wanted = files[0].at(page::offset(own, place.position))?.clone();
         // An open scene that includes this file uses its names too.
         for (project, _) in pages.values().filter_map(|page| page.loader.latest.as_ref()) {
             let members: Vec<_> = project.members(0).into_iter().rev().map(|member| &project.files[member]).collect();
-            for member in members.iter().filter(|_| members.iter().any(|member| tidy(&member.path) == own.path)) {
-                let path = tidy(&member.path);
+            for member in members.iter().filter(|_| members.iter().any(|member| normalize(&member.path) == own.path)) {
+                let path = normalize(&member.path);
                 if files.iter().all(|file| file.source.path != path) {
                     let on_disk = || Arc::new(Source::new(path.clone(), member.document.source.text.clone()));
-                    files.push(Index::new(pages.get(&path).map_or_else(on_disk, |page| page.source.clone())));
+                    files.push(SymbolIndex::new(pages.get(&path).map_or_else(on_disk, |page| page.source.clone())));
                 }
             }
         }
         Some(Self { files, wanted })
     }
 
-    fn all(&self, noun: Noun, name: &str) -> Vec<Found<'_>> {
+    fn all(&self, noun: SymbolKind, name: &str) -> Vec<Found<'_>> {
         let everything = self
             .files
             .iter()
@@ -53,22 +53,22 @@ impl Search {
     /// The definitions that an occurrence may mean, out of all with its name.
     fn meanings<'a>((file, own): Found<'a>, namesakes: &[Found<'a>]) -> Vec<Found<'a>> {
         let list = |found: &Found| match &found.1.role {
-            Role::Definition(list) | Role::Namesake(list) => Some(list.clone()),
+            OccurrenceKind::Definition(list) | OccurrenceKind::Namesake(list) => Some(list.clone()),
             _ => None,
         };
         let mut all: Vec<Found> = namesakes.iter().copied().filter(|found| list(found).is_some()).collect();
-        if own.noun == Noun::Entity {
-            all.sort_by_key(|found| matches!(found.1.role, Role::Namesake(_)));
+        if own.noun == SymbolKind::Entity {
+            all.sort_by_key(|found| matches!(found.1.role, OccurrenceKind::Namesake(_)));
             let around = all
                 .iter()
                 .filter(|found| found.0 == file && list(found).is_some_and(|list| list.contains(&own.span.start)));
             match own.role {
-                Role::Reference => {
+                OccurrenceKind::Reference => {
                     return around
                         .min_by_key(|found| list(found).map(|list| list.len()))
                         .map_or(all.clone(), |nearest| vec![*nearest]);
                 }
-                Role::Definition(_) => return vec![(file, own)],
+                OccurrenceKind::Definition(_) => return vec![(file, own)],
                 _ => {}
             }
         }
@@ -83,8 +83,9 @@ impl Search {
     pub fn definitions(&self) -> Vec<Location> {
         let Occurrence { noun, name, .. } = &self.wanted;
         let mut found = Self::meanings((0, &self.wanted), &self.all(*noun, name));
-        found.truncate(if *noun == Noun::Entity { 50 } else { 1 });
-        let may_be_file = found.is_empty() && !matches!(noun, Noun::Entity | Noun::Var | Noun::Prefab | Noun::Material);
+        found.truncate(if *noun == SymbolKind::Entity { 50 } else { 1 });
+        let may_be_file = found.is_empty()
+            && !matches!(noun, SymbolKind::Entity | SymbolKind::Var | SymbolKind::Prefab | SymbolKind::Material);
         let file = may_be_file.then(|| find::typed(&Files::default(), &self.files[0].source.path, name).ok()).flatten();
         let file = file.and_then(|path| Some(Location::new(uri_of(&path)?, Range::default())));
         found.into_iter().filter_map(|found| self.location(found)).chain(file).collect()
@@ -93,17 +94,23 @@ impl Search {
     /// All that means what the cursor's name does, and whether any of that might mean something else.
     fn kin(&self) -> (Vec<Found<'_>>, bool) {
         let mut all = self.all(self.wanted.noun, &self.wanted.name);
-        if self.wanted.noun != Noun::Entity {
+        if self.wanted.noun != SymbolKind::Entity {
             return (all, false);
         }
         let is_same = |a: &Found, b: &Found| (a.0, &a.1.span) == (b.0, &b.1.span);
-        let definitions: Vec<Found> =
-            all.iter().copied().filter(|found| !matches!(found.1.role, Role::Use | Role::Reference)).collect();
+        let definitions: Vec<Found> = all
+            .iter()
+            .copied()
+            .filter(|found| !matches!(found.1.role, OccurrenceKind::Use | OccurrenceKind::Reference))
+            .collect();
         let meant = Self::meanings((0, &self.wanted), &definitions);
         let mut is_unsure = meant.len() > 1;
         all.retain(|&found| {
-            let its =
-                if let Role::Namesake(_) = found.1.role { vec![found] } else { Self::meanings(found, &definitions) };
+            let its = if let OccurrenceKind::Namesake(_) = found.1.role {
+                vec![found]
+            } else {
+                Self::meanings(found, &definitions)
+            };
             let is_kin = its.iter().any(|a| meant.iter().any(|b| is_same(a, b)));
             is_unsure |= is_kin && its.len() > 1;
             is_kin
@@ -112,17 +119,16 @@ impl Search {
     }
 
     pub fn references(&self, with_definitions: bool) -> Vec<Location> {
-        let wanted = self
-            .kin()
-            .0
-            .into_iter()
-            .filter(|(_, own)| with_definitions || matches!(own.role, Role::Use | Role::Reference));
+        let wanted =
+            self.kin().0.into_iter().filter(|(_, own)| {
+                with_definitions || matches!(own.role, OccurrenceKind::Use | OccurrenceKind::Reference)
+            });
         wanted.filter_map(|found| self.location(found)).collect()
     }
 
     pub fn rename(&self, new: &str) -> Result<WorkspaceEdit, String> {
         let Occurrence { noun, name, .. } = &self.wanted;
-        let is_definition = |found: &Found| matches!(found.1.role, Role::Definition(_));
+        let is_definition = |found: &Found| matches!(found.1.role, OccurrenceKind::Definition(_));
         let (mut kin, is_unsure) = self.kin();
         let is_word = matches!(Expr::parse(new, 0), Ok(Expr::Name(word, _)) if word == new)
             && super::describe::built_in(new).is_none()
@@ -134,16 +140,17 @@ impl Search {
             return Err("a syntax error may hide some of its uses, so mend that first".into());
         } else if is_unsure {
             return Err(format!("several entities are named `{name}`, and a path could mean any of them"));
-        } else if !is_plain || *noun == Noun::Var && !is_word {
+        } else if !is_plain || *noun == SymbolKind::Var && !is_word {
             return Err(format!("no {} can be named `{new}`", noun.word()));
         } else if !self.all(*noun, new).is_empty() {
             return Err(format!("another {} is named `{new}`", noun.word()));
         }
         // Entities without a name are called after their model or prefab, so references to them follow.
-        let entities = self.all(Noun::Entity, name);
+        let entities = self.all(SymbolKind::Entity, name);
         let is_renamed = |found: &Found| kin.iter().any(|own| (own.0, &own.1.span) == (found.0, &found.1.span));
         let follows = |found: &&Found| {
-            let is_use = *noun != Noun::Entity && matches!(found.1.role, Role::Use | Role::Reference);
+            let is_use =
+                *noun != SymbolKind::Entity && matches!(found.1.role, OccurrenceKind::Use | OccurrenceKind::Reference);
             is_use && Self::meanings(**found, &entities).first().is_some_and(is_renamed)
         };
         let followers: Vec<Found> = entities.iter().filter(follows).copied().collect();

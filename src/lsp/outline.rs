@@ -5,7 +5,7 @@ use lsp_types::{ColorInformation, ColorPresentation, ColorPresentationParams, Do
 use super::page::range;
 use crate::files::Source;
 use crate::scene::Color;
-use crate::scene::schema::{self, Type, Visit};
+use crate::scene::schema::{self, Type, TypedNode};
 use crate::syntax::{self, Kind, Node, unquote};
 
 pub fn symbols(source: &Source) -> Vec<DocumentSymbol> {
@@ -54,7 +54,7 @@ fn symbol(source: &Source, node: &Node, name: &str, kind: SymbolKind) -> Documen
 pub fn colors(source: &Source) -> Vec<ColorInformation> {
     let (text, mut colors) = (source.text.as_str(), Vec::new());
     let tree = syntax::parse(text).0;
-    schema::walk(&tree, text, schema::SCENE, &mut |&Visit { node, holds, .. }| {
+    schema::walk(&tree, text, schema::SCENE, &mut |&TypedNode { node, holds, .. }| {
         let is_plain = matches!(holds.quoted(), Some(Type::ColorText))
             && node.children.iter().all(|part| part.kind == Kind::Number);
         if let Some(Color([red, green, blue, alpha])) =

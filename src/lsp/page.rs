@@ -10,11 +10,11 @@ use lsp_types::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::diagnostic::{Diagnostic, Place};
-use crate::files::{Files, Source, tidy};
-use crate::runner::{Loader, Origin};
+use crate::files::{Files, Source, normalize};
+use crate::runner::{Loader, SceneSource};
 use crate::syntax::Span;
 
-pub struct Page {
+pub struct OpenDocument {
     pub uri: Uri,
     pub version: i32,
     pub source: Arc<Source>,
@@ -24,10 +24,10 @@ pub struct Page {
     pub is_stale: bool,
 }
 
-impl Page {
+impl OpenDocument {
     pub fn new(TextDocumentItem { uri, version, text, .. }: TextDocumentItem) -> Self {
         let path = path_of(&uri);
-        let loader = Loader::new(Origin::File(path.clone()), Files::default(), None);
+        let loader = Loader::new(SceneSource::File(path.clone()), Files::default(), None);
         Self { uri, version, source: Arc::new(Source::new(path, text)), loader, problems: Vec::new(), is_stale: true }
     }
 
@@ -45,7 +45,7 @@ impl Page {
 
     /// The bytes of a place, if it is in this text.
     pub fn span_of(&self, place: &Place) -> Option<Span> {
-        (tidy(&place.file) == self.source.path).then(|| self.source.span(place))
+        (normalize(&place.file) == self.source.path).then(|| self.source.span(place))
     }
 
     /// A problem in another file is shown where this one leads to it.
@@ -81,12 +81,12 @@ impl Page {
 pub fn path_of(uri: &Uri) -> PathBuf {
     let path = percent_decode_str(uri.path().as_str()).decode_utf8_lossy();
     // Windows has `/C:/scenes`.
-    tidy(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }))
+    normalize(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }))
 }
 
 pub fn uri_of(path: &Path) -> Option<Uri> {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
-    let path = tidy(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let path = normalize(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)).parse().ok()
 }
 

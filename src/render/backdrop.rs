@@ -6,12 +6,12 @@ use glam::{Affine3A, Vec3, Vec4};
 use slotmap::Key;
 
 use super::Gpu;
-use super::batch::{Batch, Instance, Manner};
-use super::copies::Copies;
+use super::batch::{Batch, DrawState, Instance};
+use super::copies::GpuResources;
 use super::pipelines::Features;
-use crate::assets::{Builtin, Environment, HalfRgba, Panorama, Surface};
+use crate::assets::{Builtin, Environment, HalfRgba, Panorama, PbrMaterial};
 use crate::scene::{Color, Draw};
-use crate::world::{EntityId, Extent, World};
+use crate::world::{EntityId, SceneBounds, World};
 
 /// A pale grey, against which white things and their shadows both show.
 const DEFAULT_BACKGROUND: Color = Color::rgb(0.79, 0.81, 0.84);
@@ -78,7 +78,14 @@ impl Backdrop {
         Self { environment: Environment::studio(), reflections: None, sky: None, sampler, floor: None }
     }
 
-    pub fn update(&mut self, gpu: &Gpu, copies: &mut Copies, world: &World, background: Background, has_gloss: bool) {
+    pub fn update(
+        &mut self,
+        gpu: &Gpu,
+        copies: &mut GpuResources,
+        world: &World,
+        background: Background,
+        has_gloss: bool,
+    ) {
         let environment = world.environment.clone().unwrap_or_else(Environment::studio);
         if !Arc::ptr_eq(&environment, &self.environment) {
             (self.environment, self.reflections, self.sky) = (environment, None, None);
@@ -95,14 +102,14 @@ impl Backdrop {
         }
     }
 
-    fn lay_floor(&mut self, gpu: &Gpu, copies: &mut Copies, matrix: &Affine3A) {
+    fn lay_floor(&mut self, gpu: &Gpu, copies: &mut GpuResources, matrix: &Affine3A) {
         let instance = Instance::new(matrix, Vec4::ONE, 0, false);
         if self.floor.as_ref().is_none_or(|floor| floor.instances[0] != instance) {
             let mesh = copies.mesh(&Builtin::Plane.geometry().pieces[0].primitive);
             let bounds = mesh.primitive.bounds.transformed(matrix);
             let manner =
-                Manner { features: Features::FLOOR | Features::BLEND | Features::HIDE_BACKS, draw: Draw::Solid };
-            let floor = self.floor.insert(Batch::new(mesh, copies.material(&Surface::default()), manner));
+                DrawState { features: Features::FLOOR | Features::BLEND | Features::HIDE_BACKS, draw: Draw::Solid };
+            let floor = self.floor.insert(Batch::new(mesh, copies.material(&PbrMaterial::default()), manner));
             floor.push((EntityId::null(), 0), instance, bounds);
             floor.send(gpu);
         }
@@ -110,7 +117,7 @@ impl Backdrop {
 }
 
 /// Wide enough for the shadows of a sun that is not very low.
-fn floor_matrix(extent: &Extent) -> Option<Affine3A> {
+fn floor_matrix(extent: &SceneBounds) -> Option<Affine3A> {
     let bounds = extent.bounds.nonempty()?;
     let width = bounds.size() * 1.3 + 4.0 * (bounds.max.z - extent.floor);
     // A little lower, so that it does not fight with a floor that the scene has.

@@ -7,9 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec4};
 
 use super::Gpu;
-use super::copies::{Material, Mesh};
+use super::copies::{GpuMaterial, GpuMesh};
 use super::pipelines::Features;
-use crate::assets::Extra;
+use crate::assets::ExtraAttributes;
 use crate::bounds::Bounds;
 use crate::scene::Draw;
 use crate::world::EntityId;
@@ -30,7 +30,12 @@ pub struct Instance {
 impl Instance {
     pub fn new(matrix: &Affine3A, color: Vec4, part: usize, uncolored: bool) -> Self {
         let [x, y, z, _] = Mat4::from(*matrix).transpose().to_cols_array_2d();
-        Self { rows: [x, y, z], color: Extra::pack_color(color), part: part as u16, uncolored: uncolored.into() }
+        Self {
+            rows: [x, y, z],
+            color: ExtraAttributes::pack_color(color),
+            part: part as u16,
+            uncolored: uncolored.into(),
+        }
     }
 
     pub fn matrix(&self) -> Affine3A {
@@ -47,7 +52,7 @@ impl Instance {
 
 /// What the instances of a batch have in common, beside their mesh and material.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Manner {
+pub struct DrawState {
     pub features: Features,
     pub draw: Draw,
 }
@@ -63,9 +68,9 @@ pub struct Cluster {
 }
 
 pub struct Batch {
-    pub mesh: Arc<Mesh>,
-    pub material: Arc<Material>,
-    pub manner: Manner,
+    pub mesh: Arc<GpuMesh>,
+    pub material: Arc<GpuMaterial>,
+    pub manner: DrawState,
     pub instances: Vec<Instance>,
     pub bounds: Vec<Bounds>,
     pub owners: Vec<Owner>,
@@ -80,7 +85,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(mesh: Arc<Mesh>, material: Arc<Material>, manner: Manner) -> Self {
+    pub fn new(mesh: Arc<GpuMesh>, material: Arc<GpuMaterial>, manner: DrawState) -> Self {
         Self {
             mesh,
             material,

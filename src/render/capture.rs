@@ -3,10 +3,10 @@
 use image::RgbaImage;
 
 use super::eye::Tile;
-use super::{Decoration, Gpu, Modes, Quality, Renderer, Tally, occlusion};
+use super::{FrameStats, Gpu, Overlays, Quality, Renderer, ViewOptions, occlusion};
 use crate::diagnostic::Diagnostic;
 use crate::scene::Color;
-use crate::world::{EntityId, View, World};
+use crate::world::{CameraPose, EntityId, World};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
@@ -27,23 +27,29 @@ impl Offscreen {
     }
 
     /// Draws one frame, and waits until the GPU has finished it.
-    pub fn draw(&mut self, world: &mut World, view: &View, size: [u32; 2]) -> Result<Tally, Diagnostic> {
+    pub fn draw(&mut self, world: &mut World, view: &CameraPose, size: [u32; 2]) -> Result<FrameStats, Diagnostic> {
         self.draw_outlined(world, view, size, &[])
     }
 
     pub fn draw_outlined(
         &mut self,
         world: &mut World,
-        view: &View,
+        view: &CameraPose,
         size: [u32; 2],
         selected: &[EntityId],
-    ) -> Result<Tally, Diagnostic> {
-        let (target, tally) = self.draw_tile(world, view, &Modes::default(), &Tile::whole(size));
-        self.renderer.decorate(Decoration { selected, ..Decoration::default() }, view, size, (&target, FORMAT));
+    ) -> Result<FrameStats, Diagnostic> {
+        let (target, tally) = self.draw_tile(world, view, &ViewOptions::default(), &Tile::whole(size));
+        self.renderer.decorate(Overlays { selected, ..Overlays::default() }, view, size, (&target, FORMAT));
         self.renderer.gpu.finish().map(|()| tally)
     }
 
-    fn draw_tile(&mut self, world: &mut World, view: &View, modes: &Modes, tile: &Tile) -> (wgpu::TextureView, Tally) {
+    fn draw_tile(
+        &mut self,
+        world: &mut World,
+        view: &CameraPose,
+        modes: &ViewOptions,
+        tile: &Tile,
+    ) -> (wgpu::TextureView, FrameStats) {
         self.target.take_if(|target| [target.texture().width(), target.texture().height()] != tile.size);
         let gpu = &self.renderer.gpu;
         let target =
@@ -54,8 +60,8 @@ impl Offscreen {
     pub fn image(
         &mut self,
         world: &mut World,
-        view: &View,
-        modes: &Modes,
+        view: &CameraPose,
+        modes: &ViewOptions,
         full_size: [u32; 2],
     ) -> Result<RgbaImage, Diagnostic> {
         let [width, height] = full_size;

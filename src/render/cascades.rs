@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use super::batch::{Batch, CLUSTER};
-use super::eye::{Eye, Projection};
-use super::lighting::Sun;
+use super::eye::{Projection, RenderView};
+use super::lighting::DirectionalLight;
 use crate::bounds::Bounds;
 
 pub const MAX_CASCADES: usize = 8;
@@ -40,7 +40,7 @@ pub struct SunUniform {
 
 #[derive(Default)]
 pub struct Cascades {
-    pub eyes: Vec<Eye>,
+    pub eyes: Vec<RenderView>,
     first_reach: f32,
 }
 
@@ -68,7 +68,7 @@ fn quantised(length: f32) -> f32 {
 
 impl Cascades {
     /// `camera` sees the whole picture, `scene` is around all that casts, and maps are `size` texels on a side.
-    pub fn fit(toward: Vec3, camera: &Eye, scene: &Bounds, nearest: f32, size: u32) -> Self {
+    pub fn fit(toward: Vec3, camera: &RenderView, scene: &Bounds, nearest: f32, size: u32) -> Self {
         let right = Vec3::Z.cross(toward).normalize_or(Vec3::X);
         let world_from_sun = Mat3::from_cols(right, toward.cross(right), toward);
         let sun_from_world = world_from_sun.transpose();
@@ -79,7 +79,7 @@ impl Cascades {
             // The slack is for the snap, and for the widest filter on each side.
             let width = quantised(region.size().truncate().max_element() * (1.05 + GRID));
             let center = (region.center().truncate() / (width * GRID)).round() * (width * GRID);
-            Eye {
+            RenderView {
                 origin: world_from_sun * center.extend(top),
                 world_from_view: world_from_sun,
                 window: [Vec2::splat(-width / 2.0), Vec2::splat(width / 2.0)],
@@ -139,9 +139,11 @@ impl Cascades {
     }
 
     /// The sun's values for the shader, for positions relative to `origin`.
-    pub fn uniform(&self, sun: &Sun, origin: Vec3, first_layer: usize) -> SunUniform {
+    pub fn uniform(&self, sun: &DirectionalLight, origin: Vec3, first_layer: usize) -> SunUniform {
         let plain = SunUniform { toward: sun.toward, color: sun.color, ..Zeroable::zeroed() };
-        let Some(eye @ Eye { projection: Projection::Ortho { far }, .. }) = self.eyes.first() else { return plain };
+        let Some(eye @ RenderView { projection: Projection::Ortho { far }, .. }) = self.eyes.first() else {
+            return plain;
+        };
         SunUniform {
             first_layer: first_layer as f32,
             last_cascade: (self.eyes.len() - 1) as f32,

@@ -10,12 +10,14 @@ use wgpu::BufferUsages;
 
 use super::pipelines::Features;
 use super::{Gpu, Quality};
-use crate::assets::{Image, ImageAlpha, Primitive, Sampling, Side, Slot, Surface, Topology, Usage, Vertex};
+use crate::assets::{
+    AlphaMode, FaceSide, Image, PbrMaterial, Primitive, Sampling, TextureSlot, Topology, Usage, Vertex,
+};
 use crate::scene::{Filter, Wrap};
 
 pub const MAX_ANISOTROPY: u16 = 8;
 
-pub struct Mesh {
+pub struct GpuMesh {
     pub primitive: Arc<Primitive>,
     pub vertices: wgpu::Buffer,
     pub extras: Option<wgpu::Buffer>,
@@ -32,15 +34,16 @@ pub enum Indices {
     Edges,
     Lod(usize),
     /// Its own triangles, in the order in which one side of them is blended.
-    Sorted(Side),
+    Sorted(FaceSide),
 }
 
-impl Mesh {
+impl GpuMesh {
     fn new(gpu: &Gpu, primitive: &Arc<Primitive>) -> Self {
         let upload = |vertices: &[Vertex], extras: &[_], indices: &[u32]| Self {
             primitive: primitive.clone(),
             vertices: gpu.buffer_of(BufferUsages::VERTEX, vertices),
-            extras: (!extras.is_empty()).then(|| gpu.buffer_of::<crate::assets::Extra>(BufferUsages::VERTEX, extras)),
+            extras: (!extras.is_empty())
+                .then(|| gpu.buffer_of::<crate::assets::ExtraAttributes>(BufferUsages::VERTEX, extras)),
             indices: gpu.buffer_of(BufferUsages::INDEX, indices),
             edges: OnceLock::new(),
             lods: OnceLock::new(),
@@ -83,16 +86,16 @@ impl Mesh {
     }
 }
 
-struct Texture {
+struct GpuTexture {
     view: wgpu::TextureView,
     /// Held so that its address, which is its key, is not reused.
     _image: Arc<Image>,
 }
 
-pub struct Material {
+pub struct GpuMaterial {
     pub bindings: wgpu::BindGroup,
     pub features: Features,
-    _textures: Vec<Arc<Texture>>,
+    _textures: Vec<Arc<GpuTexture>>,
 }
 
 /// Base colour and opacity are not here but in each instance, so materials that differ only in
@@ -106,15 +109,15 @@ struct MaterialUniform {
     metallic: f32,
     normal_scale: f32,
     occlusion_strength: f32,
-    mappings: [[Vec4; 2]; Slot::COUNT],
+    mappings: [[Vec4; 2]; TextureSlot::COUNT],
 }
 
-type MaterialKey = (Vec<u8>, Features, [Option<(usize, Usage, Sampling)>; Slot::COUNT]);
+type MaterialKey = (Vec<u8>, Features, [Option<(usize, Usage, Sampling)>; TextureSlot::COUNT]);
 
 /// Finds what is still alive by its key.
-struct Shared<K, V>(HashMap<K, Weak<V>>);
+struct WeakCache<K, V>(HashMap<K, Weak<V>>);
 
-impl<K: Eq + Hash, V> Shared<K, V> {
+impl<K: Eq + Hash, V> WeakCache<K, V> {
     fn get(&mut self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
         let known = self.0.entry(key).or_default();
         known.upgrade().unwrap_or_else(|| {
@@ -130,27 +133,27 @@ impl<K: Eq + Hash, V> Shared<K, V> {
     }
 }
 
-pub struct Copies {
+pub struct GpuResources {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
     quality: Quality,
-    meshes: Shared<usize, Mesh>,
-    textures: Shared<(usize, Usage), Texture>,
-    materials: Shared<MaterialKey, Material>,
+    meshes: WeakCache<usize, GpuMesh>,
+    textures: WeakCache<(usize, Usage), GpuTexture>,
+    materials: WeakCache<MaterialKey, GpuMaterial>,
     samplers: HashMap<Sampling, wgpu::Sampler>,
     /// Bound where a pipeline reads nothing.
     pub blank: wgpu::TextureView,
 }
 
-impl Copies {
+impl GpuResources {
     pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, quality: Quality) -> Self {
         Self {
             gpu: gpu.clone(),
             layout: layout.clone(),
             quality,
-            meshes: Shared(HashMap::default()),
-            textures: Shared(HashMap::default()),
-            materials: Shared(HashMap::default()),
+            meshes: WeakCache(HashMap::default()),
+            textures: WeakCache(HashMap::default()),
+            materials: WeakCache(HashMap::default()),
             samplers: HashMap::default(),
             blank: gpu.texture_of(wgpu::TextureFormat::Rgba8Unorm, [([1, 1], &[u8::MAX; 4][..])].into_iter()),
         }
@@ -162,11 +165,11 @@ impl Copies {
         self.meshes.prune() + self.textures.prune()
     }
 
-    pub fn mesh(&mut self, primitive: &Arc<Primitive>) -> Arc<Mesh> {
-        self.meshes.get(Arc::as_ptr(primitive).addr(), || Mesh::new(&self.gpu, primitive))
+    pub fn mesh(&mut self, primitive: &Arc<Primitive>) -> Arc<GpuMesh> {
+        self.meshes.get(Arc::as_ptr(primitive).addr(), || GpuMesh::new(&self.gpu, primitive))
     }
 
-    pub fn material(&mut self, surface: &Surface) -> Arc<Material> {
+    pub fn material(&mut self, surface: &PbrMaterial) -> Arc<GpuMaterial> {
         let mut uniform = MaterialUniform {
             emissive: surface.emissive,
             cutoff: surface.cutoff().unwrap_or(0.0),
@@ -179,7 +182,7 @@ impl Copies {
         let mut features = Features::empty();
         features.set(Features::CUTOUT, surface.cutoff().is_some());
         features.set(Features::STENCIL, surface.has_stencil());
-        features.set(Features::SEE_THROUGH, surface.image_alpha == ImageAlpha::Blended);
+        features.set(Features::SEE_THROUGH, surface.image_alpha == AlphaMode::Blend);
         features.set(Features::UNLIT, surface.unlit);
         features.set(Features::GLOSSY, surface.is_glossy());
         features.set(Features::EMISSIVE, surface.emissive != Vec3::ZERO);
@@ -187,7 +190,7 @@ impl Copies {
             Features::MOVED_UVS,
             surface.maps.iter().any(|map| map.second_uv || map.image_from_uv != Affine2::IDENTITY),
         );
-        let mut maps = [None; Slot::COUNT];
+        let mut maps = [None; TextureSlot::COUNT];
         for map in &surface.maps {
             let [u, v] =
                 [0, 1].map(|row| map.image_from_uv.matrix2.row(row).extend(map.image_from_uv.translation[row]));
@@ -198,7 +201,7 @@ impl Copies {
 
         self.materials.get((bytemuck::bytes_of(&uniform).to_vec(), features, maps), || {
             let gpu = &self.gpu;
-            let mut textures: [Option<Arc<Texture>>; Slot::COUNT] = Default::default();
+            let mut textures: [Option<Arc<GpuTexture>>; TextureSlot::COUNT] = Default::default();
             for map in &surface.maps {
                 let key = (Arc::as_ptr(&map.image).addr(), surface.usage(map));
                 textures[map.slot as usize] =
@@ -213,7 +216,7 @@ impl Copies {
             let resources = (views.map(wgpu::BindingResource::TextureView))
                 .chain(samplers.iter().map(wgpu::BindingResource::Sampler))
                 .chain([buffer.as_entire_binding()]);
-            Material {
+            GpuMaterial {
                 bindings: gpu.bind(&self.layout, resources),
                 features,
                 _textures: textures.into_iter().flatten().collect(),
@@ -222,15 +225,15 @@ impl Copies {
     }
 }
 
-fn texture(gpu: &Gpu, image: &Arc<Image>, usage: Usage, quality: Quality) -> Texture {
+fn texture(gpu: &Gpu, image: &Arc<Image>, usage: Usage, quality: Quality) -> GpuTexture {
     // At the quick quality the shader applies the sRGB curve itself.
-    let format = if matches!(usage, Usage::Color | Usage::ColorWithAlpha) && quality == Quality::Fine {
+    let format = if matches!(usage, Usage::Color | Usage::ColorWithAlpha) && quality == Quality::High {
         wgpu::TextureFormat::Rgba8UnormSrgb
     } else {
         wgpu::TextureFormat::Rgba8Unorm
     };
     let levels = image.levels(usage).iter().map(|level| (level.dimensions().into(), &level.as_raw()[..]));
-    Texture { view: gpu.texture_of(format, levels), _image: image.clone() }
+    GpuTexture { view: gpu.texture_of(format, levels), _image: image.clone() }
 }
 
 fn sampler(gpu: &Gpu, sampling: Sampling, quality: Quality) -> wgpu::Sampler {
@@ -242,7 +245,7 @@ fn sampler(gpu: &Gpu, sampling: Sampling, quality: Quality) -> wgpu::Sampler {
     // Anisotropy needs every filter to be linear.
     let (mag_filter, anisotropy_clamp) = match sampling.filter {
         Filter::Linear => {
-            (wgpu::FilterMode::Linear, if quality == Quality::Fine && !gpu.is_software() { MAX_ANISOTROPY } else { 1 })
+            (wgpu::FilterMode::Linear, if quality == Quality::High && !gpu.is_software() { MAX_ANISOTROPY } else { 1 })
         }
         Filter::Nearest => (wgpu::FilterMode::Nearest, 1),
     };

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::batch::{Batch, CLUSTER};
 use super::copies::Indices;
-use super::eye::{Eye, Frustum, Overlap};
-use super::occluders::Occluders;
+use super::eye::{Frustum, Overlap, RenderView};
+use super::occluders::OcclusionBuffer;
 use super::pipelines::Features;
 use crate::assets::{Lod, Topology};
 use crate::bounds::Bounds;
@@ -18,7 +18,7 @@ const LOD_TOLERANCE: f32 = 0.5;
 const LARGE: f32 = 600.0;
 
 #[derive(Clone)]
-pub struct Run<'a> {
+pub struct DrawCall<'a> {
     pub batch: &'a Batch,
     pub instances: Range<u32>,
     pub list: Indices,
@@ -26,7 +26,7 @@ pub struct Run<'a> {
     pub distance: f32,
 }
 
-impl Run<'_> {
+impl DrawCall<'_> {
     /// Runs in one band of distance may be drawn in any order, which saves changes of state.
     fn band(&self) -> u32 {
         self.distance.to_bits() >> 22
@@ -39,11 +39,15 @@ impl Run<'_> {
 
 /// Opaque runs from near to far, so that hidden pixels are not shaded, and then see-through ones
 /// from far to near. The instances of `except` are left out.
-pub fn visible<'a>(batches: impl Iterator<Item = &'a Batch>, eye: &Eye, except: Option<EntityId>) -> Vec<Run<'a>> {
+pub fn visible<'a>(
+    batches: impl Iterator<Item = &'a Batch>,
+    eye: &RenderView,
+    except: Option<EntityId>,
+) -> Vec<DrawCall<'a>> {
     let frustum = eye.frustum();
     let batches: Vec<&Batch> = batches.filter(|batch| frustum.sees(&batch.extent)).collect();
     // A lamp's own model must not hide anything from it.
-    let occluders = except.is_none().then(|| Occluders::of(&batches, eye)).flatten();
+    let occluders = except.is_none().then(|| OcclusionBuffer::of(&batches, eye)).flatten();
     let mut culler = Culler { eye, frustum, occluders, except, runs: Vec::new() };
     batches.into_iter().for_each(|batch| culler.batch(batch));
     let mut runs = culler.runs;
@@ -57,11 +61,11 @@ pub fn visible<'a>(batches: impl Iterator<Item = &'a Batch>, eye: &Eye, except: 
 }
 
 struct Culler<'a, 'e> {
-    eye: &'e Eye,
+    eye: &'e RenderView,
     frustum: Frustum,
-    occluders: Option<Occluders<'e>>,
+    occluders: Option<OcclusionBuffer<'e>>,
     except: Option<EntityId>,
-    runs: Vec<Run<'a>>,
+    runs: Vec<DrawCall<'a>>,
 }
 
 impl<'a> Culler<'a, '_> {
@@ -166,8 +170,9 @@ impl<'a> Culler<'a, '_> {
         distance: f32,
     ) {
         let instances = instances.start as u32..instances.end as u32;
-        let run = Run { batch, instances, list, indices: indices.unwrap_or(0..batch.mesh.count(list)), distance };
-        let alike = |last: &&mut Run| std::ptr::eq(last.batch, batch) && last.list == list && last.band() == run.band();
+        let run = DrawCall { batch, instances, list, indices: indices.unwrap_or(0..batch.mesh.count(list)), distance };
+        let alike =
+            |last: &&mut DrawCall| std::ptr::eq(last.batch, batch) && last.list == list && last.band() == run.band();
         match self.runs.last_mut().filter(alike).filter(|_| !run.is_blended()) {
             Some(last) if last.indices == run.indices && last.instances.end == run.instances.start => {
                 last.instances.end = run.instances.end;

@@ -3,25 +3,25 @@
 use glam::{Vec2, Vec4Swizzles};
 
 use super::Renderer;
-use super::draw::{Recorder, Tools};
-use super::eye::{Eye, Tile};
+use super::draw::{FrameContext, Recorder};
+use super::eye::{RenderView, Tile};
 use super::gpu::begin_pass;
-use super::pipelines::{Features, MASK_FORMAT, Program, Setup};
+use super::pipelines::{Features, MASK_FORMAT, PassKey, PipelineKind};
 use crate::bounds::Bounds;
-use crate::world::{EntityId, View};
+use crate::world::{CameraPose, EntityId};
 
 /// How far beyond an entity its outline can reach, in pixels.
 const REACH: f32 = 6.0;
 
 #[derive(Default)]
-pub struct Decoration<'a> {
+pub struct Overlays<'a> {
     pub selected: &'a [EntityId],
     pub changed: &'a [EntityId],
-    pub panels: Option<Panels>,
+    pub panels: Option<UiFrame>,
 }
 
 /// One frame of egui.
-pub struct Panels {
+pub struct UiFrame {
     pub shapes: Vec<egui::ClippedPrimitive>,
     pub textures: egui::TexturesDelta,
     pub pixels_per_point: f32,
@@ -29,7 +29,7 @@ pub struct Panels {
 
 /// Made when first needed.
 #[derive(Default)]
-pub struct Brushes {
+pub struct OverlayResources {
     mask: Option<wgpu::TextureView>,
     painter: Option<egui_wgpu::Renderer>,
     unsent: Vec<(egui::TextureId, egui::epaint::ImageDelta)>,
@@ -38,8 +38,8 @@ pub struct Brushes {
 
 impl Renderer {
     /// Keeps the changes to the panels' textures, which come only once, even if their frame is never drawn.
-    pub(super) fn take_textures(&mut self, decoration: &mut Decoration) {
-        if let Some(Panels { textures, .. }) = &mut decoration.panels {
+    pub(super) fn take_textures(&mut self, decoration: &mut Overlays) {
+        if let Some(UiFrame { textures, .. }) = &mut decoration.panels {
             self.brushes
                 .unsent
                 .extend(textures.set.drain().flat_map(|(id, deltas)| deltas.into_iter().map(move |delta| (id, delta))));
@@ -49,8 +49,8 @@ impl Renderer {
 
     pub(super) fn decorate(
         &mut self,
-        decoration: Decoration,
-        view: &View,
+        decoration: Overlays,
+        view: &CameraPose,
         size: [u32; 2],
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
     ) {
@@ -62,10 +62,10 @@ impl Renderer {
         if has_outlines {
             self.outline(&mut encoder, &decoration, (view, Tile::whole(size)), (target, format));
         }
-        if let Some(Panels { shapes, pixels_per_point, .. }) = decoration.panels {
+        if let Some(UiFrame { shapes, pixels_per_point, .. }) = decoration.panels {
             let (device, queue) = (&self.gpu.device, &self.gpu.queue);
             let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-            let Brushes { painter, unsent, unused, .. } = &mut self.brushes;
+            let OverlayResources { painter, unsent, unused, .. } = &mut self.brushes;
             let painter = painter.get_or_insert_with(|| egui_wgpu::Renderer::new(device, format, options));
             unsent.drain(..).for_each(|(id, delta)| painter.update_texture(device, queue, id, &delta));
             let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point };
@@ -84,11 +84,11 @@ impl Renderer {
     fn outline(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        decoration: &Decoration,
-        (view, tile): (&View, Tile),
+        decoration: &Overlays,
+        (view, tile): (&CameraPose, Tile),
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
     ) {
-        let eye = Eye::of(view, &tile, &self.stage.bounds);
+        let eye = RenderView::of(view, &tile, &self.stage.bounds);
         let (frustum, mut covered) = (eye.frustum(), Bounds::EMPTY);
         self.brushes.mask.take_if(|mask| [mask.texture().width(), mask.texture().height()] != tile.size);
         let mask = self.brushes.mask.get_or_insert_with(|| {
@@ -96,10 +96,10 @@ impl Renderer {
         });
         let bindings = self.gpu.bind(&self.pipelines.layouts.eye, [self.eye.binding()]);
         let of_mask = self.gpu.bind(&self.pipelines.layouts.mask, [wgpu::BindingResource::TextureView(mask)]);
-        let mut tools = Tools { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
         let pass = begin_pass(encoder, Some((mask, None, Some(wgpu::Color::TRANSPARENT))), None);
         let mut recorder =
-            Recorder::new(&mut tools, pass, Setup { color: Some(MASK_FORMAT), ..Setup::default() }, &bindings);
+            Recorder::new(&mut tools, pass, PassKey { color: Some(MASK_FORMAT), ..PassKey::default() }, &bindings);
         for (entities, features) in [(decoration.changed, Features::CHANGED), (decoration.selected, Features::empty())]
         {
             let seats = entities.iter().flat_map(|&id| self.stage.seats(id));
@@ -108,7 +108,7 @@ impl Renderer {
             seats.sort_unstable_by_key(|&(batch, index)| (std::ptr::from_ref(batch), index));
             covered = seats.iter().map(|(batch, index)| batch.bounds[*index as usize]).fold(covered, Bounds::union);
             for run in seats.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 + 1 == b.1) {
-                recorder.silhouette(run[0].0, run[0].1..run[0].1 + run.len() as u32, Program::Mask, features);
+                recorder.silhouette(run[0].0, run[0].1..run[0].1 + run.len() as u32, PipelineKind::Mask, features);
             }
         }
         drop(recorder);
@@ -119,16 +119,17 @@ impl Renderer {
         {
             let pass = begin_pass(encoder, Some((target, None, None)), None);
             let mut recorder =
-                Recorder::new(&mut tools, pass, Setup { color: Some(format), ..Setup::default() }, &of_mask);
+                Recorder::new(&mut tools, pass, PassKey { color: Some(format), ..PassKey::default() }, &of_mask);
             recorder.pass.set_scissor_rect(low.x, low.y, high.x - low.x, high.y - low.y);
-            recorder.use_pipeline(Program::Outline, if tile.is_dense() { Features::DENSE } else { Features::empty() });
+            recorder
+                .use_pipeline(PipelineKind::Outline, if tile.is_dense() { Features::DENSE } else { Features::empty() });
             recorder.pass.draw(0..3, 0..1);
         }
     }
 }
 
 /// The corners of the pixels that a box and its outline may cover.
-fn on_screen(eye: &Eye, bounds: &Bounds, size: [u32; 2]) -> [glam::UVec2; 2] {
+fn on_screen(eye: &RenderView, bounds: &Bounds, size: [u32; 2]) -> [glam::UVec2; 2] {
     let (size, matrix) = (glam::UVec2::from(size).as_vec2(), eye.clip_from_relative());
     let corners = bounds.corners().map(|corner| matrix * (corner - eye.origin).extend(1.0));
     let pixels = corners.map(|clip| (clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * size);

@@ -3,30 +3,30 @@
 use super::Gpu;
 use super::batch::Batch;
 use super::copies::Indices;
-use super::cull::Run;
-use super::pipelines::{Features, Key, Pipelines, Program, Setup};
-use crate::assets::{Side, Topology};
+use super::cull::DrawCall;
+use super::pipelines::{Features, PassKey, PipelineKey, PipelineKind, Pipelines};
+use crate::assets::{FaceSide, Topology};
 use crate::scene::Draw;
 
 /// What a frame has drawn, in all its passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct FrameStats {
     pub draws: u64,
     pub triangles: u64,
 }
 
 /// What every pass of a frame shares.
-pub struct Tools<'a> {
+pub struct FrameContext<'a> {
     pub gpu: &'a Gpu,
     pub pipelines: &'a mut Pipelines,
-    pub tally: Tally,
+    pub tally: FrameStats,
 }
 
 pub struct Recorder<'a, 't, 'p> {
-    tools: &'a mut Tools<'t>,
+    tools: &'a mut FrameContext<'t>,
     pub pass: wgpu::RenderPass<'p>,
-    setup: Setup,
-    pipeline: Option<Key>,
+    setup: PassKey,
+    pipeline: Option<PipelineKey>,
     /// The address of the batch whose buffers and material are bound, and which of its indices.
     bound: Option<(usize, Indices)>,
 }
@@ -39,43 +39,49 @@ impl Batch {
 
 impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     pub fn new(
-        tools: &'a mut Tools<'t>,
+        tools: &'a mut FrameContext<'t>,
         mut pass: wgpu::RenderPass<'p>,
-        setup: Setup,
+        setup: PassKey,
         frame: &wgpu::BindGroup,
     ) -> Self {
         pass.set_bind_group(0, frame, &[]);
         Self { tools, pass, setup, pipeline: None, bound: None }
     }
 
-    pub fn use_pipeline(&mut self, program: Program, features: Features) {
-        let key = Key { program, features, setup: self.setup };
+    pub fn use_pipeline(&mut self, program: PipelineKind, features: Features) {
+        let key = PipelineKey { program, features, setup: self.setup };
         if self.pipeline.replace(key) != Some(key) {
             self.pass.set_pipeline(self.tools.pipelines.get(self.tools.gpu, key));
         }
     }
 
     /// Draws vertices that need no mesh.
-    pub fn bare(&mut self, program: Program, vertices: std::ops::Range<u32>) {
+    pub fn bare(&mut self, program: PipelineKind, vertices: std::ops::Range<u32>) {
         self.use_pipeline(program, Features::empty());
         self.pass.draw(vertices, 0..1);
         self.tools.tally.draws += 1;
     }
 
     /// Depth alone. Shadows are cast by both sides of a face.
-    pub fn depth(&mut self, run: &Run, both_sides: bool) {
+    pub fn depth(&mut self, run: &DrawCall, both_sides: bool) {
         let all = run.batch.manner.features;
         let mut kept = if both_sides { Features::empty() } else { Features::HIDE_BACKS | Features::MIRRORED };
         if all.intersects(Features::CUTOUT | Features::BLEND) && !all.contains(Features::FLOOR) {
             kept |= Features::FOR_ALPHA;
         }
         if run.batch.has_faces() {
-            self.run(run, Program::Depth, all & kept);
+            self.run(run, PipelineKind::Depth, all & kept);
         }
     }
 
     /// Just where some instances show: their faces, or if they have none, their lines or points.
-    pub fn silhouette(&mut self, batch: &Batch, instances: std::ops::Range<u32>, program: Program, more: Features) {
+    pub fn silhouette(
+        &mut self,
+        batch: &Batch,
+        instances: std::ops::Range<u32>,
+        program: PipelineKind,
+        more: Features,
+    ) {
         let all = batch.manner.features;
         let holes = if all.contains(Features::CUTOUT) { all & Features::FOR_ALPHA } else { Features::empty() };
         let (list, features) = match batch.mesh.primitive.topology {
@@ -87,66 +93,66 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
             Topology::Points => (Indices::Own, Features::POINTS),
         };
         self.run(
-            &Run { batch, instances, list, indices: 0..batch.mesh.count(list), distance: 0.0 },
+            &DrawCall { batch, instances, list, indices: 0..batch.mesh.count(list), distance: 0.0 },
             program,
             features | more,
         );
     }
 
-    pub fn faces(&mut self, run: &Run) {
+    pub fn faces(&mut self, run: &DrawCall) {
         if run.batch.has_faces() {
-            self.run(run, Program::Surface, run.batch.manner.features);
+            self.run(run, PipelineKind::Surface, run.batch.manner.features);
         }
     }
 
     /// The parts of a transparent thing that hide what is behind them, if it has any.
-    pub fn opaque_parts(&mut self, run: &Run) {
+    pub fn opaque_parts(&mut self, run: &DrawCall) {
         let features = run.batch.manner.features;
         if run.batch.has_faces() && features.contains(Features::PARTLY_OPAQUE) {
-            self.run(run, Program::Surface, features - Features::BLEND);
+            self.run(run, PipelineKind::Surface, features - Features::BLEND);
         }
     }
 
     /// One side of the rest of it.
-    pub fn blended(&mut self, run: &Run, side: Side) {
+    pub fn blended(&mut self, run: &DrawCall, side: FaceSide) {
         if !run.batch.has_faces() {
             return;
         }
         let mut features = run.batch.manner.features | Features::HIDE_BACKS;
-        if side == Side::Backs {
+        if side == FaceSide::Backs {
             features.toggle(Features::MIRRORED);
         }
         let list = if run.list == Indices::Own { Indices::Sorted(side) } else { run.list };
-        self.run(&Run { list, ..run.clone() }, Program::Surface, features);
+        self.run(&DrawCall { list, ..run.clone() }, PipelineKind::Surface, features);
     }
 
     /// Lines, points and edges. `all_edges` adds the edges of solid things, and `thick` doubles their width.
-    pub fn strokes(&mut self, runs: &[Run], all_edges: bool, thick: bool) {
+    pub fn strokes(&mut self, runs: &[DrawCall], all_edges: bool, thick: bool) {
         let shifts = [Features::empty(), Features::SHIFT_X, Features::SHIFT_Y];
         shifts[..if thick { 3 } else { 1 }].iter().for_each(|&shift| self.thin_strokes(runs, all_edges, shift));
     }
 
-    fn thin_strokes(&mut self, runs: &[Run], all_edges: bool, shift: Features) {
+    fn thin_strokes(&mut self, runs: &[DrawCall], all_edges: bool, shift: Features) {
         let mut outlined = foldhash::HashSet::default();
         for run in runs {
             let (batch, mut features) = (run.batch, run.batch.manner.features & Features::EXTENDED | shift);
             match batch.mesh.primitive.topology {
-                Topology::Lines => self.run(run, Program::Line, features),
-                Topology::Points => self.run(run, Program::Line, features | Features::POINTS),
+                Topology::Lines => self.run(run, PipelineKind::Line, features),
+                Topology::Points => self.run(run, PipelineKind::Line, features | Features::POINTS),
                 Topology::Triangles if batch.manner.draw == Draw::Solid && !all_edges => {}
                 // The chunks of one instance share one list of edges.
                 Topology::Triangles if outlined.insert((std::ptr::from_ref(batch), run.instances.start)) => {
                     features.set(Features::OVER_FACES, batch.has_faces());
                     let edges =
-                        Run { list: Indices::Edges, indices: 0..batch.mesh.count(Indices::Edges), ..run.clone() };
-                    self.run(&edges, Program::Line, features);
+                        DrawCall { list: Indices::Edges, indices: 0..batch.mesh.count(Indices::Edges), ..run.clone() };
+                    self.run(&edges, PipelineKind::Line, features);
                 }
                 Topology::Triangles => {}
             }
         }
     }
 
-    fn run(&mut self, run: &Run, program: Program, features: Features) {
+    fn run(&mut self, run: &DrawCall, program: PipelineKind, features: Features) {
         let Batch { mesh, material, buffer: Some(instances), .. } = run.batch else { return };
         if run.indices.is_empty() {
             return;
@@ -165,7 +171,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         }
         self.pass.draw_indexed(run.indices.clone(), 0, run.instances.clone());
         self.tools.tally.draws += 1;
-        if program != Program::Line {
+        if program != PipelineKind::Line {
             self.tools.tally.triangles += (run.indices.len() / 3 * run.instances.len()) as u64;
         }
     }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec3A, Vec4};
 
 use crate::bounds::Bounds;
-use crate::world::{Lens, View};
+use crate::world::{CameraPose, Lens};
 
 /// Depth is reversed, 1 at the near plane and 0 far away, which suits floats: it then holds the
 /// same share of any distance, from millimetres to kilometres.
@@ -15,7 +15,7 @@ pub enum Projection {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Eye {
+pub struct RenderView {
     pub origin: Vec3,
     /// Its columns are right, up and back.
     pub world_from_view: Mat3,
@@ -28,7 +28,7 @@ pub struct Eye {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct EyeUniform {
+pub struct ViewUniform {
     clip_from_relative: Mat4,
     origin: Vec4,
 }
@@ -52,9 +52,9 @@ impl Tile {
     }
 }
 
-impl Eye {
+impl RenderView {
     /// `scene` is needed for the far plane of a view without perspective.
-    pub fn of(view: &View, tile: &Tile, scene: &Bounds) -> Self {
+    pub fn of(view: &CameraPose, tile: &Tile, scene: &Bounds) -> Self {
         let [corner, size, full] =
             [tile.corner, tile.size, tile.full_size].map(|pair| glam::UVec2::from(pair).as_vec2());
         let pixel = 2.0 * view.half_height(1.0) / full.y;
@@ -105,8 +105,8 @@ impl Eye {
         Mat4::from_cols(Vec4::X * scale.x, Vec4::Y * scale.y, z, w) * Mat4::from_mat3(self.world_from_view.transpose())
     }
 
-    pub fn uniform(&self) -> EyeUniform {
-        EyeUniform { clip_from_relative: self.clip_from_relative(), origin: self.origin.extend(0.0) }
+    pub fn uniform(&self) -> ViewUniform {
+        ViewUniform { clip_from_relative: self.clip_from_relative(), origin: self.origin.extend(0.0) }
     }
 
     pub fn frustum(&self) -> Frustum {

@@ -17,11 +17,11 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    state: Arc<State>,
+    state: Arc<DeviceState>,
 }
 
 #[derive(Default)]
-struct State {
+struct DeviceState {
     failure: Mutex<Option<String>>,
     lost: AtomicBool,
     uploaded: AtomicU64,
@@ -91,7 +91,7 @@ impl Gpu {
             Diagnostic::error(format!("cannot start `{}`", adapter.get_info().name)).help(error.to_string())
         })?;
 
-        let state = Arc::new(State::default());
+        let state = Arc::new(DeviceState::default());
         let (on_error, on_loss) = (state.clone(), state.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             on_error.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| error.to_string());
@@ -250,9 +250,9 @@ pub fn describe(
 }
 
 /// A buffer that is filled afresh for each frame, and grows as it must.
-pub struct Scratch(pub wgpu::Buffer);
+pub struct DynamicBuffer(pub wgpu::Buffer);
 
-impl Scratch {
+impl DynamicBuffer {
     pub fn new(gpu: &Gpu, usage: wgpu::BufferUsages) -> Self {
         Self(gpu.blank_buffer(usage, 256))
     }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec3};
 
-use super::eye::{Eye, Projection};
+use super::eye::{Projection, RenderView};
 use crate::bounds::Bounds;
 use crate::world::EntityId;
 
@@ -16,7 +16,7 @@ const WIDEST_SINGLE_MAP: f32 = 60f32.to_radians();
 /// A map sees a little more than it must, so that a filter at its edge stays within it.
 const MAP_MARGIN: f32 = 1.04;
 
-pub struct Lamp {
+pub struct PunctualLight {
     pub entity: EntityId,
     pub position: Vec3,
     pub color: Vec3,
@@ -28,7 +28,7 @@ pub struct Lamp {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct LampUniform {
+pub struct PunctualUniform {
     position: Vec3,
     range: f32,
     color: Vec3,
@@ -40,7 +40,7 @@ pub struct LampUniform {
     padding: f32,
 }
 
-impl Lamp {
+impl PunctualLight {
     pub fn new(
         entity: EntityId,
         position: Vec3,
@@ -83,12 +83,12 @@ impl Lamp {
     }
 
     /// One for each of its shadow maps, which are `size` texels on a side.
-    pub fn eyes(&self, size: u32) -> Vec<Eye> {
+    pub fn eyes(&self, size: u32) -> Vec<RenderView> {
         let all = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
         let slope = self.slope();
         let eye = |forward: Vec3| {
             let right = forward.any_orthonormal_vector();
-            Eye {
+            RenderView {
                 origin: self.position,
                 world_from_view: Mat3::from_cols(right, right.cross(forward), -forward),
                 window: [Vec2::splat(-slope), Vec2::splat(slope)],
@@ -100,13 +100,13 @@ impl Lamp {
     }
 
     /// `maps` is its first layer and their size, if it has shadow maps.
-    pub fn uniform(&self, origin: Vec3, maps: Option<(usize, u32)>) -> LampUniform {
+    pub fn uniform(&self, origin: Vec3, maps: Option<(usize, u32)>) -> PunctualUniform {
         // A spot fades over the outer fifth of its cone.
         let (direction, cone) = self.cone.map_or((Vec3::Z, Vec2::Y), |(direction, half)| {
             let scale = 1.0 / ((0.8 * half).cos() - half.cos()).max(1e-7);
             (direction, Vec2::new(scale, -half.cos() * scale))
         });
-        LampUniform {
+        PunctualUniform {
             position: self.position - origin,
             range: self.range,
             color: self.color,
@@ -122,7 +122,7 @@ impl Lamp {
 
 /// For each column, then row, then slice of a view, a bit for each lamp that reaches into it.
 #[derive(Default)]
-pub struct Bins {
+pub struct LightBins {
     pub bits: Vec<u32>,
     /// How many words each bin takes.
     pub words: usize,
@@ -130,11 +130,11 @@ pub struct Bins {
     pub slices: Vec2,
 }
 
-impl Bins {
-    pub fn of(lamps: &[Lamp], eye: &Eye) -> Self {
+impl LightBins {
+    pub fn of(lamps: &[PunctualLight], eye: &RenderView) -> Self {
         let view_from_world = eye.world_from_view.transpose();
         let in_view = |(center, radius): (Vec3, f32)| (view_from_world * (center - eye.origin), radius);
-        let balls: Vec<(Vec3, f32)> = lamps.iter().map(Lamp::ball).map(in_view).collect();
+        let balls: Vec<(Vec3, f32)> = lamps.iter().map(PunctualLight::ball).map(in_view).collect();
         let far = balls.iter().map(|(center, radius)| radius - center.z).fold(1e-6, f32::max);
         let near = balls.iter().map(|(center, radius)| -center.z - radius).fold(far / 2.0, f32::min).max(far / 256.0);
         let scale = (BINS - 1) as f32 / (far / near).log2();

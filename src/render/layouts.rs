@@ -3,7 +3,7 @@
 use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
 
 use super::Gpu;
-use crate::assets::Slot;
+use crate::assets::TextureSlot;
 
 /// The bindings of each group, in the order of their numbers in the shaders.
 pub struct Layouts {
@@ -42,7 +42,7 @@ impl Layouts {
             frame: layout(&[&[uniform; 2][..], &environment, &shadows, &[storage; 3]].concat()),
             occlusion: layout(&[uniform, uniform, raw(TextureViewDimension::D2)]),
             mask: layout(&[raw(TextureViewDimension::D2)]),
-            material: layout(&[&[image; Slot::COUNT][..], &[sampler; Slot::COUNT], &[uniform]].concat()),
+            material: layout(&[&[image; TextureSlot::COUNT][..], &[sampler; TextureSlot::COUNT], &[uniform]].concat()),
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use glam::Vec3;
 
-use super::eye::Eye;
-use super::lamps::Lamp;
-use super::pipelines::Surroundings;
+use super::eye::RenderView;
+use super::lamps::PunctualLight;
+use super::pipelines::IblSource;
 use crate::scene::{self, Color, Light};
 use crate::world::{EntityId, World};
 
 pub const MAX_SUNS: usize = 4;
 
-pub struct Sun {
+pub struct DirectionalLight {
     /// Absent for the default sun.
     pub entity: Option<EntityId>,
     pub toward: Vec3,
@@ -19,17 +19,17 @@ pub struct Sun {
 }
 
 #[derive(Default)]
-pub struct Lighting {
+pub struct FrameLights {
     /// The brightest few, those with shadows first.
-    pub suns: Vec<Sun>,
+    pub suns: Vec<DirectionalLight>,
     /// In an order that does not depend on the view, so that each keeps its shadow maps.
-    pub lamps: Vec<Lamp>,
+    pub lamps: Vec<PunctualLight>,
     pub ambient: Vec3,
-    pub environment: Surroundings,
+    pub environment: IblSource,
 }
 
-impl Lighting {
-    pub fn of(world: &World, eye: &Eye) -> Self {
+impl FrameLights {
+    pub fn of(world: &World, eye: &RenderView) -> Self {
         let mut lighting = Self::default();
         let (mut has_sun, mut has_ambient) = (false, false);
         let frustum = eye.frustum();
@@ -43,11 +43,11 @@ impl Lighting {
             let turned =
                 |direction: Vec3| matrix.transform_vector3(direction.normalize()).normalize_or(direction.normalize());
             let lamp = |color, range: Option<f32>, shadows, cone| {
-                Lamp::new(entity, matrix.translation.into(), color, range, shadows, cone)
+                PunctualLight::new(entity, matrix.translation.into(), color, range, shadows, cone)
             };
             match light {
                 Light::Ambient(ambient) => lighting.ambient += strength(ambient.color, ambient.intensity),
-                Light::Sun(sun) => lighting.suns.push(Sun {
+                Light::Sun(sun) => lighting.suns.push(DirectionalLight {
                     entity: Some(entity),
                     toward: -turned(sun.direction),
                     color: strength(sun.color, sun.intensity),
@@ -65,12 +65,12 @@ impl Lighting {
         if !has_sun {
             let sun = scene::Sun::fallback();
             let (toward, color) = (-sun.direction.normalize(), sun.color.linear().truncate() * sun.intensity);
-            lighting.suns.push(Sun { entity: None, toward, color, shadows: true });
+            lighting.suns.push(DirectionalLight { entity: None, toward, color, shadows: true });
         }
         lighting.environment = match world.environment {
-            Some(_) => Surroundings::Panorama,
-            None if has_ambient => Surroundings::None,
-            None => Surroundings::Studio,
+            Some(_) => IblSource::Panorama,
+            None if has_ambient => IblSource::None,
+            None => IblSource::Studio,
         };
         lighting.suns.retain(|sun| sun.color != Vec3::ZERO);
         lighting.suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));

@@ -5,14 +5,14 @@ use glam::{Mat4, Vec2, Vec4};
 use wgpu::BindingResource;
 
 use super::cascades::{self, Cascades, MAX_CASCADES, SunUniform};
-use super::draw::Tools;
-use super::eye::Eye;
-use super::gpu::{Gpu, Scratch};
-use super::lamps::Bins;
-use super::lighting::{Lighting, MAX_SUNS};
-use super::pipelines::Setup;
-use super::shadows::{Maps, Wanted};
-use super::stage::Stage;
+use super::draw::FrameContext;
+use super::eye::RenderView;
+use super::gpu::{DynamicBuffer, Gpu};
+use super::lamps::LightBins;
+use super::lighting::{FrameLights, MAX_SUNS};
+use super::pipelines::PassKey;
+use super::shadows::{ShadowMapArray, ShadowView};
+use super::stage::GpuScene;
 use crate::bounds::Bounds;
 
 /// Within the 256 layers that every adapter has. It is 40 point lights, or 240 spots.
@@ -26,34 +26,34 @@ pub struct SunsUniform {
 }
 
 /// What a frame's shaders need to know of its lights.
-pub struct Lit {
+pub struct LightUniforms {
     pub suns: SunsUniform,
     pub slices: Vec2,
     pub lamp_words: u32,
-    pub setup: Setup,
+    pub setup: PassKey,
     pub maps_drawn: u64,
 }
 
 /// The view that the lights are made ready for.
-pub struct Viewing<'a> {
-    pub eye: &'a Eye,
+pub struct ViewPair<'a> {
+    pub eye: &'a RenderView,
     /// Sees the whole picture, so that all its tiles get the same shadows.
-    pub whole: &'a Eye,
+    pub whole: &'a RenderView,
     pub is_dense: bool,
 }
 
-pub struct Lights {
-    sun_maps: Maps,
-    lamp_maps: Maps,
+pub struct LightBuffers {
+    sun_maps: ShadowMapArray,
+    lamp_maps: ShadowMapArray,
     sampler: wgpu::Sampler,
-    lamps: Scratch,
-    bits: Scratch,
-    lamp_views: Scratch,
+    lamps: DynamicBuffer,
+    bits: DynamicBuffer,
+    lamp_views: DynamicBuffer,
 }
 
-impl Lights {
+impl LightBuffers {
     pub fn new(gpu: &Gpu) -> Self {
-        let storage = || Scratch::new(gpu, wgpu::BufferUsages::STORAGE);
+        let storage = || DynamicBuffer::new(gpu, wgpu::BufferUsages::STORAGE);
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
@@ -61,8 +61,8 @@ impl Lights {
             ..Default::default()
         });
         Self {
-            sun_maps: Maps::new(gpu, 1, 0),
-            lamp_maps: Maps::new(gpu, 1, 0),
+            sun_maps: ShadowMapArray::new(gpu, 1, 0),
+            lamp_maps: ShadowMapArray::new(gpu, 1, 0),
             sampler,
             lamps: storage(),
             bits: storage(),
@@ -74,21 +74,21 @@ impl Lights {
     pub fn bindings(&self) -> impl Iterator<Item = BindingResource<'_>> {
         let maps =
             [&self.sun_maps, &self.sun_maps, &self.lamp_maps].map(|maps| BindingResource::TextureView(&maps.view));
-        let buffers = [&self.lamps, &self.bits, &self.lamp_views].map(Scratch::binding);
+        let buffers = [&self.lamps, &self.bits, &self.lamp_views].map(DynamicBuffer::binding);
         maps.into_iter().chain([BindingResource::Sampler(&self.sampler)]).chain(buffers)
     }
 
     pub fn prepare(
         &mut self,
-        tools: &mut Tools,
+        tools: &mut FrameContext,
         encoder: &mut wgpu::CommandEncoder,
-        (stage, disturbances): (&Stage, &[Bounds]),
-        lighting: &Lighting,
-        viewing: &Viewing,
-    ) -> Lit {
+        (stage, disturbances): (&GpuScene, &[Bounds]),
+        lighting: &FrameLights,
+        viewing: &ViewPair,
+    ) -> LightUniforms {
         let origin = viewing.eye.origin;
         let mut setup =
-            Setup { suns: lighting.suns.len() as u8, lamps: !lighting.lamps.is_empty(), ..Setup::default() };
+            PassKey { suns: lighting.suns.len() as u8, lamps: !lighting.lamps.is_empty(), ..PassKey::default() };
         let mut suns = SunsUniform::zeroed();
         let mut wanted = Vec::new();
         let size = if viewing.is_dense { 4096 } else { 2048 }.min(tools.gpu.largest_side());
@@ -104,30 +104,30 @@ impl Lights {
                 .iter_mut()
                 .zip(cascades.layers(origin))
                 .for_each(|(slot, layer)| *slot = layer);
-            wanted.extend(cascades.eyes.iter().map(|&eye| Wanted { eye, except: sun.entity, within: None }));
+            wanted.extend(cascades.eyes.iter().map(|&eye| ShadowView { eye, except: sun.entity, within: None }));
         }
         let mut maps_drawn = self.sun_maps.update(tools, encoder, stage, disturbances, size, &wanted);
 
         let (size, wanted) = self.fill_lamps(tools.gpu, lighting, origin);
         maps_drawn += self.lamp_maps.update(tools, encoder, stage, disturbances, size, &wanted);
         setup.shadowed_lamps = !wanted.is_empty();
-        let bins = Bins::of(&lighting.lamps, viewing.eye);
+        let bins = LightBins::of(&lighting.lamps, viewing.eye);
         self.bits.fill(tools.gpu, &bins.bits);
-        Lit { suns, slices: bins.slices, lamp_words: bins.words as u32, setup, maps_drawn }
+        LightUniforms { suns, slices: bins.slices, lamp_words: bins.words as u32, setup, maps_drawn }
     }
 
     /// Returns the size of the lamps' shadow maps, and what each is to show.
-    fn fill_lamps(&mut self, gpu: &Gpu, lighting: &Lighting, origin: glam::Vec3) -> (u32, Vec<Wanted>) {
+    fn fill_lamps(&mut self, gpu: &Gpu, lighting: &FrameLights, origin: glam::Vec3) -> (u32, Vec<ShadowView>) {
         let total: usize = lighting.lamps.iter().filter(|lamp| lamp.shadows).map(|lamp| lamp.map_count()).sum();
         let size = if total <= 36 { 1024 } else { 512 };
-        let mut wanted: Vec<Wanted> = Vec::new();
+        let mut wanted: Vec<ShadowView> = Vec::new();
         let mut uniforms = Vec::new();
         for lamp in &lighting.lamps {
             let has_maps = lamp.shadows && wanted.len() + lamp.map_count() <= MAX_LAMP_MAPS;
             uniforms.push(lamp.uniform(origin, has_maps.then_some((wanted.len(), size))));
             if has_maps {
                 let (except, within) = (Some(lamp.entity), Some(lamp.bounds()));
-                wanted.extend(lamp.eyes(size).into_iter().map(|eye| Wanted { eye, except, within }));
+                wanted.extend(lamp.eyes(size).into_iter().map(|eye| ShadowView { eye, except, within }));
             }
         }
         self.lamps.fill(gpu, &uniforms);

@@ -32,47 +32,47 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use wgpu::BindingResource;
 
 pub use capture::Offscreen;
-pub use decorate::{Decoration, Panels};
-pub use draw::Tally;
+pub use decorate::{Overlays, UiFrame};
+pub use draw::FrameStats;
 pub use gpu::Gpu;
 pub use lighting::MAX_SUNS;
 pub use lights::MAX_LAMP_MAPS;
 pub use pick::Picked;
-pub use pipelines::Show;
-pub use screen::Screen;
+pub use pipelines::DebugView;
+pub use screen::Swapchain;
 
 use crate::scene::Tonemap;
-use crate::world::{View, World};
+use crate::world::{CameraPose, World};
 use backdrop::{Backdrop, Background};
-use copies::Copies;
-use draw::{Recorder, Tools};
-use eye::{Eye, Projection, Tile};
-use gpu::{Scratch, begin_pass};
-use lighting::Lighting;
-use lights::{Lights, Lit, SunsUniform, Viewing};
-use occlusion::Occlusion;
-use pipelines::{DEPTH_FORMAT, Features, Pipelines, Program, Setup};
-use stage::Stage;
+use copies::GpuResources;
+use draw::{FrameContext, Recorder};
+use eye::{Projection, RenderView, Tile};
+use gpu::{DynamicBuffer, begin_pass};
+use lighting::FrameLights;
+use lights::{LightBuffers, LightUniforms, SunsUniform, ViewPair};
+use occlusion::Gtao;
+use pipelines::{DEPTH_FORMAT, Features, PassKey, PipelineKind, Pipelines};
+use stage::GpuScene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quality {
     /// 4× MSAA, anisotropic filtering, ambient occlusion, and shadows that soften with distance.
-    Fine,
+    High,
     /// None of those, each of which costs a software adapter as much as the rest of the frame.
-    Quick,
+    Low,
 }
 
 impl Quality {
     pub fn for_window(gpu: &Gpu) -> Self {
-        if gpu.is_software() { Self::Quick } else { Self::Fine }
+        if gpu.is_software() { Self::Low } else { Self::High }
     }
 }
 
 /// Ways of looking at a scene that are not part of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Modes {
+pub struct ViewOptions {
     pub wireframe: bool,
-    pub show: Show,
+    pub show: DebugView,
     pub colliders: bool,
     /// A grid on the ground, with the axes.
     pub grid: bool,
@@ -107,21 +107,21 @@ struct Targets {
     made_for: ([u32; 2], wgpu::TextureFormat, u32, u32),
     depth: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
-    occlusion: Option<Occlusion>,
+    occlusion: Option<Gtao>,
 }
 
 pub struct Renderer {
     pub gpu: Gpu,
     quality: Quality,
     pipelines: Pipelines,
-    stage: Stage,
-    lights: Lights,
+    stage: GpuScene,
+    lights: LightBuffers,
     backdrop: Backdrop,
     targets: Option<Targets>,
-    eye: Scratch,
-    frame: Scratch,
-    marks: Scratch,
-    brushes: decorate::Brushes,
+    eye: DynamicBuffer,
+    frame: DynamicBuffer,
+    marks: DynamicBuffer,
+    brushes: decorate::OverlayResources,
     /// How many shadow maps have been drawn so far.
     pub shadow_maps_drawn: u64,
 }
@@ -130,13 +130,13 @@ impl Renderer {
     pub fn new(gpu: Gpu, quality: Quality) -> Self {
         let pipelines = Pipelines::new(&gpu);
         Self {
-            stage: Stage::new(Copies::new(&gpu, &pipelines.layouts.material, quality)),
-            lights: Lights::new(&gpu),
+            stage: GpuScene::new(GpuResources::new(&gpu, &pipelines.layouts.material, quality)),
+            lights: LightBuffers::new(&gpu),
             backdrop: Backdrop::new(&gpu),
             targets: None,
-            eye: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
-            frame: Scratch::new(&gpu, wgpu::BufferUsages::UNIFORM),
-            marks: Scratch::new(&gpu, wgpu::BufferUsages::VERTEX),
+            eye: DynamicBuffer::new(&gpu, wgpu::BufferUsages::UNIFORM),
+            frame: DynamicBuffer::new(&gpu, wgpu::BufferUsages::UNIFORM),
+            marks: DynamicBuffer::new(&gpu, wgpu::BufferUsages::VERTEX),
             brushes: Default::default(),
             shadow_maps_drawn: 0,
             pipelines,
@@ -154,17 +154,18 @@ impl Renderer {
     fn frame(
         &mut self,
         world: &mut World,
-        view: &View,
-        modes: &Modes,
+        view: &CameraPose,
+        modes: &ViewOptions,
         tile: &Tile,
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
-    ) -> Tally {
-        let disturbances = self.stage.follow(&self.gpu, world);
-        let [eye, whole] = [tile, &Tile::whole(tile.full_size)].map(|tile| Eye::of(view, tile, &self.stage.bounds));
+    ) -> FrameStats {
+        let disturbances = self.stage.sync(&self.gpu, world);
+        let [eye, whole] =
+            [tile, &Tile::whole(tile.full_size)].map(|tile| RenderView::of(view, tile, &self.stage.bounds));
         let background = Background::of(world, modes.transparent);
         let has_gloss = self.stage.batches().any(|batch| batch.manner.features.contains(Features::GLOSSY));
         self.backdrop.update(&self.gpu, &mut self.stage.copies, world, background, has_gloss);
-        let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::Fine { 4 } else { 1 });
+        let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::High { 4 } else { 1 });
         let targets = self.targets(tile, format, samples);
         let mut marks = if modes.grid { overlay::grid(view, &eye, background.ink()) } else { Vec::new() };
         let grid_marks = marks.len() as u32;
@@ -173,9 +174,9 @@ impl Renderer {
         self.marks.fill(&self.gpu, &marks);
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut tools = Tools { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Tally::default() };
-        let lighting = Lighting::of(world, &whole);
-        let viewing = Viewing { eye: &eye, whole: &whole, is_dense: tile.is_dense() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: FrameStats::default() };
+        let lighting = FrameLights::of(world, &whole);
+        let viewing = ViewPair { eye: &eye, whole: &whole, is_dense: tile.is_dense() };
         let lit = self.lights.prepare(&mut tools, &mut encoder, (&self.stage, &disturbances), &lighting, &viewing);
         self.shadow_maps_drawn += lit.maps_drawn;
         self.eye.fill(&self.gpu, &[eye.uniform()]);
@@ -206,15 +207,15 @@ impl Renderer {
         ];
         let bindings =
             self.gpu.bind(&tools.pipelines.layouts.frame, resources.into_iter().chain(self.lights.bindings()));
-        let setup = Setup {
+        let setup = PassKey {
             color: Some(format),
             multisampled: samples > 1,
             perspective: eye.has_perspective(),
             exposed: world.settings.render.exposure != 0.0,
             ambient: lighting.ambient != Vec3::ZERO,
             environment: lighting.environment,
-            fine: self.quality == Quality::Fine,
-            shader_anisotropy: self.quality == Quality::Fine && self.gpu.is_software(),
+            fine: self.quality == Quality::High,
+            shader_anisotropy: self.quality == Quality::High && self.gpu.is_software(),
             tonemap: world.settings.render.tonemap == Tonemap::Neutral,
             show: modes.show,
             ..lit.setup
@@ -229,14 +230,15 @@ impl Renderer {
         solid.iter().for_each(|run| recorder.faces(run));
         see_through.iter().for_each(|run| recorder.opaque_parts(run));
         if background == Background::Sky {
-            recorder.bare(Program::Sky, 0..3);
+            recorder.bare(PipelineKind::Sky, 0..3);
         }
         floor.iter().for_each(|run| recorder.faces(run));
         recorder.strokes(&runs, modes.wireframe, tile.is_dense());
         for (run, side) in transparent::back_to_front(see_through, &eye) {
             recorder.blended(run, side);
         }
-        for (program, vertices) in [(Program::Grid, 0..grid_marks), (Program::Overlay, grid_marks..marks.len() as u32)]
+        for (program, vertices) in
+            [(PipelineKind::Grid, 0..grid_marks), (PipelineKind::Overlay, grid_marks..marks.len() as u32)]
         {
             if !vertices.is_empty() {
                 recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));
@@ -260,8 +262,8 @@ impl Renderer {
                 made_for,
                 depth: attachment(DEPTH_FORMAT),
                 multisampled: (samples > 1).then(|| attachment(format)),
-                occlusion: (self.quality == Quality::Fine)
-                    .then(|| Occlusion::new(&self.gpu, tile.size.map(|side| side.div_ceil(step)))),
+                occlusion: (self.quality == Quality::High)
+                    .then(|| Gtao::new(&self.gpu, tile.size.map(|side| side.div_ceil(step)))),
             }
         })
     }
@@ -269,11 +271,11 @@ impl Renderer {
 
 fn frame_uniform(
     world: &World,
-    eye: &Eye,
+    eye: &RenderView,
     tile: &Tile,
     (background, backdrop): (Background, &Backdrop),
-    lighting: &Lighting,
-    lit: &Lit,
+    lighting: &FrameLights,
+    lit: &LightUniforms,
 ) -> FrameUniform {
     let [low, high] = eye.window;
     let (Projection::Perspective { near: plane } | Projection::Ortho { far: plane }) = eye.projection;

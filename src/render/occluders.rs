@@ -5,7 +5,7 @@
 use glam::{Mat4, UVec2, Vec2, Vec3};
 
 use super::batch::{Batch, CLUSTER};
-use super::eye::Eye;
+use super::eye::RenderView;
 use super::pipelines::Features;
 use crate::bounds::Bounds;
 
@@ -18,15 +18,15 @@ const MAX_BOXES: usize = 96;
 /// With fewer instances than this, there is too little to hide.
 const FEWEST_INSTANCES: usize = 200;
 
-pub struct Occluders<'a> {
-    eye: &'a Eye,
+pub struct OcclusionBuffer<'a> {
+    eye: &'a RenderView,
     clip_from_relative: Mat4,
     depths: Vec<f32>,
 }
 
-impl<'a> Occluders<'a> {
+impl<'a> OcclusionBuffer<'a> {
     /// None if nothing in view is worth it.
-    pub fn of(batches: &[&Batch], eye: &'a Eye) -> Option<Self> {
+    pub fn of(batches: &[&Batch], eye: &'a RenderView) -> Option<Self> {
         if !eye.has_perspective() || batches.iter().map(|batch| batch.instances.len()).sum::<usize>() < FEWEST_INSTANCES
         {
             return None;

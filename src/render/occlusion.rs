@@ -2,11 +2,11 @@
 
 use wgpu::BindingResource;
 
-use super::cull::Run;
-use super::draw::{Recorder, Tools};
+use super::cull::DrawCall;
+use super::draw::{FrameContext, Recorder};
 use super::eye::Tile;
 use super::gpu::{Gpu, begin_pass};
-use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, Program, Setup};
+use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, PassKey, PipelineKind};
 
 /// How far it looks, as a share of the picture's height.
 pub const REACH: f32 = 0.2;
@@ -14,7 +14,7 @@ pub const REACH: f32 = 0.2;
 /// The most that it looks, in pixels. Tiles of a large picture overlap by this much.
 pub const MARGIN: u32 = 512;
 
-pub struct Occlusion {
+pub struct Gtao {
     depth: wgpu::TextureView,
     rough: wgpu::TextureView,
     pub result: wgpu::TextureView,
@@ -25,7 +25,7 @@ pub fn step(tile: &Tile) -> u32 {
     if tile.is_dense() { 2 } else { 1 }
 }
 
-impl Occlusion {
+impl Gtao {
     pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
         let texture = |format| gpu.attachment(size, format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
         Self { depth: texture(DEPTH_FORMAT), rough: texture(OCCLUSION_FORMAT), result: texture(OCCLUSION_FORMAT) }
@@ -33,20 +33,20 @@ impl Occlusion {
 
     pub fn draw<'a>(
         &self,
-        tools: &mut Tools,
+        tools: &mut FrameContext,
         encoder: &mut wgpu::CommandEncoder,
         perspective: bool,
         [eye, frame]: [&wgpu::Buffer; 2],
-        solid: impl Iterator<Item = &'a Run<'a>>,
+        solid: impl Iterator<Item = &'a DrawCall<'a>>,
     ) {
         let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [eye.as_entire_binding()]);
         let pass = begin_pass(encoder, None, Some((&self.depth, wgpu::StoreOp::Store)));
-        let mut recorder = Recorder::new(tools, pass, Setup::default(), &bindings);
+        let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
         solid.for_each(|run| recorder.depth(run, false));
         drop(recorder);
 
         for (program, source, target) in
-            [(Program::Occlusion, &self.depth, &self.rough), (Program::Blur, &self.rough, &self.result)]
+            [(PipelineKind::Occlusion, &self.depth, &self.rough), (PipelineKind::Blur, &self.rough, &self.result)]
         {
             let resources = [eye.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
             let bindings = tools.gpu.bind(&tools.pipelines.layouts.occlusion, resources);
@@ -54,7 +54,7 @@ impl Occlusion {
             Recorder::new(
                 tools,
                 pass,
-                Setup { color: Some(OCCLUSION_FORMAT), perspective, ..Setup::default() },
+                PassKey { color: Some(OCCLUSION_FORMAT), perspective, ..PassKey::default() },
                 &bindings,
             )
             .bare(program, 0..3);

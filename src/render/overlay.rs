@@ -2,18 +2,18 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::eye::Eye;
-use crate::world::{View, World};
+use super::eye::RenderView;
+use crate::world::{CameraPose, World};
 
 const COLLIDER: Vec4 = Vec4::new(0.0, 0.9, 0.15, 1.0);
 const CONTACT: Vec4 = Vec4::new(1.0, 0.02, 0.02, 1.0);
 const BAR: Vec4 = Vec4::new(1.0, 0.35, 0.02, 1.0);
 
 /// One end of a line: its position in clip space, and its colour.
-pub type Mark = [Vec4; 2];
+pub type LineVertex = [Vec4; 2];
 
 /// Lines on Z = 0 around what the view looks at, a power of ten apart, which fade with distance; and the axes.
-pub fn grid(view: &View, eye: &Eye, ink: Vec3) -> Vec<Mark> {
+pub fn grid(view: &CameraPose, eye: &RenderView, ink: Vec3) -> Vec<LineVertex> {
     const HALF: i32 = 50;
     let step = 10f32.powf((view.half_height(view.distance).max(view.position.z.abs() / 4.0) * 0.7).log10().floor());
     let (matrix, middle) = (eye.clip_from_relative(), (view.target().truncate() / step).round().as_ivec2());
@@ -41,10 +41,11 @@ pub fn grid(view: &View, eye: &Eye, ink: Vec3) -> Vec<Mark> {
     marks
 }
 
-pub fn colliders(world: &mut World, eye: &Eye) -> Vec<Mark> {
+pub fn colliders(world: &mut World, eye: &RenderView) -> Vec<LineVertex> {
     let matrix = eye.clip_from_relative();
     let mark = |point: Vec3, color: Vec4| [matrix * (point - eye.origin).extend(1.0), color];
-    let mut marks: Vec<Mark> = world.collider_outlines().iter().flatten().map(|&end| mark(end, COLLIDER)).collect();
+    let mut marks: Vec<LineVertex> =
+        world.collider_outlines().iter().flatten().map(|&end| mark(end, COLLIDER)).collect();
     for contact in world.contacts() {
         let arm = 8.0 * eye.pixel_at(contact.point.distance(eye.origin));
         let (u, v) = contact.normal.normalize_or(Vec3::Z).any_orthonormal_pair();
@@ -55,7 +56,7 @@ pub fn colliders(world: &mut World, eye: &Eye) -> Vec<Mark> {
 }
 
 /// A bar along the bottom of a picture that is `height` pixels high.
-pub fn progress(fraction: f32, height: u32) -> impl Iterator<Item = Mark> {
+pub fn progress(fraction: f32, height: u32) -> impl Iterator<Item = LineVertex> {
     (0..(height / 100).max(3)).flat_map(move |row| {
         let y = (2 * row + 1) as f32 / height as f32 - 1.0;
         [0.0, fraction.max(0.02)].map(|x| [Vec2::new(2.0 * x - 1.0, y).extend(0.5).extend(1.0), BAR])

@@ -7,11 +7,11 @@ use glam::{UVec2, Vec2, Vec3};
 
 use super::Renderer;
 use super::batch::CLUSTER;
-use super::draw::{Recorder, Tools};
-use super::eye::{Eye, Projection, Tile};
+use super::draw::{FrameContext, Recorder};
+use super::eye::{Projection, RenderView, Tile};
 use super::gpu::begin_pass;
-use super::pipelines::{DEPTH_FORMAT, Features, PICK_FORMAT, Program, Setup};
-use crate::world::{EntityId, View, World};
+use super::pipelines::{DEPTH_FORMAT, Features, PICK_FORMAT, PassKey, PipelineKind};
+use crate::world::{CameraPose, EntityId, World};
 
 /// A cell's side. A line or point anywhere in it counts, and a face only at its middle.
 const CELL: u32 = 7;
@@ -27,10 +27,10 @@ pub struct Picked {
 
 impl Renderer {
     /// Goes by the last frame that was drawn.
-    pub fn pick(&mut self, world: &World, view: &View, full_size: [u32; 2], at: Vec2) -> Option<Picked> {
+    pub fn pick(&mut self, world: &World, view: &CameraPose, full_size: [u32; 2], at: Vec2) -> Option<Picked> {
         let (origin, direction) = view.ray(at, full_size);
         let mut eye =
-            Eye::of(view, &Tile { corner: at.as_uvec2().into(), size: [1, 1], full_size }, &self.stage.bounds);
+            RenderView::of(view, &Tile { corner: at.as_uvec2().into(), size: [1, 1], full_size }, &self.stage.bounds);
         let margin = eye.pixel * (CELL / 2) as f32;
         eye.window = [eye.window[0] - margin, eye.window[1] + margin];
         let (frustum, mut candidates) = (eye.frustum(), Vec::new());
@@ -55,13 +55,13 @@ impl Renderer {
             Some((&target, None, Some(wgpu::Color::TRANSPARENT))),
             Some((&depth, wgpu::StoreOp::Discard)),
         );
-        let mut tools = Tools { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
         let mut recorder =
-            Recorder::new(&mut tools, pass, Setup { color: Some(PICK_FORMAT), ..Setup::default() }, &bindings);
+            Recorder::new(&mut tools, pass, PassKey { color: Some(PICK_FORMAT), ..PassKey::default() }, &bindings);
         for (cell, &(batch, index)) in (0..).zip(&candidates) {
             let corner = (UVec2::new(cell % CELLS, cell / CELLS) * CELL).as_vec2();
             recorder.pass.set_viewport(corner.x, corner.y, CELL as f32, CELL as f32, 0.0, 1.0);
-            recorder.silhouette(batch, index as u32..index as u32 + 1, Program::Pick, Features::empty());
+            recorder.silhouette(batch, index as u32..index as u32 + 1, PipelineKind::Pick, Features::empty());
         }
         drop(recorder);
         self.gpu.queue.submit([encoder.finish()]);

@@ -6,7 +6,7 @@ use super::Gpu;
 use super::batch::Instance;
 use super::layouts::Layouts;
 use super::shaders::Shader;
-use crate::assets::{Extra, Slot, Vertex};
+use crate::assets::{ExtraAttributes, TextureSlot, Vertex};
 
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 pub const OCCLUSION_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg16Float;
@@ -17,13 +17,13 @@ bitflags::bitflags! {
     /// What a draw asks of its pipeline. A shader's `override` of the same name is set to match.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
     pub struct Features: u32 {
-        const COLOR_MAP = 1 << Slot::Color as u32;
-        const ALPHA_MAP = 1 << Slot::Alpha as u32;
-        const NORMAL_MAP = 1 << Slot::Normal as u32;
-        const ROUGHNESS_MAP = 1 << Slot::Roughness as u32;
-        const METAL_MAP = 1 << Slot::Metal as u32;
-        const OCCLUSION_MAP = 1 << Slot::Occlusion as u32;
-        const EMISSIVE_MAP = 1 << Slot::Emissive as u32;
+        const COLOR_MAP = 1 << TextureSlot::Color as u32;
+        const ALPHA_MAP = 1 << TextureSlot::Alpha as u32;
+        const NORMAL_MAP = 1 << TextureSlot::Normal as u32;
+        const ROUGHNESS_MAP = 1 << TextureSlot::Roughness as u32;
+        const METAL_MAP = 1 << TextureSlot::Metal as u32;
+        const OCCLUSION_MAP = 1 << TextureSlot::Occlusion as u32;
+        const EMISSIVE_MAP = 1 << TextureSlot::Emissive as u32;
         const SEE_THROUGH = 1 << 7;
         const BLEND = 1 << 8;
         const UNLIT = 1 << 9;
@@ -76,14 +76,14 @@ impl Features {
         wgpu::DepthBiasState { constant: 64 * layer as i32, slope_scale: layer as f32 / 16.0, clamp: 0.0 }
     }
 
-    pub fn of_map(slot: Slot) -> Self {
+    pub fn of_map(slot: TextureSlot) -> Self {
         Self::from_bits_retain(1 << slot as u32)
     }
 }
 
 /// What surfaces show in place of their materials.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Show {
+pub enum DebugView {
     #[default]
     Materials,
     Parts,
@@ -92,7 +92,7 @@ pub enum Show {
 
 /// What gives the light from all around.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Surroundings {
+pub enum IblSource {
     #[default]
     None,
     Studio,
@@ -101,13 +101,13 @@ pub enum Surroundings {
 
 /// What all the pipelines of a pass have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Setup {
+pub struct PassKey {
     pub color: Option<wgpu::TextureFormat>,
     pub multisampled: bool,
     pub perspective: bool,
     pub exposed: bool,
     pub ambient: bool,
-    pub environment: Surroundings,
+    pub environment: IblSource,
     pub suns: u8,
     pub shadowed_suns: u8,
     pub lamps: bool,
@@ -115,11 +115,11 @@ pub struct Setup {
     pub fine: bool,
     pub shader_anisotropy: bool,
     pub tonemap: bool,
-    pub show: Show,
+    pub show: DebugView,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Program {
+pub enum PipelineKind {
     Surface,
     Depth,
     Line,
@@ -136,16 +136,16 @@ pub enum Program {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key {
-    pub program: Program,
+pub struct PipelineKey {
+    pub program: PipelineKind,
     pub features: Features,
-    pub setup: Setup,
+    pub setup: PassKey,
 }
 
 pub struct Pipelines {
     pub layouts: Layouts,
     modules: HashMap<Shader, (wgpu::ShaderModule, String)>,
-    made: HashMap<Key, wgpu::RenderPipeline>,
+    made: HashMap<PipelineKey, wgpu::RenderPipeline>,
 }
 
 impl Pipelines {
@@ -153,7 +153,7 @@ impl Pipelines {
         Self { layouts: Layouts::new(gpu), modules: HashMap::default(), made: HashMap::default() }
     }
 
-    pub fn get(&mut self, gpu: &Gpu, key: Key) -> &wgpu::RenderPipeline {
+    pub fn get(&mut self, gpu: &Gpu, key: PipelineKey) -> &wgpu::RenderPipeline {
         self.made.entry(key).or_insert_with(|| {
             let shader = key.program.shader();
             let (module, source) = self.modules.entry(shader).or_insert_with(|| {
@@ -169,7 +169,7 @@ impl Pipelines {
     }
 }
 
-impl Program {
+impl PipelineKind {
     fn shader(self) -> Shader {
         match self {
             Self::Surface => Shader::Surface,
@@ -199,7 +199,7 @@ const MESH_BUFFERS: [Option<wgpu::VertexBufferLayout>; 3] = [
         wgpu::VertexStepMode::Instance,
         &wgpu::vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm16x4, 7 => Uint16x2],
     ),
-    per::<Extra>(
+    per::<ExtraAttributes>(
         wgpu::VertexStepMode::Vertex,
         &wgpu::vertex_attr_array![8 => Unorm16x4, 9 => Float32x2, 10 => Snorm16x4],
     ),
@@ -208,7 +208,7 @@ const MESH_BUFFERS: [Option<wgpu::VertexBufferLayout>; 3] = [
 const OVERLAY_BUFFERS: [Option<wgpu::VertexBufferLayout>; 1] =
     [per::<[glam::Vec4; 2]>(wgpu::VertexStepMode::Vertex, &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4])];
 
-impl Key {
+impl PipelineKey {
     fn has(&self, features: Features) -> bool {
         self.features.intersects(features)
     }
@@ -219,14 +219,16 @@ impl Key {
             false => ("plain_vertex", "plain_fragment"),
         };
         match self.program {
-            Program::Surface => (vertex, Some(fragment)),
-            Program::Depth if !self.has(Features::FOR_ALPHA) => ("solid_vertex", None),
-            Program::Depth | Program::Line => (vertex, Some("fragment")),
-            Program::Pick => (vertex, Some("pick")),
-            Program::Mask => (vertex, Some("mask")),
-            Program::Sky | Program::Overlay | Program::Grid | Program::Outline => ("vertex", Some("fragment")),
-            Program::Occlusion => ("vertex", Some("measure")),
-            Program::Blur => ("vertex", Some("blur")),
+            PipelineKind::Surface => (vertex, Some(fragment)),
+            PipelineKind::Depth if !self.has(Features::FOR_ALPHA) => ("solid_vertex", None),
+            PipelineKind::Depth | PipelineKind::Line => (vertex, Some("fragment")),
+            PipelineKind::Pick => (vertex, Some("pick")),
+            PipelineKind::Mask => (vertex, Some("mask")),
+            PipelineKind::Sky | PipelineKind::Overlay | PipelineKind::Grid | PipelineKind::Outline => {
+                ("vertex", Some("fragment"))
+            }
+            PipelineKind::Occlusion => ("vertex", Some("measure")),
+            PipelineKind::Blur => ("vertex", Some("blur")),
         }
     }
 
@@ -256,21 +258,21 @@ impl Key {
     fn build(&self, gpu: &Gpu, layouts: &Layouts, module: &wgpu::ShaderModule, source: &str) -> wgpu::RenderPipeline {
         use wgpu::CompareFunction::{Always, GreaterEqual};
         let mesh_buffers = &MESH_BUFFERS[..if self.has(Features::EXTENDED) { 3 } else { 2 }];
-        let blended = self.has(Features::BLEND) && self.program == Program::Surface;
+        let blended = self.has(Features::BLEND) && self.program == PipelineKind::Surface;
         // Its groups, its buffers, and whether it writes depth and by what test.
         let (groups, buffers, depth): (&[_], &[_], _) = match self.program {
-            Program::Surface | Program::Line => {
+            PipelineKind::Surface | PipelineKind::Line => {
                 (&[&layouts.frame, &layouts.material], mesh_buffers, Some((!blended, GreaterEqual)))
             }
-            Program::Depth | Program::Pick => {
+            PipelineKind::Depth | PipelineKind::Pick => {
                 (&[&layouts.eye, &layouts.material], mesh_buffers, Some((true, GreaterEqual)))
             }
-            Program::Mask => (&[&layouts.eye, &layouts.material], mesh_buffers, None),
-            Program::Outline => (&[&layouts.mask], &[], None),
-            Program::Grid => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, GreaterEqual))),
-            Program::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
-            Program::Overlay => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
-            Program::Occlusion | Program::Blur => (&[&layouts.occlusion], &[], None),
+            PipelineKind::Mask => (&[&layouts.eye, &layouts.material], mesh_buffers, None),
+            PipelineKind::Outline => (&[&layouts.mask], &[], None),
+            PipelineKind::Grid => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, GreaterEqual))),
+            PipelineKind::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
+            PipelineKind::Overlay => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
+            PipelineKind::Occlusion | PipelineKind::Blur => (&[&layouts.occlusion], &[], None),
         };
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
         let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -278,14 +280,17 @@ impl Key {
             ..Default::default()
         });
         let topology = match self.program {
-            Program::Pick | Program::Mask if self.has(Features::POINTS) => wgpu::PrimitiveTopology::PointList,
-            Program::Line if self.has(Features::POINTS) => wgpu::PrimitiveTopology::TriangleList,
-            Program::Line | Program::Overlay | Program::Grid => wgpu::PrimitiveTopology::LineList,
+            PipelineKind::Pick | PipelineKind::Mask if self.has(Features::POINTS) => wgpu::PrimitiveTopology::PointList,
+            PipelineKind::Line if self.has(Features::POINTS) => wgpu::PrimitiveTopology::TriangleList,
+            PipelineKind::Line | PipelineKind::Overlay | PipelineKind::Grid => wgpu::PrimitiveTopology::LineList,
             _ if self.has(Features::LINES) => wgpu::PrimitiveTopology::LineList,
             _ => wgpu::PrimitiveTopology::TriangleList,
         };
-        let blends =
-            blended || matches!(self.program, Program::Line | Program::Grid | Program::Mask | Program::Outline);
+        let blends = blended
+            || matches!(
+                self.program,
+                PipelineKind::Line | PipelineKind::Grid | PipelineKind::Mask | PipelineKind::Outline
+            );
         let blend = blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let target = self.setup.color.map(|format| Some(wgpu::ColorTargetState { blend, ..format.into() }));
         let constants = self.constants(source);

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use wgpu::CurrentSurfaceTexture as Current;
 
 use super::eye::Tile;
-use super::{Decoration, Gpu, Modes, Quality, Renderer, Tally};
+use super::{FrameStats, Gpu, Overlays, Quality, Renderer, ViewOptions};
 use crate::diagnostic::Diagnostic;
-use crate::world::{View, World};
+use crate::world::{CameraPose, World};
 
-pub struct Screen<W> {
+pub struct Swapchain<W> {
     window: Arc<W>,
     surface: wgpu::Surface<'static>,
     /// The size that the surface is configured for, and the format in which it is drawn to.
     configured: Option<([u32; 2], wgpu::TextureFormat)>,
     pub renderer: Renderer,
     /// Of the last frame.
-    pub tally: Tally,
+    pub tally: FrameStats,
 }
 
 fn cannot_show(cause: impl ToString) -> Diagnostic {
@@ -24,7 +24,7 @@ fn cannot_show(cause: impl ToString) -> Diagnostic {
         .help("`diorama render SCENE -o OUT.png` needs no window")
 }
 
-impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
+impl<W: wgpu::DisplayAndWindowHandle + 'static> Swapchain<W> {
     pub fn new(gpu: Gpu, window: Arc<W>) -> Result<Self, Diagnostic> {
         let surface = gpu.instance.create_surface(window.clone()).map_err(cannot_show)?;
         let gpu = gpu.able_to_show(&surface)?;
@@ -33,7 +33,7 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
             surface,
             configured: None,
             renderer: Renderer::new(gpu.clone(), Quality::for_window(&gpu)),
-            tally: Tally::default(),
+            tally: FrameStats::default(),
         })
     }
 
@@ -41,10 +41,10 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Screen<W> {
     pub fn draw(
         &mut self,
         world: &mut World,
-        view: &View,
-        modes: &Modes,
+        view: &CameraPose,
+        modes: &ViewOptions,
         size: [u32; 2],
-        mut decoration: Decoration,
+        mut decoration: Overlays,
         before_present: impl FnOnce(),
     ) -> Result<bool, Diagnostic> {
         self.renderer.take_textures(&mut decoration);

@@ -1,37 +1,37 @@
 //! Shadow maps, each redrawn only when its eye has changed or something within its sight has.
 
-use super::draw::{Recorder, Tools};
-use super::eye::Eye;
-use super::gpu::{Gpu, Scratch, begin_pass, describe};
-use super::pipelines::{DEPTH_FORMAT, Setup};
-use super::stage::Stage;
+use super::draw::{FrameContext, Recorder};
+use super::eye::RenderView;
+use super::gpu::{DynamicBuffer, Gpu, begin_pass, describe};
+use super::pipelines::{DEPTH_FORMAT, PassKey};
+use super::stage::GpuScene;
 use crate::bounds::Bounds;
 use crate::world::EntityId;
 
 /// What one map is to show.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Wanted {
-    pub eye: Eye,
+pub struct ShadowView {
+    pub eye: RenderView,
     /// The light's own entity, whose model casts no shadow from it.
     pub except: Option<EntityId>,
     /// A lamp's reach, beyond which nothing matters.
     pub within: Option<Bounds>,
 }
 
-struct Layer {
+struct ShadowLayer {
     view: wgpu::TextureView,
-    eye: Scratch,
-    shows: Option<Wanted>,
+    eye: DynamicBuffer,
+    shows: Option<ShadowView>,
 }
 
 /// Shadow maps of one size, as the layers of one texture.
-pub struct Maps {
+pub struct ShadowMapArray {
     pub view: wgpu::TextureView,
     size: u32,
-    layers: Vec<Layer>,
+    layers: Vec<ShadowLayer>,
 }
 
-impl Maps {
+impl ShadowMapArray {
     pub fn new(gpu: &Gpu, size: u32, count: usize) -> Self {
         // OpenGL must guess a texture's kind from its layers, and takes 1 for a plain one and 6 for a cube.
         let is_gl = gpu.adapter.get_info().backend == wgpu::Backend::Gl;
@@ -49,9 +49,9 @@ impl Maps {
             };
             texture.create_view(&part)
         };
-        let layer = |layer| Layer {
+        let layer = |layer| ShadowLayer {
             view: view(wgpu::TextureViewDimension::D2, layer, Some(1)),
-            eye: Scratch::new(gpu, wgpu::BufferUsages::UNIFORM),
+            eye: DynamicBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             shows: None,
         };
         Self { view: view(wgpu::TextureViewDimension::D2Array, 0, None), size, layers: (0..count).map(layer).collect() }
@@ -60,12 +60,12 @@ impl Maps {
     /// Brings the maps up to date, and returns how many had to be drawn.
     pub fn update(
         &mut self,
-        tools: &mut Tools,
+        tools: &mut FrameContext,
         encoder: &mut wgpu::CommandEncoder,
-        stage: &Stage,
+        stage: &GpuScene,
         disturbances: &[Bounds],
         size: u32,
-        wanted: &[Wanted],
+        wanted: &[ShadowView],
     ) -> u64 {
         let size = if wanted.is_empty() { 1 } else { size };
         if size != self.size || wanted.len() > self.layers.len() {
@@ -83,7 +83,7 @@ impl Maps {
             layer.eye.fill(tools.gpu, &[wanted.eye.uniform()]);
             let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [layer.eye.binding()]);
             let pass = begin_pass(encoder, None, Some((&layer.view, wgpu::StoreOp::Store)));
-            let mut recorder = Recorder::new(tools, pass, Setup::default(), &bindings);
+            let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
             let casters = stage.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
             stage.runs(casters, &wanted.eye, wanted.except).iter().for_each(|run| recorder.depth(run, true));
             drawn += 1;

@@ -8,14 +8,14 @@ use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
 use super::Gpu;
-use super::batch::{Batch, Instance, Manner};
-use super::copies::{Copies, Material, Mesh};
-use super::cull::{self, Run};
-use super::eye::Eye;
+use super::batch::{Batch, DrawState, Instance};
+use super::copies::{GpuMaterial, GpuMesh, GpuResources};
+use super::cull::{self, DrawCall};
+use super::eye::RenderView;
 use super::pipelines::Features;
-use crate::assets::{Look, Slot};
+use crate::assets::{Renderable, TextureSlot};
 use crate::bounds::Bounds;
-use crate::world::{EntityId, LookId, Reader, World};
+use crate::world::{ChangeCursor, EntityId, RenderableId, World};
 
 /// Beyond this many, changed places are merged, which may redraw a shadow map needlessly.
 const MAX_DISTURBANCES: usize = 64;
@@ -23,9 +23,9 @@ const MAX_DISTURBANCES: usize = 64;
 slotmap::new_key_type! { struct BatchId; }
 
 /// One piece of a look, on the GPU.
-struct Piece {
-    mesh: Arc<Mesh>,
-    material: Arc<Material>,
+struct GpuSubmesh {
+    mesh: Arc<GpuMesh>,
+    material: Arc<GpuMaterial>,
     features: Features,
     model_from_piece: Affine3A,
     part: usize,
@@ -33,22 +33,22 @@ struct Piece {
 
 /// Where the instance for one piece of an entity is.
 #[derive(Clone, Copy)]
-struct Seat {
+struct InstanceSlot {
     batch: BatchId,
     index: u32,
 }
 
-type BatchKey = (usize, usize, Manner);
+type BatchKey = (usize, usize, DrawState);
 
-fn key(mesh: &Arc<Mesh>, material: &Arc<Material>, manner: Manner) -> BatchKey {
+fn key(mesh: &Arc<GpuMesh>, material: &Arc<GpuMaterial>, manner: DrawState) -> BatchKey {
     (Arc::as_ptr(mesh).addr(), Arc::as_ptr(material).addr(), manner)
 }
 
-pub struct Stage {
-    pub copies: Copies,
-    reader: Reader,
-    looks: SecondaryMap<LookId, (Arc<Look>, Vec<Piece>)>,
-    seating: Seating,
+pub struct GpuScene {
+    pub copies: GpuResources,
+    reader: ChangeCursor,
+    looks: SecondaryMap<RenderableId, (Arc<Renderable>, Vec<GpuSubmesh>)>,
+    seating: InstanceTable,
     /// Around everything that is drawn.
     pub bounds: Bounds,
     /// How many meshes and images are held.
@@ -59,20 +59,20 @@ pub struct Stage {
 }
 
 #[derive(Default)]
-struct Seating {
+struct InstanceTable {
     batches: SlotMap<BatchId, Batch>,
     by_key: HashMap<BatchKey, BatchId>,
-    seats: SecondaryMap<EntityId, SmallVec<[Seat; 1]>>,
+    seats: SecondaryMap<EntityId, SmallVec<[InstanceSlot; 1]>>,
     disturbances: Vec<Bounds>,
 }
 
-impl Stage {
-    pub fn new(copies: Copies) -> Self {
+impl GpuScene {
+    pub fn new(copies: GpuResources) -> Self {
         Self {
             copies,
-            reader: Reader::new(),
+            reader: ChangeCursor::new(),
             looks: SecondaryMap::new(),
-            seating: Seating::default(),
+            seating: InstanceTable::default(),
             bounds: Bounds::EMPTY,
             held: 0,
             #[cfg(test)]
@@ -88,13 +88,13 @@ impl Stage {
     pub fn runs<'a>(
         &self,
         batches: impl Iterator<Item = &'a Batch>,
-        eye: &Eye,
+        eye: &RenderView,
         except: Option<EntityId>,
-    ) -> Vec<Run<'a>> {
+    ) -> Vec<DrawCall<'a>> {
         #[cfg(test)]
         if self.draws_everything {
             let list = super::copies::Indices::Own;
-            let whole = |batch: &'a Batch| Run {
+            let whole = |batch: &'a Batch| DrawCall {
                 batch,
                 instances: 0..batch.instances.len() as u32,
                 list,
@@ -112,7 +112,7 @@ impl Stage {
     }
 
     /// Takes in what has changed, and returns the places where anything came, went or moved.
-    pub fn follow(&mut self, gpu: &Gpu, world: &mut World) -> Vec<Bounds> {
+    pub fn sync(&mut self, gpu: &Gpu, world: &mut World) -> Vec<Bounds> {
         let changes = world.take_changes(self.reader);
         let changes = changes.unwrap_or_else(|| self.seating.seats.keys().chain(world.all()).collect());
         if changes.is_empty() {
@@ -143,10 +143,10 @@ impl Stage {
     }
 }
 
-fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
+fn pieces(copies: &mut GpuResources, look: &Renderable) -> Vec<GpuSubmesh> {
     let geometry = &look.shape.geometry;
     let materials: Vec<_> = look.coats.iter().map(|coat| copies.material(&coat.surface)).collect();
-    let piece = |piece: &crate::assets::Piece| {
+    let piece = |piece: &crate::assets::Submesh| {
         let (material, primitive) = (materials[piece.part].clone(), look.primitive(piece));
         let mut features = material.features;
         features.set(Features::FLAT, primitive.has_flat_faces);
@@ -158,13 +158,13 @@ fn pieces(copies: &mut Copies, look: &Look) -> Vec<Piece> {
             features.remove(Features::SEE_THROUGH);
         }
         let model_from_piece = look.shape.model_from_file * piece.file_from_piece;
-        Piece { mesh: copies.mesh(primitive), material, features, model_from_piece, part: piece.part }
+        GpuSubmesh { mesh: copies.mesh(primitive), material, features, model_from_piece, part: piece.part }
     };
     geometry.pieces.iter().map(piece).collect()
 }
 
-impl Seating {
-    fn seat(&mut self, id: EntityId, world: &World, look: &Look, pieces: &[Piece]) {
+impl InstanceTable {
+    fn seat(&mut self, id: EntityId, world: &World, look: &Renderable, pieces: &[GpuSubmesh]) {
         let (Some(entity), Some(world_from_model)) = (world.entity(id), world.matrix(id)) else { return };
         let own_color = world.color(id);
         if !world_from_model.is_finite() || self.seats.get(id).is_some_and(|seats| seats.len() != pieces.len()) {
@@ -178,14 +178,14 @@ impl Seating {
                 &matrix,
                 color,
                 piece.part,
-                unpainted || coat.surface.map(Slot::Color).is_some() && own_color.is_none(),
+                unpainted || coat.surface.map(TextureSlot::Color).is_some() && own_color.is_none(),
             );
             let bounds = piece.mesh.primitive.bounds.transformed(&matrix);
             let mut features = piece.features | Features::of_decal(entity.decal_layer);
             features.set(Features::PARTLY_OPAQUE, color.w >= 1.0 && features.contains(Features::SEE_THROUGH));
             features.set(Features::MIRRORED, matrix.matrix3.determinant() < 0.0);
             features.set(Features::BLEND, color.w < 1.0 || features.contains(Features::SEE_THROUGH));
-            let manner = Manner { features, draw: entity.makeup.draw };
+            let manner = DrawState { features, draw: entity.makeup.draw };
             let wanted = key(&piece.mesh, &piece.material, manner);
 
             let old = self.seats.get(id).and_then(|seats| seats.get(number)).copied();
@@ -204,7 +204,7 @@ impl Seating {
             }
             let new_batch = || self.batches.insert(Batch::new(piece.mesh.clone(), piece.material.clone(), manner));
             let batch = *self.by_key.entry(wanted).or_insert_with(new_batch);
-            let seat = Seat { batch, index: self.batches[batch].push((id, number as u32), instance, bounds) };
+            let seat = InstanceSlot { batch, index: self.batches[batch].push((id, number as u32), instance, bounds) };
             match (old, self.seats.entry(id).map(|entry| entry.or_default())) {
                 (Some(_), Some(seats)) => seats[number] = seat,
                 (None, Some(seats)) => seats.push(seat),
@@ -222,7 +222,7 @@ impl Seating {
         self.seats.remove(id);
     }
 
-    fn leave(&mut self, seat: Seat) {
+    fn leave(&mut self, seat: InstanceSlot) {
         self.disturb(self.batches[seat.batch].bounds[seat.index as usize]);
         if let Some((moved, piece)) = self.batches[seat.batch].remove(seat.index) {
             self.seats[moved][piece as usize].index = seat.index;

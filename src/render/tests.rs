@@ -4,7 +4,7 @@ use std::process::Command;
 
 use image::DynamicImage;
 
-use super::{Gpu, Modes, Offscreen, Quality};
+use super::{Gpu, Offscreen, Quality, ViewOptions};
 use crate::runner::Scene;
 
 #[test]
@@ -22,9 +22,10 @@ fn culling_and_simpler_meshes_leave_the_benchmark_s_pictures_alike() {
         let mut view = scene.world.view(&scene.settings().camera, size);
         view.yaw += 0.7;
         let [thrifty, whole] = [false, true].map(|draws_everything| {
-            let mut offscreen = Offscreen::new(Gpu::headless(None).unwrap(), Quality::Quick);
+            let mut offscreen = Offscreen::new(Gpu::headless(None).unwrap(), Quality::Low);
             offscreen.renderer.stage.draws_everything = draws_everything;
-            DynamicImage::from(offscreen.image(&mut scene.world, &view, &Modes::default(), size).unwrap()).into_luma8()
+            DynamicImage::from(offscreen.image(&mut scene.world, &view, &ViewOptions::default(), size).unwrap())
+                .into_luma8()
         });
         let likeness =
             image_compare::gray_similarity_structure(&image_compare::Algorithm::MSSIMSimple, &thrifty, &whole)

@@ -1,26 +1,26 @@
 //! The order in which transparent instances are blended.
 
-use super::cull::Run;
-use super::eye::Eye;
+use super::cull::DrawCall;
+use super::eye::RenderView;
 use super::pipelines::Features;
-use crate::assets::Side;
+use crate::assets::FaceSide;
 use crate::bounds::Bounds;
 
 /// About how many pairs are compared. In a crowd, each is compared only with the largest, where a slip shows most.
 const MAX_PAIRS: usize = 160_000;
 const FEWEST_COMPARED: usize = 4;
 
-struct Item<'r, 'a> {
-    run: &'r Run<'a>,
-    side: Side,
+struct TransparentItem<'r, 'a> {
+    run: &'r DrawCall<'a>,
+    side: FaceSide,
     bounds: Bounds,
 }
 
-impl Item<'_, '_> {
+impl TransparentItem<'_, '_> {
     /// Whether it must be drawn before another, for an eye at `origin`.
     fn precedes(&self, other: &Self, origin: glam::Vec3) -> bool {
         if std::ptr::eq(self.run, other.run) {
-            return self.side == Side::Backs;
+            return self.side == FaceSide::Backs;
         }
         let (far, near) = (&self.bounds, &other.bounds);
         let (below, above) = (far.max.cmplt(near.min), far.min.cmpgt(near.max));
@@ -29,7 +29,7 @@ impl Item<'_, '_> {
             return below & origin.cmpgt(near.min) | above & origin.cmplt(near.max) == below | above;
         }
         // What is inside something lies between the back of that and its front.
-        other.side == Side::Fronts && holds(near, far) || self.side == Side::Backs && holds(far, near)
+        other.side == FaceSide::Fronts && holds(near, far) || self.side == FaceSide::Backs && holds(far, near)
     }
 }
 
@@ -40,14 +40,14 @@ fn holds(outer: &Bounds, inner: &Bounds) -> bool {
 
 /// Mends the order of runs that are sorted by their centres, which do not always tell: a small thing
 /// under a wide sheet may well be the nearer, and so may a ball in a tank.
-pub fn back_to_front<'a, 'r>(runs: &'r [Run<'a>], eye: &Eye) -> Vec<(&'r Run<'a>, Side)> {
+pub fn back_to_front<'a, 'r>(runs: &'r [DrawCall<'a>], eye: &RenderView) -> Vec<(&'r DrawCall<'a>, FaceSide)> {
     let mut items = Vec::with_capacity(runs.len());
     for run in runs {
         let bounds = run.batch.bounds[run.instances.start as usize];
         if !run.batch.manner.features.contains(Features::HIDE_BACKS) {
-            items.push(Item { run, side: Side::Backs, bounds });
+            items.push(TransparentItem { run, side: FaceSide::Backs, bounds });
         }
-        items.push(Item { run, side: Side::Fronts, bounds });
+        items.push(TransparentItem { run, side: FaceSide::Fronts, bounds });
     }
     let origin = if eye.has_perspective() { eye.origin } else { eye.origin - eye.forward() * 1e12 };
     let (all, largest) = (Vec::from_iter(0..items.len()), largest(&items));
@@ -77,7 +77,7 @@ pub fn back_to_front<'a, 'r>(runs: &'r [Run<'a>], eye: &Eye) -> Vec<(&'r Run<'a>
 }
 
 /// The indices, in order, of the items that are compared with all others.
-fn largest(items: &[Item]) -> Vec<usize> {
+fn largest(items: &[TransparentItem]) -> Vec<usize> {
     let count = (MAX_PAIRS / items.len().max(1)).max(FEWEST_COMPARED);
     let mut indices = Vec::from_iter(0..items.len());
     if count < items.len() {

@@ -4,24 +4,24 @@ use foldhash::HashSet;
 use glam::Vec3;
 use slotmap::SecondaryMap;
 
-use crate::assets::{self, Blame, Dressed, Effect, Fault};
+use crate::assets::{self, AssetError, ErrorSite, FailurePolicy, ResolvedAssets};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::Files;
 use crate::render::{MAX_LAMP_MAPS, MAX_SUNS};
 use crate::scene::expand::{Expansion, Project};
-use crate::scene::graph::{Links, Node};
-use crate::scene::schema::Noun;
-use crate::scene::{Light, Locator, Role, Settings, Stance};
-use crate::world::LookId;
+use crate::scene::graph::{ResolvedRefs, SceneNode};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{InstanceProps, LayerKind, Light, Settings, SourceMap};
+use crate::world::RenderableId;
 
 /// A script repeats one slip on every line, and a few of them say enough.
 const MAX_USES: usize = 20;
 
 /// A name whose definition could not be read has been complained of already.
-fn is_excused(project: &Project, fault: &Fault) -> bool {
+fn is_excused(project: &Project, fault: &AssetError) -> bool {
     let lacks_a_file = project.files.iter().any(|file| file.lacks_an_include());
     let mut lost = project.files.iter().flat_map(|file| &file.head.lost);
-    fault.effect == Effect::Blocks
+    fault.effect == FailurePolicy::Blocks
         && (lacks_a_file || lost.any(|name| fault.diagnostic.message.ends_with(&format!("`{name}`"))))
 }
 
@@ -34,33 +34,33 @@ fn with_prefab_hint(project: &Project, diagnostic: Diagnostic) -> Diagnostic {
 }
 
 /// The diagnostics, and whether any of them keeps the scene from being shown.
-pub fn place(
-    locator: &Locator,
-    nodes: &[Node],
-    worn: &[Option<LookId>],
-    used: &[LookId],
-    dressed: &Dressed,
+pub fn locate_asset_errors(
+    locator: &SourceMap,
+    nodes: &[SceneNode],
+    worn: &[Option<RenderableId>],
+    used: &[RenderableId],
+    dressed: &ResolvedAssets,
 ) -> (Vec<Diagnostic>, bool) {
     let project = locator.project;
     let (mut diagnostics, mut blocks) = (Vec::new(), false);
-    let mut report = |fault: &Fault, node: Option<usize>| {
+    let mut report = |fault: &AssetError, node: Option<usize>| {
         let place = match (&fault.blame, node) {
-            (Blame::Entity(path), Some(node)) => locator.place(nodes, node, path),
-            (Blame::Entity(_), None) => Place::whole(&project.files[0].path),
-            (Blame::Settings(path, steps), _) => {
+            (ErrorSite::Entity(path), Some(node)) => locator.place(nodes, node, path),
+            (ErrorSite::Entity(_), None) => Place::whole(&project.files[0].path),
+            (ErrorSite::Settings(path, steps), _) => {
                 let file = project.files.iter().find(|file| Some(&file.path) == path.as_ref());
                 file.unwrap_or(&project.files[0]).document.head_place(steps)
             }
-            (Blame::Elsewhere(place), _) => Place::clone(place),
+            (ErrorSite::Elsewhere(place), _) => Place::clone(place),
         };
-        blocks |= fault.effect == Effect::Blocks;
+        blocks |= fault.effect == FailurePolicy::Blocks;
         diagnostics.extend((!is_excused(project, fault)).then(|| {
             match (&fault.diagnostic.place, &fault.blame, node) {
                 (Some(own), ..) if own.file != place.file && place != Place::whole(&place.file) => {
                     fault.diagnostic.clone().also("used here", place)
                 }
                 (Some(_), ..) => fault.diagnostic.clone(),
-                (None, Blame::Entity(path), Some(node)) => {
+                (None, ErrorSite::Entity(path), Some(node)) => {
                     locator.blame(with_prefab_hint(project, fault.diagnostic.clone()), nodes, node, path)
                 }
                 (None, ..) => fault.diagnostic.clone().at(place),
@@ -70,13 +70,13 @@ pub fn place(
     dressed.faults.iter().for_each(|fault| report(fault, None));
 
     let faulty = used.iter().zip(&dressed.looks).filter(|(_, (_, faults))| !faults.is_empty());
-    let mut open: SecondaryMap<LookId, Vec<(&Fault, usize)>> =
+    let mut open: SecondaryMap<RenderableId, Vec<(&AssetError, usize)>> =
         faulty.map(|(&id, (_, faults))| (id, faults.iter().map(|fault| (fault, 0)).collect())).collect();
     let mut seen = HashSet::default();
     for (node, look) in worn.iter().enumerate().take(if open.is_empty() { 0 } else { usize::MAX }) {
         let faults = look.and_then(|look| open.get_mut(look));
-        for (fault, uses) in faults.filter(|_| seen.insert((nodes[node].origin(), *look))).into_iter().flatten() {
-            let each_use = matches!(fault.blame, Blame::Entity(_))
+        for (fault, uses) in faults.filter(|_| seen.insert((nodes[node].template_id(), *look))).into_iter().flatten() {
+            let each_use = matches!(fault.blame, ErrorSite::Entity(_))
                 && fault.diagnostic.is_error()
                 && fault.diagnostic.place.is_none();
             if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].stance) {
@@ -89,23 +89,27 @@ pub fn place(
     let unworn = open.values().flatten().filter(|(fault, uses)| *uses == 0 && fault.diagnostic.is_error());
     for (fault, _) in unworn {
         report(
-            &Fault { diagnostic: fault.diagnostic.clone().downgraded(), effect: Effect::Shows, ..(*fault).clone() },
+            &AssetError {
+                diagnostic: fault.diagnostic.clone().downgraded(),
+                effect: FailurePolicy::Shows,
+                ..(*fault).clone()
+            },
             None,
         );
     }
     (diagnostics, blocks)
 }
 
-fn applies(fault: &Fault, stance: &Stance) -> bool {
+fn applies(fault: &AssetError, stance: &InstanceProps) -> bool {
     match fault.effect {
-        Effect::UnlessScaled => stance.scale == Vec3::ONE,
-        Effect::UnlessTilted => (stance.orientation.rotation() * Vec3::Z).z > 0.7,
-        Effect::Blocks | Effect::Shows => true,
+        FailurePolicy::UnlessScaled => stance.scale == Vec3::ONE,
+        FailurePolicy::UnlessTilted => (stance.orientation.rotation() * Vec3::Z).z > 0.7,
+        FailurePolicy::Blocks | FailurePolicy::Shows => true,
     }
 }
 
 /// Faults in names that no entity need be using now: those in prefabs, picks and tiles.
-pub fn latent(files: &Files, project: &Project, settings: &Settings) -> (Vec<Diagnostic>, bool) {
+pub fn check_unused_refs(files: &Files, project: &Project, settings: &Settings) -> (Vec<Diagnostic>, bool) {
     let (mut diagnostics, mut blocks) = (Vec::new(), false);
     for member in project.members(0) {
         let (file, mut sound) = (&project.files[member], HashSet::default());
@@ -113,14 +117,14 @@ pub fn latent(files: &Files, project: &Project, settings: &Settings) -> (Vec<Dia
             file.mentions(member == 0).filter(|(offset, mention)| offset.is_none() || mention.is_optional)
         {
             let key = (mention.noun, &mention.name);
-            if matches!(mention.noun, Noun::Model | Noun::Material | Noun::Texture)
+            if matches!(mention.noun, SymbolKind::Model | SymbolKind::Material | SymbolKind::Texture)
                 && !sound.contains(&key)
                 && diagnostics.len() < 100
             {
                 match assets::verify(files, (&project.files[0].path, &file.path), settings, mention.noun, &mention.name)
                 {
                     Some(fault) if !is_excused(project, &fault) => {
-                        blocks |= fault.effect == Effect::Blocks;
+                        blocks |= fault.effect == FailurePolicy::Blocks;
                         diagnostics.push(fault.diagnostic.at(file.place(offset, mention)));
                     }
                     _ => drop(sound.insert(key)),
@@ -132,16 +136,16 @@ pub fn latent(files: &Files, project: &Project, settings: &Settings) -> (Vec<Dia
 }
 
 /// Warnings for entities that draw nothing, do nothing, hold nothing and are not referred to.
-pub fn idle(expansion: &Expansion, links: &Links, locator: &Locator) -> Vec<Diagnostic> {
+pub fn idle(expansion: &Expansion, links: &ResolvedRefs, locator: &SourceMap) -> Vec<Diagnostic> {
     let Expansion { nodes, idle, .. } = expansion;
     let parents =
         nodes.iter().take(if idle.is_empty() { 0 } else { usize::MAX }).filter_map(|node| Some(node.parent? as usize));
     let targets = links.targets.iter().flatten().copied().filter(|_| !idle.is_empty());
-    let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].origin()).collect();
+    let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].template_id()).collect();
     let mut warned = HashSet::default();
     let warning = |node: usize| {
-        let is_tile = nodes[node].makeup.sources.iter().any(|source| source.role == Role::Tile);
-        let is_idle = !settled.contains(&nodes[node].origin()) && !nodes[node].has_effect() && !is_tile;
+        let is_tile = nodes[node].makeup.sources.iter().any(|source| source.role == LayerKind::Tile);
+        let is_idle = !settled.contains(&nodes[node].template_id()) && !nodes[node].has_effect() && !is_tile;
         let (warning, path) = match nodes[node].painted_field() {
             _ if is_idle => {
                 let help = "give it a `model`, `light` or `children`; or if it only marks a place, `visible: false`";
@@ -157,13 +161,13 @@ pub fn idle(expansion: &Expansion, links: &Links, locator: &Locator) -> Vec<Diag
             }
             _ => return None,
         };
-        warned.insert(nodes[node].origin()).then(|| locator.blame(warning, nodes, node, &path))
+        warned.insert(nodes[node].template_id()).then(|| locator.blame(warning, nodes, node, &path))
     };
     idle.iter().map(|&node| node as usize).filter_map(warning).take(MAX_USES).collect()
 }
 
 /// Warnings for the first light past each of the renderer's limits.
-pub fn too_many_lights(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
+pub fn too_many_lights(nodes: &[SceneNode], locator: &SourceMap) -> Vec<Diagnostic> {
     let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.makeup.light?)));
     let extra_sun = lights.clone().filter(|(_, light)| matches!(light, Light::Sun(_))).nth(MAX_SUNS);
     let mut maps = 0;
@@ -189,7 +193,7 @@ pub fn too_many_lights(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
 }
 
 /// Each diagnostic once: errors first, and the scene's own in the order of its lines.
-pub fn tidy(diagnostics: &mut Vec<Diagnostic>, scene: &std::path::Path) {
+pub fn sort_and_dedup(diagnostics: &mut Vec<Diagnostic>, scene: &std::path::Path) {
     let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.message.clone(), diagnostic.place.clone())));
     diagnostics.sort_by_cached_key(|diagnostic| {

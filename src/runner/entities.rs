@@ -8,17 +8,17 @@ use super::Scene;
 use super::loader::check;
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
-use crate::scene::graph::Figure;
-use crate::scene::{Entity, Fields, Orientation, Stance};
-use crate::world::{EntityId, Update};
+use crate::scene::graph::EntityData;
+use crate::scene::{Entity, FieldMask, InstanceProps, Orientation};
+use crate::world::{EntityId, SceneDelta};
 
 fn gone() -> Error {
     Diagnostic::error("that entity has been removed").into()
 }
 
-fn figure(entity: Entity) -> Figure {
+fn figure(entity: Entity) -> EntityData {
     let (makeup, stance) = entity.split();
-    Figure { makeup: Arc::new(makeup), stance, motion: None, copy: None, decal_layer: 0 }
+    EntityData { makeup: Arc::new(makeup), stance, motion: None, copy: None, decal_layer: 0 }
 }
 
 impl Scene {
@@ -34,7 +34,7 @@ impl Scene {
 
     /// Removes an entity and all under it. Returns whether it was there.
     pub fn remove(&mut self, id: EntityId) -> bool {
-        let gone = self.world.apply(Update { removed: vec![id], ..Update::default() });
+        let gone = self.world.apply(SceneDelta { removed: vec![id], ..SceneDelta::default() });
         self.gone.extend(&gone);
         !gone.is_empty()
     }
@@ -56,22 +56,25 @@ impl Scene {
         let mut edited = self.world.entity(id).ok_or_else(gone)?.clone();
         edited.set(&new.stance, changed);
         let makeup = Arc::make_mut(&mut edited.makeup);
-        makeup.take(&new.makeup, Fields::all() - Fields::PARENT - Fields::ON - Fields::BESIDE - Fields::LOOK_AT);
+        makeup.copy_fields(
+            &new.makeup,
+            FieldMask::all() - FieldMask::PARENT - FieldMask::ON - FieldMask::BESIDE - FieldMask::LOOK_AT,
+        );
         let rare = makeup.rare_mut();
         // What code names is looked up in the scene's own file, wherever the entity was written.
         rare.homes
             .iter_mut()
-            .zip(Fields::OUTFIT)
+            .zip(FieldMask::OUTFIT)
             .for_each(|(home, field)| drop(home.take_if(|_| changed.contains(field))));
-        rare.relations.look_at.take_if(|_| changed.contains(Fields::LIGHT));
+        rare.relations.look_at.take_if(|_| changed.contains(FieldMask::LIGHT));
         self.put(Some(id), edited, self.parent(id))?;
-        if changed.intersects(Fields::POSITION | Fields::ORIENTATION) {
+        if changed.intersects(FieldMask::POSITION | FieldMask::ORIENTATION) {
             self.world.set_pose(id, &new.stance, changed);
         }
         Ok(())
     }
 
-    fn put(&mut self, id: Option<EntityId>, entity: Figure, parent: Option<EntityId>) -> Result<EntityId, Error> {
+    fn put(&mut self, id: Option<EntityId>, entity: EntityData, parent: Option<EntityId>) -> Result<EntityId, Error> {
         if parent.is_some_and(|parent| self.world.entity(parent).is_none()) {
             return Err(gone());
         }
@@ -142,22 +145,22 @@ impl Scene {
 
     /// Moves it. A body starts afresh from there.
     pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, Fields::POSITION, |_, orientation| (position.into().as_dvec3(), orientation))
+        self.repose(id, FieldMask::POSITION, |_, orientation| (position.into().as_dvec3(), orientation))
     }
 
     /// Adds to its position.
     pub fn nudge(&mut self, id: EntityId, by: impl Into<Vec3>) -> Result<(), Error> {
-        self.repose(id, Fields::POSITION, |position, orientation| (position + by.into().as_dvec3(), orientation))
+        self.repose(id, FieldMask::POSITION, |position, orientation| (position + by.into().as_dvec3(), orientation))
     }
 
     /// Turns it to an orientation. A body starts afresh from there.
     pub fn set_orientation(&mut self, id: EntityId, orientation: impl Into<Orientation>) -> Result<(), Error> {
-        self.repose(id, Fields::ORIENTATION, |position, _| (position, orientation.into()))
+        self.repose(id, FieldMask::ORIENTATION, |position, _| (position, orientation.into()))
     }
 
     /// Turns it further, about the axes of its parent's frame.
     pub fn turn(&mut self, id: EntityId, by: impl Into<Orientation>) -> Result<(), Error> {
-        self.repose(id, Fields::ORIENTATION, |position, orientation| {
+        self.repose(id, FieldMask::ORIENTATION, |position, orientation| {
             (position, (by.into().rotation() * orientation.rotation()).into())
         })
     }
@@ -165,7 +168,7 @@ impl Scene {
     fn repose(
         &mut self,
         id: EntityId,
-        fields: Fields,
+        fields: FieldMask,
         change: impl FnOnce(DVec3, Orientation) -> (DVec3, Orientation),
     ) -> Result<(), Error> {
         let (position, orientation) = self.world.pose(id).ok_or_else(gone)?;
@@ -173,8 +176,8 @@ impl Scene {
         check(&position).and(check(&orientation))?;
         // A body keeps whichever of the two physics has given it.
         let is_body = self.world.entity(id).is_some_and(|entity| entity.makeup.body.is_some());
-        let fields = if is_body { Fields::POSITION | Fields::ORIENTATION } else { fields };
-        self.world.set_pose(id, &Stance { position, orientation, ..Stance::default() }, fields);
+        let fields = if is_body { FieldMask::POSITION | FieldMask::ORIENTATION } else { fields };
+        self.world.set_pose(id, &InstanceProps { position, orientation, ..InstanceProps::default() }, fields);
         Ok(())
     }
 

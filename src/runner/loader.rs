@@ -8,30 +8,30 @@ use foldhash::{HashMap, HashSet};
 use slotmap::{SecondaryMap, SlotMap};
 
 use super::blame;
-use super::looks::LookTable;
-use super::reading::{Origin, SceneReader};
-use super::shown::Shown;
-use crate::assets::{Dressed, Shape};
+use super::looks::RenderableCache;
+use super::reading::{SceneReader, SceneSource};
+use super::shown::Snapshot;
+use crate::assets::{ImportedModel, ResolvedAssets};
 use crate::diagnostic::{Diagnostic, Error, Place};
 use crate::files::Files;
 use crate::memory;
 use crate::scene::expand::{self, Expansion, Project, audit};
-use crate::scene::graph::{self, Figure, Node};
-use crate::scene::{Check, Locator, Makeup, Settings, Window, diff};
-use crate::world::{EntityId, LookId, Put, Update, place};
+use crate::scene::graph::{self, EntityData, SceneNode};
+use crate::scene::{Check, Settings, SharedComponents, SourceMap, Window, diff};
+use crate::world::{EntityId, RenderableId, SceneDelta, Upsert, place};
 
 /// At its peak, in the world and then in the renderer, with the slack of vectors that grow.
 const BYTES_AN_ENTITY: usize = 900;
 const BYTES_AN_INSTANCE: usize = 350;
 
 /// An update, and the version of the files that the world shows after it.
-pub type Delivery = (Update, Arc<Shown>);
+pub type LoadResult = (SceneDelta, Arc<Snapshot>);
 
 pub struct Loader {
     pub files: Files,
     pub reader: SceneReader,
-    pub looks: LookTable,
-    pub shown: Arc<Shown>,
+    pub looks: RenderableCache,
+    pub shown: Arc<Snapshot>,
     /// The last version that could be expanded, errors or not, and its settings.
     pub latest: Option<(Arc<Project>, Arc<Settings>)>,
     /// The file's settings, with what code has changed in them.
@@ -39,17 +39,17 @@ pub struct Loader {
     ids: SlotMap<EntityId, ()>,
     spawned: HashSet<EntityId>,
     /// The looks that code has given to entities.
-    dressed_by_code: HashMap<EntityId, LookId>,
+    dressed_by_code: HashMap<EntityId, RenderableId>,
     /// About how much memory the last good scene takes.
     world_bytes: usize,
     world_origin: glam::DVec3,
     /// Absent if there is no world, and the files are only checked.
-    outbox: Option<Sender<Delivery>>,
+    outbox: Option<Sender<LoadResult>>,
 }
 
 impl Loader {
-    pub fn new(origin: Origin, files: Files, outbox: Option<Sender<Delivery>>) -> Self {
-        let mut looks = LookTable::default();
+    pub fn new(origin: SceneSource, files: Files, outbox: Option<Sender<LoadResult>>) -> Self {
+        let mut looks = RenderableCache::default();
         looks.is_for_drawing = outbox.is_some();
         Self {
             files,
@@ -87,7 +87,7 @@ impl Loader {
             self.latest = Some((project.clone(), settings.clone()));
             self.resolve(project, expansion, settings, &mut diagnostics);
         }
-        blame::tidy(&mut diagnostics, &scene);
+        blame::sort_and_dedup(&mut diagnostics, &scene);
         diagnostics
     }
 
@@ -99,22 +99,22 @@ impl Loader {
         settings: Arc<Settings>,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let locator = Locator::new(&project, &expansion.runs);
+        let locator = SourceMap::new(&project, &expansion.runs);
         let (links, errors) = graph::link(&mut expansion, &locator);
         diagnostics.extend(errors);
         let is_broken = expansion.is_flawed || expansion.has_gaps || diagnostics.iter().any(Diagnostic::is_error);
         diagnostics.extend(blame::too_many_lights(&expansion.nodes, &locator));
 
-        let worn = self.wear(&expansion.nodes);
-        let used = LookTable::distinct(worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
-        let dressed = self.looks.dress(&self.files, &project.files[0].path, &settings, &used);
-        let (faults, blocks) = blame::place(&locator, &expansion.nodes, &worn, &used, &dressed);
-        let (latent, latent_blocks) = blame::latent(&self.files, &project, &settings);
+        let worn = self.assign_renderables(&expansion.nodes);
+        let used = RenderableCache::distinct(worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
+        let dressed = self.looks.resolve(&self.files, &project.files[0].path, &settings, &used);
+        let (faults, blocks) = blame::locate_asset_errors(&locator, &expansion.nodes, &worn, &used, &dressed);
+        let (latent, latent_blocks) = blame::check_unused_refs(&self.files, &project, &settings);
         diagnostics.extend(faults.into_iter().chain(latent));
         if is_broken || blocks || latent_blocks {
             return;
         }
-        let by_id: SecondaryMap<LookId, _> =
+        let by_id: SecondaryMap<RenderableId, _> =
             used.iter().copied().zip(dressed.looks.iter().map(|(look, _)| look)).collect();
         let look_of = |node: usize| Some(by_id[worn[node]?]);
         let misplaced = place::solve(&mut expansion, &links, &|node| look_of(node), &locator);
@@ -127,7 +127,7 @@ impl Loader {
         }
         let (mut users, mut bytes) = (SecondaryMap::new(), 0);
         if self.outbox.is_some() {
-            users = LookTable::users(worn.iter().flatten().copied());
+            users = RenderableCache::users(worn.iter().flatten().copied());
             let instances: usize = users.iter().map(|(id, users)| users * by_id[id].shape.geometry.pieces.len()).sum();
             bytes = expansion.nodes.len() * BYTES_AN_ENTITY + instances * BYTES_AN_INSTANCE;
             let job = || format!("{} entities with {instances} meshes among them", expansion.nodes.len());
@@ -145,7 +145,7 @@ impl Loader {
         }
 
         let has_moved = std::mem::replace(&mut self.world_origin, origin) != origin;
-        let mut update = Update { origin: has_moved.then_some(origin), ..Update::default() };
+        let mut update = SceneDelta { origin: has_moved.then_some(origin), ..SceneDelta::default() };
         self.looks.accept_only(&used, dressed, &mut update);
         self.files.held = self.looks.registry.paths();
         self.files.forget_unused();
@@ -164,14 +164,14 @@ impl Loader {
         }
         let images = self.looks.images.clone();
         (self.shown, self.settings) =
-            (Arc::new(Shown { project: Some(project), expansion, links, ids, worn, images }), settings);
+            (Arc::new(Snapshot { project: Some(project), expansion, links, ids, worn, images }), settings);
         self.send(update);
     }
 
     /// The look of each node. Most are where they were, counting from one end or the other, or are copies.
-    fn wear(&mut self, nodes: &[Node]) -> Vec<Option<LookId>> {
+    fn assign_renderables(&mut self, nodes: &[SceneNode]) -> Vec<Option<RenderableId>> {
         let (old, mut shared) = (&self.shown.expansion.nodes, HashMap::default());
-        let wear = |(index, node): (usize, &Node)| {
+        let wear = |(index, node): (usize, &SceneNode)| {
             let is_same =
                 |&earlier: &usize| old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.makeup, &node.makeup));
             match [index, (index + old.len()).wrapping_sub(nodes.len())].into_iter().find(is_same) {
@@ -186,10 +186,10 @@ impl Loader {
     /// Gives each node its id, and adds to `update` the entities that came, went or changed.
     fn compare(
         &mut self,
-        nodes: &[Node],
+        nodes: &[SceneNode],
         paired: &[Option<u32>],
-        worn: &[Option<LookId>],
-        update: &mut Update,
+        worn: &[Option<RenderableId>],
+        update: &mut SceneDelta,
     ) -> Vec<EntityId> {
         let old = &self.shown;
         let ids: Vec<EntityId> = paired
@@ -206,7 +206,7 @@ impl Loader {
             });
             if !unchanged {
                 self.dressed_by_code.remove(&ids[index]);
-                update.puts.push(Put { id: ids[index], entity: node.figure.clone(), parent, look: worn[index] });
+                update.puts.push(Upsert { id: ids[index], entity: node.figure.clone(), parent, look: worn[index] });
             }
         }
         update.removed.extend(old.ids.iter().zip(stays).filter(|(_, stays)| !stays).map(|(id, _)| id));
@@ -218,7 +218,7 @@ impl Loader {
         ids
     }
 
-    fn send(&self, update: Update) {
+    fn send(&self, update: SceneDelta) {
         // The world has gone only if the program is ending.
         if let Some(outbox) = &self.outbox {
             let _ = outbox.send((update, self.shown.clone()));
@@ -231,22 +231,27 @@ impl Loader {
     }
 
     /// What a model's name or path comes to in the scene's own file.
-    pub fn shape_of(&mut self, model: &str) -> Option<Shape> {
+    pub fn shape_of(&mut self, model: &str) -> Option<ImportedModel> {
         let (project, settings) = self.latest.as_ref()?;
-        let id = self.looks.id(&Makeup { model: Some(model.into()), ..Makeup::default() })?;
-        let (look, _) = self.looks.dress(&self.files, &project.files[0].path, settings, &[id]).looks.pop()?;
+        let id = self.looks.id(&SharedComponents { model: Some(model.into()), ..SharedComponents::default() })?;
+        let (look, _) = self.looks.resolve(&self.files, &project.files[0].path, settings, &[id]).looks.pop()?;
         (!look.is_placeholder).then_some(look.shape)
     }
 
     /// Adds an entity from code, or with an `id`, replaces one.
-    pub fn put(&mut self, id: Option<EntityId>, entity: Figure, parent: Option<EntityId>) -> Result<EntityId, Error> {
+    pub fn put(
+        &mut self,
+        id: Option<EntityId>,
+        entity: EntityData,
+        parent: Option<EntityId>,
+    ) -> Result<EntityId, Error> {
         check(&*entity.makeup).and(check(&entity.stance))?;
-        Error::unless_empty(Vec::from_iter(entity.makeup.misfit().map(|mistake| mistake.into_placeless())))?;
-        let mut update = Update::default();
+        Error::unless_empty(Vec::from_iter(entity.makeup.validate_collider().map(|mistake| mistake.into_placeless())))?;
+        let mut update = SceneDelta::default();
         let look = self.looks.id(&entity.makeup);
         if let Some(look) = look.filter(|&look| !self.looks.is_loaded(look)) {
             let holder = self.holder().to_owned();
-            let mut dressed = self.looks.dress(&self.files, &holder, &self.settings, &[look]);
+            let mut dressed = self.looks.resolve(&self.files, &holder, &self.settings, &[look]);
             dressed.faults.clear();
             refuse_errors(&dressed)?;
             self.looks.accept(&[look], &mut dressed, &mut update);
@@ -260,11 +265,11 @@ impl Loader {
             Some(look) => self.dressed_by_code.insert(id, look),
             None => self.dressed_by_code.remove(&id),
         };
-        update.puts.push(Put { id, entity, parent, look });
+        update.puts.push(Upsert { id, entity, parent, look });
         self.send(update);
         if self.looks.is_cluttered() {
             let (used, dressed) = self.dress_all(&self.settings.clone());
-            let mut update = Update::default();
+            let mut update = SceneDelta::default();
             self.looks.accept_only(&used, dressed, &mut update);
             self.send(update);
         }
@@ -286,22 +291,23 @@ impl Loader {
         let mut settings = Settings::clone(&self.settings);
         change(&mut settings);
         check(&settings)?;
-        let mut update = Update::default();
+        let mut update = SceneDelta::default();
         if !settings.same_assets(&self.settings) {
             let (used, dressed) = self.dress_all(&settings);
             refuse_errors(&dressed)?;
             self.looks.accept_only(&used, dressed, &mut update);
         }
         self.settings = Arc::new(settings);
-        self.send(Update { settings: Some(self.settings.clone()), ..update });
+        self.send(SceneDelta { settings: Some(self.settings.clone()), ..update });
         Ok(())
     }
 
-    fn dress_all(&mut self, settings: &Settings) -> (Vec<LookId>, Dressed) {
-        let used = LookTable::distinct(self.shown.worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
+    fn dress_all(&mut self, settings: &Settings) -> (Vec<RenderableId>, ResolvedAssets) {
+        let used =
+            RenderableCache::distinct(self.shown.worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
         let holder = self.holder().to_owned();
         self.looks.registry.begin();
-        let dressed = self.looks.dress(&self.files, &holder, settings, &used);
+        let dressed = self.looks.resolve(&self.files, &holder, settings, &used);
         (used, dressed)
     }
 }
@@ -310,9 +316,9 @@ pub fn check(value: &impl Check) -> Result<(), Error> {
     Error::unless_empty(value.mistakes().into_iter().map(|mistake| mistake.into_placeless()).collect())
 }
 
-fn refuse_errors(dressed: &Dressed) -> Result<(), Error> {
+fn refuse_errors(dressed: &ResolvedAssets) -> Result<(), Error> {
     let faults = dressed.looks.iter().flat_map(|(_, faults)| faults).chain(&dressed.faults);
     let mut errors = faults.map(|fault| fault.diagnostic.clone()).filter(Diagnostic::is_error).collect();
-    blame::tidy(&mut errors, Path::new(""));
+    blame::sort_and_dedup(&mut errors, Path::new(""));
     Error::unless_empty(errors)
 }

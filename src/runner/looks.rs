@@ -6,17 +6,17 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use slotmap::{SecondaryMap, SlotMap};
 
-use crate::assets::{self, Dressed, Environment, Look, Outfit, Registry};
+use crate::assets::{self, Environment, Registry, Renderable, RenderableDesc, ResolvedAssets};
 use crate::files::Files;
-use crate::scene::{Makeup, Settings};
-use crate::world::{LookId, Update};
+use crate::scene::{Settings, SharedComponents};
+use crate::world::{RenderableId, SceneDelta};
 
 #[derive(Default)]
-pub struct LookTable {
+pub struct RenderableCache {
     pub registry: Registry,
     pub is_for_drawing: bool,
-    rows: SlotMap<LookId, (Arc<Outfit>, Option<Arc<Look>>)>,
-    by_outfit: HashMap<Arc<Outfit>, LookId>,
+    rows: SlotMap<RenderableId, (Arc<RenderableDesc>, Option<Arc<Renderable>>)>,
+    by_outfit: HashMap<Arc<RenderableDesc>, RenderableId>,
     environment: Option<Arc<Environment>>,
     /// Each distinct image in use.
     pub images: Vec<assets::ImageUse>,
@@ -24,10 +24,10 @@ pub struct LookTable {
     kept: usize,
 }
 
-impl LookTable {
+impl RenderableCache {
     /// The id of an entity's outfit, which may be new and not loaded yet.
-    pub fn id(&mut self, makeup: &Makeup) -> Option<LookId> {
-        let outfit = Outfit::of(makeup)?;
+    pub fn id(&mut self, makeup: &SharedComponents) -> Option<RenderableId> {
+        let outfit = RenderableDesc::of(makeup)?;
         Some(self.by_outfit.get(&outfit).copied().unwrap_or_else(|| {
             let outfit = Arc::new(outfit);
             let id = self.rows.insert((outfit.clone(), None));
@@ -36,11 +36,11 @@ impl LookTable {
         }))
     }
 
-    pub fn outfit(&self, id: LookId) -> &Outfit {
+    pub fn outfit(&self, id: RenderableId) -> &RenderableDesc {
         &self.rows[id].0
     }
 
-    pub fn is_loaded(&self, id: LookId) -> bool {
+    pub fn is_loaded(&self, id: RenderableId) -> bool {
         self.rows[id].1.is_some()
     }
 
@@ -49,15 +49,21 @@ impl LookTable {
         self.rows.len() > 2 * self.kept + 64
     }
 
-    pub fn distinct(ids: impl Iterator<Item = LookId>) -> Vec<LookId> {
+    pub fn distinct(ids: impl Iterator<Item = RenderableId>) -> Vec<RenderableId> {
         let mut seen = SecondaryMap::new();
         ids.filter(|&id| seen.insert(id, ()).is_none()).collect()
     }
 
     /// Loads some outfits. Nothing changes until the result is accepted.
-    pub fn dress(&mut self, files: &Files, holder: &Path, settings: &Settings, ids: &[LookId]) -> Dressed {
-        let outfits: Vec<&Outfit> = ids.iter().map(|&id| &*self.rows[id].0).collect();
-        let dressed = assets::dress(&mut self.registry, files, holder, settings, &outfits);
+    pub fn resolve(
+        &mut self,
+        files: &Files,
+        holder: &Path,
+        settings: &Settings,
+        ids: &[RenderableId],
+    ) -> ResolvedAssets {
+        let outfits: Vec<&RenderableDesc> = ids.iter().map(|&id| &*self.rows[id].0).collect();
+        let dressed = assets::resolve_assets(&mut self.registry, files, holder, settings, &outfits);
         if self.is_for_drawing {
             assets::prepare(&dressed);
         }
@@ -65,7 +71,7 @@ impl LookTable {
     }
 
     /// Takes the loaded looks, and adds to `update` those that differ from before.
-    pub fn accept(&mut self, ids: &[LookId], dressed: &mut Dressed, update: &mut Update) {
+    pub fn accept(&mut self, ids: &[RenderableId], dressed: &mut ResolvedAssets, update: &mut SceneDelta) {
         for (&id, (look, _)) in ids.iter().zip(std::mem::take(&mut dressed.looks)) {
             let known = &mut self.rows[id].1;
             if known.as_deref() != Some(&look) {
@@ -75,9 +81,9 @@ impl LookTable {
     }
 
     /// The same for all that are in use, freeing the rest.
-    pub fn accept_only(&mut self, ids: &[LookId], mut dressed: Dressed, update: &mut Update) {
+    pub fn accept_only(&mut self, ids: &[RenderableId], mut dressed: ResolvedAssets, update: &mut SceneDelta) {
         self.accept(ids, &mut dressed, update);
-        let used: SecondaryMap<LookId, ()> = ids.iter().map(|&id| (id, ())).collect();
+        let used: SecondaryMap<RenderableId, ()> = ids.iter().map(|&id| (id, ())).collect();
         self.rows.retain(|id, (outfit, look)| {
             if !used.contains_key(id) {
                 self.by_outfit.remove(outfit);
@@ -94,14 +100,14 @@ impl LookTable {
     }
 
     /// How often each id occurs.
-    pub fn users(worn: impl Iterator<Item = LookId>) -> SecondaryMap<LookId, usize> {
+    pub fn users(worn: impl Iterator<Item = RenderableId>) -> SecondaryMap<RenderableId, usize> {
         let mut users = SecondaryMap::new();
         worn.for_each(|id| *users.entry(id).map_or(&mut 0, |entry| entry.or_default()) += 1);
         users
     }
 
     /// Makes now the simpler meshes that the renderer would otherwise make in the middle of a frame.
-    pub fn prepare_lods(&self, users: &SecondaryMap<LookId, usize>) {
+    pub fn prepare_lods(&self, users: &SecondaryMap<RenderableId, usize>) {
         use rayon::prelude::*;
         let popular =
             users.iter().filter(|(_, users)| assets::Lod::pays(**users)).filter_map(|(id, _)| self.rows[id].1.as_ref());

@@ -14,15 +14,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use image::RgbaImage;
 
 pub use loader::Loader;
-pub use reading::Origin;
-pub use shown::Shown;
+pub use reading::SceneSource;
+pub use shown::Snapshot;
 
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
-use crate::render::{Gpu, Modes, Offscreen, Quality};
+use crate::render::{Gpu, Offscreen, Quality, ViewOptions};
 use crate::scene::{Mesh, ModelSource, Settings};
-use crate::world::layout::{self, Finding};
-use crate::world::{Contact, EntityId, View, World};
+use crate::world::layout::{self, LayoutWarning};
+use crate::world::{CameraPose, Contact, EntityId, World};
 
 /// The longest that physics is run in one go, in seconds of scene time.
 const MAX_SIMULATED: f64 = 3600.0;
@@ -52,10 +52,10 @@ pub struct Scene {
     pub(crate) loader: SharedLoader,
     pub(crate) world: World,
     pub(crate) closing: bool,
-    pub(crate) shown: Arc<Shown>,
+    pub(crate) shown: Arc<Snapshot>,
     /// The entities that the last reload to change any added or changed, unless they are many.
     pub(crate) changed: Vec<EntityId>,
-    inbox: Receiver<loader::Delivery>,
+    inbox: Receiver<loader::LoadResult>,
     /// Entities that have left the world, of which the loader is yet to hear.
     gone: Vec<EntityId>,
     warnings: Vec<Diagnostic>,
@@ -91,23 +91,23 @@ impl Default for Scene {
 impl Scene {
     /// An empty scene. Its paths are relative to the working directory.
     pub fn new() -> Self {
-        Self::unloaded(Origin::Text("<text>".into(), "()".into()), Files::default())
+        Self::unloaded(SceneSource::Text("<text>".into(), "()".into()), Files::default())
     }
 
     /// Loads a scene file, a model file or a zip.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut scene = Self::unloaded(Origin::File(path.as_ref().into()), Files::default());
+        let mut scene = Self::unloaded(SceneSource::File(path.as_ref().into()), Files::default());
         scene.reload().map(|()| scene)
     }
 
     /// Loads a scene from its text. Its paths are relative to the working directory.
     pub fn from_ron(text: &str) -> Result<Self, Error> {
-        let mut scene = Self::unloaded(Origin::Text("<text>".into(), text.into()), Files::default());
+        let mut scene = Self::unloaded(SceneSource::Text("<text>".into(), text.into()), Files::default());
         scene.reload().map(|()| scene)
     }
 
     /// The first load is a reload from an empty scene.
-    pub(crate) fn unloaded(origin: Origin, files: Files) -> Self {
+    pub(crate) fn unloaded(origin: SceneSource, files: Files) -> Self {
         let (outbox, inbox) = mpsc::channel();
         let loader = SharedLoader(Arc::new(Mutex::new(Loader::new(origin, files, Some(outbox)))));
         Self {
@@ -226,7 +226,7 @@ impl Scene {
         let shown = &self.shown;
         let Some(locator) = shown.locator() else { return Vec::new() };
         let (nodes, numbers) = (&shown.expansion.nodes, shown.nodes_by_id());
-        let place = |Finding { entity, other, diagnostic }| {
+        let place = |LayoutWarning { entity, other, diagnostic }| {
             let warning = locator.blame(diagnostic, nodes, numbers[entity], &[]);
             let other = other
                 .map(|other| locator.place(nodes, numbers[other], &[]))
@@ -234,7 +234,7 @@ impl Scene {
             other.into_iter().fold(warning, |warning, other| warning.also("the other", other))
         };
         let mut warnings = layout::survey(&self.world).into_iter().map(place).collect();
-        blame::tidy(&mut warnings, &locator.project.files[0].path);
+        blame::sort_and_dedup(&mut warnings, &locator.project.files[0].path);
         warnings
     }
 
@@ -242,14 +242,19 @@ impl Scene {
     pub fn render(&mut self, width: u32, height: u32) -> Result<RgbaImage, Error> {
         let camera = self.settings().camera_at(None, self.time()).unwrap_or_default();
         let view = self.world.view(&camera, [width, height]);
-        Ok(self.picture(&view, &Modes::default(), [width, height])?)
+        Ok(self.picture(&view, &ViewOptions::default(), [width, height])?)
     }
 
-    pub(crate) fn picture(&mut self, view: &View, modes: &Modes, size: [u32; 2]) -> Result<RgbaImage, Diagnostic> {
+    pub(crate) fn picture(
+        &mut self,
+        view: &CameraPose,
+        modes: &ViewOptions,
+        size: [u32; 2],
+    ) -> Result<RgbaImage, Diagnostic> {
         self.world.catch_up();
         let offscreen = match self.offscreen.take().filter(|offscreen| !offscreen.renderer.gpu.is_lost()) {
             Some(offscreen) => offscreen,
-            None => Offscreen::new(Gpu::headless(None)?, Quality::Fine),
+            None => Offscreen::new(Gpu::headless(None)?, Quality::High),
         };
         self.offscreen.insert(offscreen).image(&mut self.world, view, modes, size)
     }
@@ -261,7 +266,7 @@ impl Scene {
 
     /// Lets pictures use a device that was started while the scene loaded.
     pub(crate) fn draw_with(&mut self, gpu: Gpu) {
-        self.offscreen = Some(Offscreen::new(gpu, Quality::Fine));
+        self.offscreen = Some(Offscreen::new(gpu, Quality::High));
     }
 
     /// What it has done so far, and what it holds.

@@ -6,72 +6,73 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::diagnostic::{Diagnostic, Place, quoted_list};
-use crate::files::{self, Digest, Files, Kind, Source, find, has_extension, shown, sniff, unreadable};
+use crate::files::{self, Digest, FileKind, Files, Source, display_path, find, has_extension, sniff, unreadable};
 use crate::scene::expand::{Project, ProjectFile};
-use crate::scene::schema::Noun;
+use crate::scene::schema::SymbolKind;
 use crate::scene::{Document, Hole, Name};
 
 /// Where a scene's text comes from.
-pub enum Origin {
+pub enum SceneSource {
     File(PathBuf),
     /// Text from code, with the name that messages give it.
     Text(PathBuf, String),
 }
 
 #[derive(Clone)]
-struct Reading {
+struct ParsedFile {
     document: Arc<Document>,
     diagnostics: Vec<Diagnostic>,
 }
 
 /// What is kept of one file, so as to do no more than its next change calls for.
 #[derive(Default)]
-struct Memory {
-    last: Option<(Digest, Reading)>,
+struct DocumentCache {
+    last: Option<(Digest, ParsedFile)>,
     /// The last document without errors, whose slices a new one can reuse.
     sound: Option<Arc<Document>>,
 }
 
 pub struct SceneReader {
-    origin: Origin,
+    origin: SceneSource,
     /// Values for the scene's vars, which win over its own.
     pub sets: Arc<[(Name, Hole)]>,
-    memories: HashMap<PathBuf, Memory>,
+    memories: HashMap<PathBuf, DocumentCache>,
     /// How many entities have been parsed so far.
     pub parsed: usize,
 }
 
 impl SceneReader {
-    pub fn new(origin: Origin) -> Self {
+    pub fn new(origin: SceneSource) -> Self {
         Self { origin, sets: Arc::default(), memories: HashMap::default(), parsed: 0 }
     }
 
     pub fn path(&self) -> &Path {
-        let (Origin::File(path) | Origin::Text(path, _)) = &self.origin;
+        let (SceneSource::File(path) | SceneSource::Text(path, _)) = &self.origin;
         path
     }
 
     pub fn has_file(&self) -> bool {
-        matches!(&self.origin, Origin::File(path) if !path.starts_with(files::BUILT_IN))
+        matches!(&self.origin, SceneSource::File(path) if !path.starts_with(files::BUILT_IN))
     }
 
     /// Reads the scene and every scene file that it leads to. There is no project if the scene's own head is unreadable.
     pub fn read(&mut self, files: &Files) -> (Option<Project>, Vec<Diagnostic>) {
-        let Reading { document, mut diagnostics } = match self.root(files) {
+        let ParsedFile { document, mut diagnostics } = match self.root(files) {
             Ok(reading) => reading,
             Err(error) => return (None, vec![error.at(Place::whole(self.path()))]),
         };
         let mut numbers: HashMap<PathBuf, Option<usize>> =
-            [(files::tidy(&document.source.path), Some(0))].into_iter().collect();
+            [(files::normalize(&document.source.path), Some(0))].into_iter().collect();
         let mut all = Vec::from_iter(project_file(document));
         let mut next = 0;
         while let Some(file) = all.get(next) {
             let (mut leads, mut found, mut tried) = (HashMap::default(), Vec::new(), foldhash::HashSet::default());
-            let naming_files =
-                file.mentions(true).filter(|(_, mention)| matches!(mention.noun, Noun::Include | Noun::Scene));
+            let naming_files = file
+                .mentions(true)
+                .filter(|(_, mention)| matches!(mention.noun, SymbolKind::Include | SymbolKind::Scene));
             for (offset, mention) in naming_files.filter(|(_, mention)| tried.insert(&mention.name)) {
                 let opened = find::typed(files, &file.path, &mention.name).and_then(|path| {
-                    if let Some(&known) = numbers.get(&files::tidy(&path)) {
+                    if let Some(&known) = numbers.get(&files::normalize(&path)) {
                         return Ok(known);
                     }
                     if sniff::is_model_name(&path) {
@@ -84,7 +85,7 @@ impl SceneReader {
                     diagnostics.extend(reading.diagnostics.into_iter().map(used_here));
                     let number = reading.document.head.as_ref().map(|_| all.len() + found.len());
                     found.extend(project_file(reading.document));
-                    numbers.insert(files::tidy(&path), number);
+                    numbers.insert(files::normalize(&path), number);
                     Ok(number)
                 });
                 match opened {
@@ -96,14 +97,14 @@ impl SceneReader {
             all.extend(found);
             next += 1;
         }
-        self.memories.retain(|path, _| numbers.contains_key(&files::tidy(path)));
+        self.memories.retain(|path, _| numbers.contains_key(&files::normalize(path)));
         ((!all.is_empty()).then(|| Project { files: all, sets: self.sets.clone() }), diagnostics)
     }
 
-    fn root(&mut self, files: &Files) -> Result<Reading, Diagnostic> {
+    fn root(&mut self, files: &Files) -> Result<ParsedFile, Diagnostic> {
         let path = match &self.origin {
-            Origin::File(path) => choose(files, path)?,
-            Origin::Text(path, text) => {
+            SceneSource::File(path) => choose(files, path)?,
+            SceneSource::Text(path, text) => {
                 let memory = self.memories.entry(path.clone()).or_default();
                 return memory.read(path, 0, &mut self.parsed, || Ok(text.trim_start_matches('\u{feff}').to_owned()));
             }
@@ -111,12 +112,12 @@ impl SceneReader {
         if sniff::is_model_name(&path) || has_extension(&path, &["mtl"]) {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let document = Arc::new(Document::of_model(Source::new(path, String::new()), &name));
-            return Ok(Reading { document, diagnostics: Vec::new() });
+            return Ok(ParsedFile { document, diagnostics: Vec::new() });
         }
         self.file(files, &path)
     }
 
-    fn file(&mut self, files: &Files, path: &Path) -> Result<Reading, Diagnostic> {
+    fn file(&mut self, files: &Files, path: &Path) -> Result<ParsedFile, Diagnostic> {
         let file = files.open(path).map_err(|error| unreadable(path, &error))?;
         self.memories
             .entry(path.to_owned())
@@ -125,20 +126,20 @@ impl SceneReader {
     }
 }
 
-impl Memory {
+impl DocumentCache {
     fn read(
         &mut self,
         path: &Path,
         digest: Digest,
         parsed: &mut usize,
         text: impl FnOnce() -> Result<String, Diagnostic>,
-    ) -> Result<Reading, Diagnostic> {
+    ) -> Result<ParsedFile, Diagnostic> {
         if let Some((_, reading)) = self.last.as_ref().filter(|(known, _)| *known == digest) {
             return Ok(reading.clone());
         }
         let (document, diagnostics) = Document::read(Source::new(path.to_owned(), text()?), self.sound.as_deref());
         *parsed += document.parsed;
-        let reading = Reading { document: Arc::new(document), diagnostics };
+        let reading = ParsedFile { document: Arc::new(document), diagnostics };
         if reading.diagnostics.is_empty() {
             self.sound = Some(reading.document.clone());
         }
@@ -162,9 +163,10 @@ fn text_of(files: &Files, file: files::File) -> Result<String, Diagnostic> {
     let problem =
         if binary.is_some() { sniff::not_model(&path, &bytes).or(binary) } else { sniff::not_content(&bytes) };
     match problem.filter(|_| !text.trim().is_empty()) {
-        Some(problem) => {
-            Err(Diagnostic { message: format!("`{}` is not a scene: {}", shown(&path), problem.message), ..problem })
-        }
+        Some(problem) => Err(Diagnostic {
+            message: format!("`{}` is not a scene: {}", display_path(&path), problem.message),
+            ..problem
+        }),
         None => Ok(text.into_owned()),
     }
 }
@@ -172,7 +174,7 @@ fn text_of(files: &Files, file: files::File) -> Result<String, Diagnostic> {
 /// The file to open: the one named, or for a zip, the only scene in it, or else the only model.
 fn choose(files: &Files, named: &Path) -> Result<PathBuf, Diagnostic> {
     let path = match files.kind(named) {
-        Kind::Missing => find::typed(files, Path::new("."), &named.to_string_lossy())?,
+        FileKind::Missing => find::typed(files, Path::new("."), &named.to_string_lossy())?,
         _ => named.to_owned(),
     };
     if !has_extension(&path, &["zip"]) {
@@ -193,12 +195,12 @@ fn choose(files: &Files, named: &Path) -> Result<PathBuf, Diagnostic> {
         [] => {
             let inner = entries.iter().find(|name| has_extension(name, &["zip", "rar", "7z"]));
             let help = inner.map(|inner| format!("it holds another archive, `{inner}`, which must be unpacked first"));
-            Err(Diagnostic::error(format!("`{}` holds no scene and no model", shown(&path))).maybe_help(help))
+            Err(Diagnostic::error(format!("`{}` holds no scene and no model", display_path(&path))).maybe_help(help))
         }
         several => {
-            let choices = quoted_list(several.iter().take(30).map(|name| shown(&path.join(name))));
+            let choices = quoted_list(several.iter().take(30).map(|name| display_path(&path.join(name))));
             let more = if several.len() > 30 { ", …" } else { "" };
-            let message = format!("`{}` holds {} files that could be opened", shown(&path), several.len());
+            let message = format!("`{}` holds {} files that could be opened", display_path(&path), several.len());
             Err(Diagnostic::error(message).help(format!("name one of {choices}{more}")))
         }
     }

@@ -4,24 +4,24 @@ use std::sync::Arc;
 
 use slotmap::SecondaryMap;
 
-use crate::scene::Locator;
+use crate::scene::SourceMap;
 use crate::scene::expand::{Expansion, Project};
-use crate::scene::graph::Links;
+use crate::scene::graph::ResolvedRefs;
 use crate::syntax::Span;
-use crate::world::{EntityId, LookId};
+use crate::world::{EntityId, RenderableId};
 
 /// The version of the files that the world shows. The vectors run beside the expansion's nodes.
 #[derive(Default)]
-pub struct Shown {
+pub struct Snapshot {
     pub project: Option<Arc<Project>>,
     pub expansion: Expansion,
-    pub links: Links,
+    pub links: ResolvedRefs,
     pub ids: Vec<EntityId>,
-    pub worn: Vec<Option<LookId>>,
+    pub worn: Vec<Option<RenderableId>>,
     pub images: Vec<crate::assets::ImageUse>,
 }
 
-impl Shown {
+impl Snapshot {
     pub fn node(&self, id: EntityId) -> Option<usize> {
         self.ids.iter().position(|&own| own == id)
     }
@@ -41,7 +41,7 @@ impl Shown {
         self.ids.iter().enumerate().map(|(node, &id)| (id, node)).collect()
     }
 
-    pub fn locator(&self) -> Option<Locator<'_>> {
-        Some(Locator::new(self.project.as_ref()?, &self.expansion.runs))
+    pub fn locator(&self) -> Option<SourceMap<'_>> {
+        Some(SourceMap::new(self.project.as_ref()?, &self.expansion.runs))
     }
 }

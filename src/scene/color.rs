@@ -5,7 +5,7 @@ use std::str::FromStr;
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Deserializer, de};
 
-use super::forms::Form;
+use super::forms::Untagged;
 use crate::diagnostic::nearest;
 
 /// An sRGB colour with an alpha. Each part runs from 0 to 1.
@@ -56,8 +56,8 @@ impl FromStr for Color {
 
 impl<'de> Deserialize<'de> for Color {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let form = <Form>::deserialize(deserializer)?;
-        if let Form::Text(text) = &form {
+        let form = <Untagged>::deserialize(deserializer)?;
+        if let Untagged::Text(text) = &form {
             return text.parse().map_err(de::Error::custom);
         }
         let opaque = form.array().map(|[red, green, blue]| Self::rgb(red, green, blue));

@@ -7,14 +7,14 @@ use foldhash::{HashMap, HashMapExt};
 
 use smallvec::SmallVec;
 
-use super::graph::{Figure, Node};
+use super::graph::{EntityData, SceneNode};
 
 /// For each new node, the old one that it carries on.
 ///
 /// Named entities pair by name. Unnamed ones pair by content first, so that an inserted line is one
 /// new entity, and then in order with those of the same model, so that an edited line is the same one.
-pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
-    let untouched = |(a, b): &(&Node, &Node)| match (a.copy, b.copy) {
+pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
+    let untouched = |(a, b): &(&SceneNode, &SceneNode)| match (a.copy, b.copy) {
         (None, None) => Arc::ptr_eq(&a.makeup, &b.makeup) || a.figure == b.figure,
         _ => {
             a.copy == b.copy
@@ -34,10 +34,10 @@ pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
     }
 
     let hasher = foldhash::fast::FixedState::default();
-    let by_content = |node: &Node| match &node.makeup.name {
+    let by_content = |node: &SceneNode| match &node.makeup.name {
         Some(name) => hasher.hash_one((name, &node.makeup.parent, node.copy)),
         None => {
-            let Node { figure: Figure { makeup, stance, .. }, .. } = node;
+            let SceneNode { figure: EntityData { makeup, stance, .. }, .. } = node;
             let numbers =
                 (stance.position.to_array(), stance.orientation.rotation().to_array(), stance.scale.to_array());
             let bits = (numbers.0.map(f64::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
@@ -50,13 +50,13 @@ pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
             ))
         }
     };
-    let by_kind = |node: &Node| hasher.hash_one((node.makeup.name.is_some(), node.makeup.base(), node.copy));
+    let by_kind = |node: &SceneNode| hasher.hash_one((node.makeup.name.is_some(), node.makeup.base(), node.copy));
 
     // Containers pair before what they hold, since only siblings can be one another.
     let mut taken = vec![false; old.len()];
     let (old_levels, new_levels) = (levels(old, head, old_end), levels(new, head, new_end));
     for (olds, news) in old_levels.iter().zip(&new_levels) {
-        for key in [&by_content as &dyn Fn(&Node) -> u64, &by_kind] {
+        for key in [&by_content as &dyn Fn(&SceneNode) -> u64, &by_kind] {
             let mut waiting: HashMap<_, SmallVec<[u32; 2]>> = HashMap::new();
             for &index in olds.iter().rev().filter(|&&index| !taken[index]) {
                 waiting.entry((old[index].container, key(&old[index]))).or_default().push(index as u32);
@@ -77,7 +77,7 @@ pub fn pair(old: &[Node], new: &[Node]) -> Vec<Option<u32>> {
 }
 
 /// The nodes from `start` to `end`, grouped by how deeply they are nested.
-fn levels(nodes: &[Node], start: usize, end: usize) -> Vec<Vec<usize>> {
+fn levels(nodes: &[SceneNode], start: usize, end: usize) -> Vec<Vec<usize>> {
     let mut levels: Vec<Vec<usize>> = Vec::new();
     for index in start..end {
         let depth = std::iter::successors(nodes[index].container, |&outer| nodes[outer as usize].container).count();

@@ -58,7 +58,7 @@ pub struct Entity {
     pub(crate) on: Option<On>,
     #[serde(deserialize_with = "related")]
     pub(crate) beside: Option<Beside>,
-    pub(crate) look_at: Option<Aim>,
+    pub(crate) look_at: Option<LookAt>,
 }
 
 impl<'de> Deserialize<'de> for Entity {
@@ -70,7 +70,7 @@ impl<'de> Deserialize<'de> for Entity {
 
 impl Default for Entity {
     fn default() -> Self {
-        Self::join(&Makeup::default(), &Stance::default())
+        Self::join(&SharedComponents::default(), &InstanceProps::default())
     }
 }
 
@@ -96,20 +96,20 @@ impl Entity {
         self
     }
 
-    pub(crate) fn split(self) -> (Makeup, Stance) {
+    pub(crate) fn split(self) -> (SharedComponents, InstanceProps) {
         let Self { name, model, material, texture, spin, draw, parts, light, collider, body, parent, .. } = self;
         let Self { position, orientation, scale, color, visible, on, beside, look_at, .. } = self;
         let position = crate::origin::precise(position, self.written_position);
         let relations = Relations { on, beside, look_at, follows_ring: false };
-        let rare = Rare { parts, light, collider, body, parent, relations, ..Rare::default() };
-        let rare = (rare != Rare::default()).then(|| Box::new(rare));
+        let rare = ColdComponents { parts, light, collider, body, parent, relations, ..ColdComponents::default() };
+        let rare = (rare != ColdComponents::default()).then(|| Box::new(rare));
         (
-            Makeup { name, model, material, texture, spin, draw, rare },
-            Stance { position, orientation, scale, color, visible },
+            SharedComponents { name, model, material, texture, spin, draw, rare },
+            InstanceProps { position, orientation, scale, color, visible },
         )
     }
 
-    pub(crate) fn join(makeup: &Makeup, stance: &Stance) -> Self {
+    pub(crate) fn join(makeup: &SharedComponents, stance: &InstanceProps) -> Self {
         Self {
             name: makeup.name.clone(),
             model: makeup.model.clone(),
@@ -142,18 +142,18 @@ impl Entity {
 
     /// The fields in which code may have made two entities differ, of those that come from a file's
     /// folder or change with time.
-    pub(crate) fn differences(&self, other: &Self) -> Fields {
+    pub(crate) fn differences(&self, other: &Self) -> FieldMask {
         let all = [
-            (Fields::MODEL, self.model != other.model),
-            (Fields::MATERIAL, self.material != other.material),
-            (Fields::TEXTURE, self.texture != other.texture),
-            (Fields::PARTS, self.parts != other.parts),
-            (Fields::POSITION, self.position != other.position),
-            (Fields::ORIENTATION, self.orientation != other.orientation),
-            (Fields::SCALE, self.scale != other.scale),
-            (Fields::COLOR, self.color != other.color),
-            (Fields::VISIBLE, self.visible != other.visible),
-            (Fields::LIGHT, self.light != other.light),
+            (FieldMask::MODEL, self.model != other.model),
+            (FieldMask::MATERIAL, self.material != other.material),
+            (FieldMask::TEXTURE, self.texture != other.texture),
+            (FieldMask::PARTS, self.parts != other.parts),
+            (FieldMask::POSITION, self.position != other.position),
+            (FieldMask::ORIENTATION, self.orientation != other.orientation),
+            (FieldMask::SCALE, self.scale != other.scale),
+            (FieldMask::COLOR, self.color != other.color),
+            (FieldMask::VISIBLE, self.visible != other.visible),
+            (FieldMask::LIGHT, self.light != other.light),
         ];
         all.into_iter().filter(|(_, differs)| *differs).map(|(field, _)| field).collect()
     }

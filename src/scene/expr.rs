@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Name;
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::syntax::{Problem, Span};
+use crate::syntax::{Span, SyntaxError};
 
 /// Together these bound how deeply an expression is followed.
 const MAX_LENGTH: usize = 1000;
@@ -164,7 +164,7 @@ impl Expr {
     pub const TIME: Self = Self::Input(0);
 
     /// Compiles the text between the quotes. `salt` stands for the field and component that it is in.
-    pub fn parse(text: &str, salt: u64) -> Result<Self, Box<Problem>> {
+    pub fn parse(text: &str, salt: u64) -> Result<Self, Box<SyntaxError>> {
         let open = text.bytes().scan(0usize, |open, byte| {
             *open = (*open + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
             Some(*open)
@@ -179,7 +179,7 @@ impl Expr {
         Self::of(raw, &mut (salt, 0))
     }
 
-    fn of(raw: Raw, (salt, randoms): &mut (u64, u64)) -> Result<Self, Box<Problem>> {
+    fn of(raw: Raw, (salt, randoms): &mut (u64, u64)) -> Result<Self, Box<SyntaxError>> {
         let (name, at, given) = match raw {
             Raw::Number(number) => return Ok(Self::Number(number)),
             Raw::Name(name, at) => return Ok(Self::Name(name.into(), at as u16)),
@@ -314,12 +314,12 @@ impl Op {
     }
 }
 
-fn problem(span: Span, message: &str, help: Option<String>) -> Box<Problem> {
-    Problem::new(span, Diagnostic::error(message).maybe_help(help)).into()
+fn problem(span: Span, message: &str, help: Option<String>) -> Box<SyntaxError> {
+    SyntaxError::new(span, Diagnostic::error(message).maybe_help(help)).into()
 }
 
 /// Says why the grammar stopped at `at`.
-fn explain(text: &str, at: usize) -> Box<Problem> {
+fn explain(text: &str, at: usize) -> Box<SyntaxError> {
     let (before, rest) = (text[..at].trim_end(), &text[at..]);
     let follows_value = before.ends_with(|c: char| c.is_alphanumeric() || ")._".contains(c));
     let mut open = Vec::new();

@@ -14,7 +14,7 @@ use super::Name;
 
 /// A value by its shape. The caller judges it once it has been read to its end, so that an error
 /// points at the whole of it.
-pub enum Form<F = NoFields> {
+pub enum Untagged<F = NoFields> {
     Number(f64),
     Flag(bool),
     Text(Name),
@@ -27,68 +27,68 @@ pub enum Form<F = NoFields> {
 #[derive(Deserialize)]
 pub struct NoFields {}
 
-impl<'de, F: Deserialize<'de>> Deserialize<'de> for Form<F> {
+impl<'de, F: Deserialize<'de>> Deserialize<'de> for Untagged<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(FormVisitor(PhantomData))
+        deserializer.deserialize_any(UntaggedVisitor(PhantomData))
     }
 }
 
-struct FormVisitor<F>(PhantomData<F>);
+struct UntaggedVisitor<F>(PhantomData<F>);
 
-impl<'de, F: Deserialize<'de>> Visitor<'de> for FormVisitor<F> {
-    type Value = Form<F>;
+impl<'de, F: Deserialize<'de>> Visitor<'de> for UntaggedVisitor<F> {
+    type Value = Untagged<F>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a value")
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Form<F>, E> {
-        Ok(Form::Number(number))
+    fn visit_f64<E>(self, number: f64) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Number(number))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Form<F>, E> {
-        Ok(Form::Number(number as f64))
+    fn visit_i64<E>(self, number: i64) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Number(number as f64))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Form<F>, E> {
-        Ok(Form::Number(number as f64))
+    fn visit_u64<E>(self, number: u64) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Number(number as f64))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Form<F>, E> {
-        Ok(Form::Text(text.into()))
+    fn visit_str<E>(self, text: &str) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Text(text.into()))
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Form<F>, E> {
-        Ok(Form::Flag(flag))
+    fn visit_bool<E>(self, flag: bool) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Flag(flag))
     }
 
     // A bare word arrives here too.
-    fn visit_unit<E>(self) -> Result<Form<F>, E> {
-        Ok(Form::Other)
+    fn visit_unit<E>(self) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Other)
     }
 
-    fn visit_none<E>(self) -> Result<Form<F>, E> {
-        Ok(Form::Other)
+    fn visit_none<E>(self) -> Result<Untagged<F>, E> {
+        Ok(Untagged::Other)
     }
 
-    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Form<F>, D::Error> {
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Untagged<F>, D::Error> {
         inner.deserialize_any(self)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Form<F>, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Untagged<F>, A::Error> {
         let mut numbers = SmallVec::new();
         while let Some(number) = items.next_element()? {
             numbers.push(number);
         }
-        Ok(Form::Numbers(numbers))
+        Ok(Untagged::Numbers(numbers))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Form<F>, A::Error> {
-        F::deserialize(MapAccessDeserializer::new(fields)).map(Form::Fields)
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Untagged<F>, A::Error> {
+        F::deserialize(MapAccessDeserializer::new(fields)).map(Untagged::Fields)
     }
 }
 
-impl<F> Form<F> {
+impl<F> Untagged<F> {
     pub fn array<const N: usize>(&self) -> Option<[f32; N]> {
         let Self::Numbers(numbers) = self else { return None };
         Some(<[f64; N]>::try_from(&numbers[..]).ok()?.map(|number| number as f32))
@@ -116,30 +116,30 @@ fn whole(number: f64) -> Option<u32> {
 }
 
 /// A type that the format spells in its own way, though it belongs to another crate.
-pub trait Spelled: Sized {
+pub trait DeserializeAs: Sized {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
 }
 
 /// For `#[serde(deserialize_with)]`.
-pub fn spelled<'de, T: Spelled, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+pub fn spelled<'de, T: DeserializeAs, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     T::read(deserializer)
 }
 
 struct Wrapped<T>(T);
 
-impl<'de, T: Spelled> Deserialize<'de> for Wrapped<T> {
+impl<'de, T: DeserializeAs> Deserialize<'de> for Wrapped<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         T::read(deserializer).map(Self)
     }
 }
 
-impl<T: Spelled> Spelled for Option<T> {
+impl<T: DeserializeAs> DeserializeAs for Option<T> {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Option::<Wrapped<T>>::deserialize(deserializer)?.map(|wrapped| wrapped.0))
     }
 }
 
-impl<T: Spelled> Spelled for Vec<T> {
+impl<T: DeserializeAs> DeserializeAs for Vec<T> {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Vec::<Wrapped<T>>::deserialize(deserializer)?.into_iter().map(|item| item.0).collect())
     }
@@ -159,7 +159,7 @@ impl Axes {
     }
 }
 
-impl Form<Axes> {
+impl Untagged<Axes> {
     pub fn precise_vector<E: de::Error>(&self, expected: &str) -> Result<DVec3, E> {
         match self {
             Self::Fields(axes) => Ok(axes.or(0.0)),
@@ -173,13 +173,13 @@ impl Form<Axes> {
     }
 }
 
-impl Spelled for DVec3 {
+impl DeserializeAs for DVec3 {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Form::deserialize(deserializer)?.precise_vector("`(x, y, z)`")
+        Untagged::deserialize(deserializer)?.precise_vector("`(x, y, z)`")
     }
 }
 
-impl Spelled for Vec3 {
+impl DeserializeAs for Vec3 {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         DVec3::read(deserializer).map(|vector| vector.as_vec3())
     }
@@ -191,9 +191,9 @@ pub struct Number(pub f64);
 
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match <Form>::deserialize(deserializer)? {
-            Form::Number(number) => Ok(Self(number)),
-            Form::Flag(flag) => Ok(Self(flag.into())),
+        match <Untagged>::deserialize(deserializer)? {
+            Untagged::Number(number) => Ok(Self(number)),
+            Untagged::Flag(flag) => Ok(Self(flag.into())),
             form => Err(form.unexpected("one number, or an expression in quotes")),
         }
     }
@@ -206,33 +206,33 @@ pub fn switch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Err
 
 /// A vector for which one number stands for all three.
 pub fn scale<'de, T: From<Vec3>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    let vector = match Form::<Axes>::deserialize(deserializer)? {
-        Form::Number(all) => Vec3::splat(all as f32),
-        Form::Fields(axes) => axes.or(1.0).as_vec3(),
+    let vector = match Untagged::<Axes>::deserialize(deserializer)? {
+        Untagged::Number(all) => Vec3::splat(all as f32),
+        Untagged::Fields(axes) => axes.or(1.0).as_vec3(),
         form => form.array().ok_or_else(|| form.unexpected("one number or `(x, y, z)`"))?.into(),
     };
     Ok(vector.into())
 }
 
-impl Spelled for [f32; 2] {
+impl DeserializeAs for [f32; 2] {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match <Form>::deserialize(deserializer)? {
-            Form::Number(both) => Ok([both as f32; 2]),
+        match <Untagged>::deserialize(deserializer)? {
+            Untagged::Number(both) => Ok([both as f32; 2]),
             form => form.array().ok_or_else(|| form.unexpected("one number, or two in parentheses")),
         }
     }
 }
 
 // Scripts write `4.0` as readily as `4`.
-impl Spelled for u32 {
+impl DeserializeAs for u32 {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         whole(f64::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("expected a whole number"))
     }
 }
 
-impl Spelled for [u32; 2] {
+impl DeserializeAs for [u32; 2] {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let pair = <Form>::deserialize(deserializer)?.wholes().and_then(|pair| pair.try_into().ok());
+        let pair = <Untagged>::deserialize(deserializer)?.wholes().and_then(|pair| pair.try_into().ok());
         pair.ok_or_else(|| de::Error::custom("expected two whole numbers"))
     }
 }
@@ -246,9 +246,9 @@ pub fn cells<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<[u32; 
 /// A face: a list of vertex numbers.
 pub fn faces<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<u32>>, D::Error> {
     struct Face(Vec<u32>);
-    impl Spelled for Face {
+    impl DeserializeAs for Face {
         fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let corners = <Form>::deserialize(deserializer)?.wholes().map(Self);
+            let corners = <Untagged>::deserialize(deserializer)?.wholes().map(Self);
             corners.ok_or_else(|| de::Error::custom("expected vertex numbers from 0, like `[0, 1, 2]`"))
         }
     }

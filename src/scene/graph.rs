@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 
 use super::expand::Expansion;
-use super::names::{self, Directory, Matches, Naming, Start};
+use super::names::{self, LabelKey, LookupRoot, Matches, NameIndex};
 use super::order::{cycle_error, sorted};
-use super::{Fields, Light, Locator, Makeup, Motion, Name, Relations, Spot, Stance, Sun};
+use super::{Animation, FieldMask, InstanceProps, Light, Name, Relations, SharedComponents, SourceMap, Spot, Sun};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::syntax::Step;
 
@@ -17,18 +17,18 @@ const MAX_ERRORS: usize = 100;
 
 /// An entity with nothing left to work out but the time.
 #[derive(Clone, Debug)]
-pub struct Figure {
-    pub makeup: Arc<Makeup>,
+pub struct EntityData {
+    pub makeup: Arc<SharedComponents>,
     /// At time 0.
-    pub stance: Stance,
-    pub motion: Option<Arc<Motion>>,
+    pub stance: InstanceProps,
+    pub motion: Option<Arc<Animation>>,
     /// Its number in its repeat.
     pub copy: Option<u32>,
     /// If it is flat and lies right on a surface, one more than that surface's own; else 0.
     pub decal_layer: u8,
 }
 
-impl PartialEq for Figure {
+impl PartialEq for EntityData {
     fn eq(&self, other: &Self) -> bool {
         let alike = Arc::ptr_eq(&self.makeup, &other.makeup) || self.makeup == other.makeup;
         alike
@@ -37,13 +37,13 @@ impl PartialEq for Figure {
     }
 }
 
-impl Figure {
+impl EntityData {
     /// Stands for its own text, which its fellow copies share.
-    pub fn origin(&self) -> usize {
-        Arc::as_ptr(self.makeup.source(Fields::empty())).addr()
+    pub fn template_id(&self) -> usize {
+        Arc::as_ptr(self.makeup.source(FieldMask::empty())).addr()
     }
 
-    pub fn stance_at(&self, time: f64) -> Stance {
+    pub fn stance_at(&self, time: f64) -> InstanceProps {
         self.motion.as_ref().map_or(self.stance, |motion| motion.stance(&self.stance, time))
     }
 
@@ -81,38 +81,38 @@ impl Figure {
     }
 
     /// Sets some fields from code, after which their expressions no longer hold.
-    pub fn set(&mut self, stance: &Stance, fields: Fields) {
-        self.stance.take(stance, fields);
+    pub fn set(&mut self, stance: &InstanceProps, fields: FieldMask) {
+        self.stance.copy_fields(stance, fields);
         self.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).release(fields));
         self.motion.take_if(|motion| motion.slots.is_empty() && motion.light.is_none());
     }
 
-    pub fn naming<K>(&self, siblings: K) -> Naming<'_, K> {
-        let repeat = self.copy.map(|_| self.origin());
-        Naming { siblings, base: self.makeup.base(), is_named: self.makeup.name.is_some(), repeat }
+    pub fn naming<K>(&self, siblings: K) -> LabelKey<'_, K> {
+        let repeat = self.copy.map(|_| self.template_id());
+        LabelKey { siblings, base: self.makeup.base(), is_named: self.makeup.name.is_some(), repeat }
     }
 }
 
 #[derive(Clone)]
-pub struct Node {
-    pub figure: Figure,
+pub struct SceneNode {
+    pub figure: EntityData,
     /// The node that it is written in.
     pub container: Option<u32>,
     /// What its `parent` field means, else its container.
     pub parent: Option<u32>,
 }
 
-impl std::ops::Deref for Node {
-    type Target = Figure;
+impl std::ops::Deref for SceneNode {
+    type Target = EntityData;
 
-    fn deref(&self) -> &Figure {
+    fn deref(&self) -> &EntityData {
         &self.figure
     }
 }
 
 /// What the relations of a scene refer to.
 #[derive(Default)]
-pub struct Links {
+pub struct ResolvedRefs {
     /// Each is one node, or the copies of one repeat.
     pub targets: Vec<Matches>,
     /// Each placed node, with its targets in the order of [`Relations::FIELDS`].
@@ -121,7 +121,7 @@ pub struct Links {
     pub avoided: Vec<Vec<u32>>,
 }
 
-impl Links {
+impl ResolvedRefs {
     /// What each of a node's relations refers to: one node, or the first copy of a repeat.
     pub fn of(&self, node: usize) -> [Option<usize>; 3] {
         let tie = self.ties.binary_search_by_key(&(node as u32), |(own, _)| *own);
@@ -130,16 +130,16 @@ impl Links {
 }
 
 /// Resolves references, and reports cycles of parents and namesakes.
-pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnostic>) {
+pub fn link(expansion: &mut Expansion, locator: &SourceMap) -> (ResolvedRefs, Vec<Diagnostic>) {
     let Expansion { nodes, scatters, empty, has_gaps, .. } = expansion;
     let refers =
-        |node: &Node| node.makeup.rare.as_ref().is_some_and(|rare| rare.parent.is_some() || rare.relations.any());
+        |node: &SceneNode| node.makeup.rare.as_ref().is_some_and(|rare| rare.parent.is_some() || rare.relations.any());
     let askers: Vec<usize> = (0..nodes.len()).filter(|&node| refers(&nodes[node])).collect();
     let mut references: HashSet<&Name> = scatters.iter().flat_map(|pending| &pending.scatter.avoid).collect();
     for makeup in askers.iter().map(|&node| &nodes[node].makeup) {
         references.extend(makeup.relations.references().into_iter().flatten().chain(&makeup.parent));
     }
-    let mut linker = Linker::new(nodes, &references, locator);
+    let mut linker = Resolver::new(nodes, &references, locator);
     (linker.empty, linker.has_gaps) = (empty, *has_gaps);
     linker.find_parents(nodes, &askers);
     for &node in askers.iter().filter(|&&node| nodes[node].makeup.relations.any()) {
@@ -164,37 +164,37 @@ pub fn link(expansion: &mut Expansion, locator: &Locator) -> (Links, Vec<Diagnos
         }
         linker.links.avoided.push(avoided);
     }
-    let Linker { links, mut errors, .. } = linker;
+    let Resolver { links, mut errors, .. } = linker;
     errors.extend(namesakes(nodes, locator));
     (links, errors)
 }
 
-struct Linker<'a> {
-    locator: &'a Locator<'a>,
+struct Resolver<'a> {
+    locator: &'a SourceMap<'a>,
     empty: &'a [Name],
     has_gaps: bool,
-    directory: Directory,
+    directory: NameIndex,
     /// Of the nodes that any reference could mean: a label, and the same with the number of the copy.
     labels: HashMap<usize, Vec<Name>>,
-    found: HashMap<(Start, Name), u32>,
-    links: Links,
+    found: HashMap<(LookupRoot, Name), u32>,
+    links: ResolvedRefs,
     errors: Vec<Diagnostic>,
     reported: HashSet<(usize, Name)>,
 }
 
-impl<'a> Linker<'a> {
-    fn new(nodes: &[Node], references: &HashSet<&Name>, locator: &'a Locator<'a>) -> Self {
+impl<'a> Resolver<'a> {
+    fn new(nodes: &[SceneNode], references: &HashSet<&Name>, locator: &'a SourceMap<'a>) -> Self {
         let bases: HashSet<&str> =
             references.iter().flat_map(|reference| reference.split('/')).map(names::base_of).collect();
         let names_copies = references.iter().any(|reference| reference.contains('['));
         let all = if bases.is_empty() { &[][..] } else { nodes };
         let wanted: Vec<usize> = (0..all.len()).filter(|&node| bases.contains(nodes[node].makeup.base())).collect();
         let naming = |&node: &usize| nodes[node].naming((nodes[node].container, nodes[node].makeup.parent.as_deref()));
-        let (mut directory, mut labels) = (Directory::default(), HashMap::default());
+        let (mut directory, mut labels) = (NameIndex::default(), HashMap::default());
         for (&node, label) in wanted.iter().zip(names::labels(wanted.iter().map(naming))) {
             let numbered = nodes[node].copy.filter(|_| names_copies).map(|copy| names::with_copy(&label, Some(copy)));
             for label in numbered.into_iter().chain([label]) {
-                directory.file(node, label.clone(), Start::Anywhere);
+                directory.file(node, label.clone(), LookupRoot::Anywhere);
                 directory.file(node, label.clone(), nodes[node].container.map(|outer| outer as usize).into());
                 if nodes[node].makeup.parent.is_some() {
                     labels.entry(node).or_insert_with(Vec::new).push(label);
@@ -215,12 +215,13 @@ impl<'a> Linker<'a> {
     }
 
     /// What a reference means among the asker's siblings, else outward, else anywhere. It never means the asker.
-    fn search(&mut self, nodes: &[Node], asker: usize, reference: &Name) -> Option<u32> {
+    fn search(&mut self, nodes: &[SceneNode], asker: usize, reference: &Name) -> Option<u32> {
         let outer = |node: usize| nodes[node].container.map(|outer| outer as usize);
         let outward = std::iter::successors(Some(outer(asker)), |scope| Some(outer((*scope)?)));
-        let is_own =
-            |node: usize| node == asker || (outer(node), nodes[node].origin()) == (outer(asker), nodes[asker].origin());
-        for start in outward.map(Start::from).chain([Start::Anywhere]) {
+        let is_own = |node: usize| {
+            node == asker || (outer(node), nodes[node].template_id()) == (outer(asker), nodes[asker].template_id())
+        };
+        for start in outward.map(LookupRoot::from).chain([LookupRoot::Anywhere]) {
             let key = (start, reference.clone());
             let known = self.found.get(&key).copied().or_else(|| {
                 let matches = Some(self.directory.find(start, reference)).filter(|matches| !matches.is_empty())?;
@@ -243,7 +244,7 @@ impl<'a> Linker<'a> {
     }
 
     /// The one entity, or the copies of the one repeat, that a relation names.
-    fn target(&mut self, nodes: &[Node], asker: usize, reference: &Name, path: &[Step]) -> Option<u32> {
+    fn target(&mut self, nodes: &[SceneNode], asker: usize, reference: &Name, path: &[Step]) -> Option<u32> {
         let found = self.search(nodes, asker, reference);
         let matches = found.map_or(&[][..], |found| &self.links.targets[found as usize]);
         match *matches {
@@ -257,10 +258,10 @@ impl<'a> Linker<'a> {
         None
     }
 
-    fn find_parents(&mut self, nodes: &mut [Node], askers: &[usize]) {
+    fn find_parents(&mut self, nodes: &mut [SceneNode], askers: &[usize]) {
         let with_parent: Vec<usize> =
             askers.iter().copied().filter(|&node| nodes[node].makeup.parent.is_some()).collect();
-        let reference = |nodes: &[Node], node: usize| nodes[node].makeup.parent.clone().unwrap_or_default();
+        let reference = |nodes: &[SceneNode], node: usize| nodes[node].makeup.parent.clone().unwrap_or_default();
         // A path may lead through entities whose own parents are still to be found, so go round until
         // nothing more resolves. Each round sees the same directory, so the order of the text is no matter.
         let mut open = with_parent.clone();
@@ -279,7 +280,10 @@ impl<'a> Linker<'a> {
             for (node, parent) in resolved {
                 nodes[node].parent = Some(parent as u32);
                 let labels = self.labels.remove(&node).filter(|_| nodes[node].parent != nodes[node].container);
-                labels.into_iter().flatten().for_each(|label| self.directory.file(node, label, Start::Under(parent)));
+                labels
+                    .into_iter()
+                    .flatten()
+                    .for_each(|label| self.directory.file(node, label, LookupRoot::Under(parent)));
             }
             self.found.clear();
         }
@@ -299,9 +303,10 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn fail(&mut self, nodes: &[Node], asker: usize, reference: &Name, path: &[Step], matches: &[usize]) {
+    fn fail(&mut self, nodes: &[SceneNode], asker: usize, reference: &Name, path: &[Step], matches: &[usize]) {
         let last = names::base_of(reference.rsplit('/').next().unwrap_or(reference));
-        let is_new = self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].origin(), reference.clone()));
+        let is_new =
+            self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].template_id(), reference.clone()));
         if !is_new || matches.is_empty() && (self.has_gaps || self.locator.may_be_in_broken_text(last)) {
             return;
         }
@@ -312,11 +317,11 @@ impl<'a> Linker<'a> {
         };
         let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
         let error = match *matches {
-            [first, second] if nodes[first].origin() == nodes[second].origin() && !is_in_repeat(first) => {
+            [first, second] if nodes[first].template_id() == nodes[second].template_id() && !is_in_repeat(first) => {
                 let outer = nodes[first].container.map_or("table", |outer| nodes[outer as usize].makeup.base());
                 ambiguous.help(format!("write more of its path, as in `{outer}/{last}`"))
             }
-            [first, second] if nodes[first].origin() == nodes[second].origin() => ambiguous.help(
+            [first, second] if nodes[first].template_id() == nodes[second].template_id() => ambiguous.help(
                 "name one copy, as in `table[0]`; or write this among its `children`, for every copy to have one",
             ),
             [first, second] => ambiguous
@@ -349,13 +354,13 @@ impl<'a> Linker<'a> {
     }
 }
 
-fn namesakes(nodes: &[Node], locator: &Locator) -> Vec<Diagnostic> {
+fn namesakes(nodes: &[SceneNode], locator: &SourceMap) -> Vec<Diagnostic> {
     let mut first_with = HashMap::default();
     let named =
         nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.makeup.name.as_ref()?)));
     let repeated = named.filter_map(|(index, parent, name)| {
         let first = *first_with.entry((parent, name)).or_insert(index);
-        let identity = |node: usize| (nodes[node].container, nodes[node].origin());
+        let identity = |node: usize| (nodes[node].container, nodes[node].template_id());
         (first != index && identity(first) != identity(index)).then(|| {
             let error = Diagnostic::error(format!("two siblings are named `{name}`"))
                 .also("first used here", locator.place(nodes, first, &["name".into()]))

@@ -6,26 +6,26 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::expand::{Project, Run};
-use super::graph::Node;
-use super::schema::Noun;
-use super::{Fields, Makeup, Name, Template};
+use super::expand::{NodeRange, Project};
+use super::graph::SceneNode;
+use super::schema::SymbolKind;
+use super::{FieldMask, Name, SharedComponents, Template};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::syntax::{self, Span, Step};
 
 /// Text that is read as one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Unit {
+enum ItemId {
     Slice(usize),
     Prefab(Name),
 }
 
 /// A template: its file, its unit there, and the way to it in that.
-type Site = (usize, Unit, Vec<Step>);
+type Site = (usize, ItemId, Vec<Step>);
 
-type Sites = HashMap<*const Makeup, Site>;
+type Sites = HashMap<*const SharedComponents, Site>;
 
-pub struct Locator<'a> {
+pub struct SourceMap<'a> {
     pub project: &'a Project,
     starts: Vec<u32>,
     /// The templates outside the scene's own list.
@@ -42,8 +42,8 @@ fn note(sites: &mut Sites, template: &Template, site: Site) {
     sites.insert(Arc::as_ptr(&template.makeup), site);
 }
 
-impl<'a> Locator<'a> {
-    pub fn new(project: &'a Project, runs: &[Run]) -> Self {
+impl<'a> SourceMap<'a> {
+    pub fn new(project: &'a Project, runs: &[NodeRange]) -> Self {
         let (shared, listed, trees) = Default::default();
         Self { project, starts: runs.iter().map(|run| run.start).collect(), shared, listed, trees }
     }
@@ -53,21 +53,21 @@ impl<'a> Locator<'a> {
         self.starts.partition_point(|&start| start as usize <= node).saturating_sub(1)
     }
 
-    fn site(&self, node: usize, template: &Arc<Makeup>) -> Site {
+    fn site(&self, node: usize, template: &Arc<SharedComponents>) -> Site {
         let slice = self.slice_of(node);
         let top = &self.project.root().slices[slice].entity;
         if Arc::ptr_eq(&top.makeup, template) {
-            return (0, Unit::Slice(slice), Vec::new());
+            return (0, ItemId::Slice(slice), Vec::new());
         }
         let mut listed = self.listed.borrow_mut();
         listed.take_if(|(known, _)| *known != slice);
         let (_, own) = listed.get_or_insert_with(|| {
             let mut sites = Sites::default();
-            note(&mut sites, top, (0, Unit::Slice(slice), Vec::new()));
+            note(&mut sites, top, (0, ItemId::Slice(slice), Vec::new()));
             (slice, sites)
         });
         let key = Arc::as_ptr(template);
-        own.get(&key).or_else(|| self.shared().get(&key)).cloned().unwrap_or((0, Unit::Slice(slice), Vec::new()))
+        own.get(&key).or_else(|| self.shared().get(&key)).cloned().unwrap_or((0, ItemId::Slice(slice), Vec::new()))
     }
 
     fn shared(&self) -> &Sites {
@@ -75,10 +75,10 @@ impl<'a> Locator<'a> {
             let mut sites = Sites::default();
             for (file, own) in self.project.files.iter().enumerate() {
                 for (name, prefab) in &own.head.prefabs {
-                    note(&mut sites, prefab, (file, Unit::Prefab(name.clone()), Vec::new()));
+                    note(&mut sites, prefab, (file, ItemId::Prefab(name.clone()), Vec::new()));
                 }
                 for (index, slice) in own.document.slices.iter().enumerate().filter(|_| file > 0) {
-                    note(&mut sites, &slice.entity, (file, Unit::Slice(index), Vec::new()));
+                    note(&mut sites, &slice.entity, (file, ItemId::Slice(index), Vec::new()));
                 }
             }
             sites
@@ -106,12 +106,12 @@ impl<'a> Locator<'a> {
             }
         };
         match unit {
-            Unit::Prefab(name) => {
+            ItemId::Prefab(name) => {
                 let (text, tree) = document.head_tree();
-                document.head_span(&of(tree.find(text, &[Noun::Prefab.entry(name), path].concat()), text))
+                document.head_span(&of(tree.find(text, &[SymbolKind::Prefab.entry(name), path].concat()), text))
             }
-            Unit::Slice(slice) if path.is_empty() => document.slices[*slice].span.clone(),
-            Unit::Slice(slice) => {
+            ItemId::Slice(slice) if path.is_empty() => document.slices[*slice].span.clone(),
+            ItemId::Slice(slice) => {
                 let whole = &document.slices[*slice].span;
                 let text = &document.source.text[whole.clone()];
                 let mut trees = self.trees.borrow_mut();
@@ -129,39 +129,39 @@ impl<'a> Locator<'a> {
         self.project.files[site.0].document.source.place(self.span_in(site, field, ""))
     }
 
-    fn source<'n>(nodes: &'n [Node], node: usize, field: &[Step]) -> &'n Arc<Makeup> {
+    fn source<'n>(nodes: &'n [SceneNode], node: usize, field: &[Step]) -> &'n Arc<SharedComponents> {
         nodes[node].makeup.source(match field.first() {
-            Some(Step::Key(key)) => Fields::named(key),
-            _ => Fields::empty(),
+            Some(Step::Key(key)) => FieldMask::named(key),
+            _ => FieldMask::empty(),
         })
     }
 
     /// The file and bytes of a node's field, in whichever template gave it. With no field, of its own text.
-    pub fn span(&self, nodes: &[Node], node: usize, field: &[Step]) -> (usize, Span) {
+    pub fn span(&self, nodes: &[SceneNode], node: usize, field: &[Step]) -> (usize, Span) {
         self.span_of(node, Self::source(nodes, node, field), field)
     }
 
     /// The same in one of the templates that a node is made from.
-    pub fn span_of(&self, node: usize, template: &Arc<Makeup>, field: &[Step]) -> (usize, Span) {
+    pub fn span_of(&self, node: usize, template: &Arc<SharedComponents>, field: &[Step]) -> (usize, Span) {
         let site = self.site(node, template);
         (site.0, self.span_in(&site, field, ""))
     }
 
-    pub fn place(&self, nodes: &[Node], node: usize, field: &[Step]) -> Place {
+    pub fn place(&self, nodes: &[SceneNode], node: usize, field: &[Step]) -> Place {
         self.place_in(&self.site(node, Self::source(nodes, node, field)), field)
     }
 
     /// Puts a problem at a node's field, and shows the uses that led there.
-    pub fn blame(&self, problem: Diagnostic, nodes: &[Node], node: usize, field: &[Step]) -> Diagnostic {
+    pub fn blame(&self, problem: Diagnostic, nodes: &[SceneNode], node: usize, field: &[Step]) -> Diagnostic {
         self.blame_in(problem, nodes, node, Self::source(nodes, node, field), field)
     }
 
     pub fn blame_in(
         &self,
         problem: Diagnostic,
-        nodes: &[Node],
+        nodes: &[SceneNode],
         node: usize,
-        template: &Arc<Makeup>,
+        template: &Arc<SharedComponents>,
         field: &[Step],
     ) -> Diagnostic {
         let mut inner = self.site(node, template);
@@ -173,7 +173,7 @@ impl<'a> Locator<'a> {
         for outer in outward {
             let site = self.site(node, Self::source(nodes, outer, &[]));
             if (site.0, &site.1) != (inner.0, &inner.1) {
-                let field = if matches!(inner.1, Unit::Prefab(_)) { "prefab" } else { "scene" };
+                let field = if matches!(inner.1, ItemId::Prefab(_)) { "prefab" } else { "scene" };
                 uses.push(self.place_in(&site, &[field.into()]));
                 inner = site;
             }
@@ -184,22 +184,22 @@ impl<'a> Locator<'a> {
     }
 
     /// The node, or the nearest that holds it, whose own text is in the scene's list of entities.
-    pub fn listed(&self, nodes: &[Node], node: usize) -> usize {
+    pub fn listed(&self, nodes: &[SceneNode], node: usize) -> usize {
         let mut outward = std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize));
         outward
-            .find(|&outer| matches!(self.site(node, Self::source(nodes, outer, &[])), (0, Unit::Slice(_), _)))
+            .find(|&outer| matches!(self.site(node, Self::source(nodes, outer, &[])), (0, ItemId::Slice(_), _)))
             .unwrap_or(node)
     }
 
     /// The nodes that one entity of the scene's list comes to.
-    pub fn run(&self, nodes: &[Node], slice: usize) -> std::ops::Range<usize> {
+    pub fn run(&self, nodes: &[SceneNode], slice: usize) -> std::ops::Range<usize> {
         self.starts[slice] as usize..self.starts.get(slice + 1).map_or(nodes.len(), |&next| next as usize)
     }
 
     /// Every node that comes from the same text as a listed one.
-    pub fn fellows(&self, nodes: &[Node], node: usize) -> impl Iterator<Item = usize> {
-        let origin = nodes[node].origin();
-        self.run(nodes, self.slice_of(node)).filter(move |&other| nodes[other].origin() == origin)
+    pub fn instances_of(&self, nodes: &[SceneNode], node: usize) -> impl Iterator<Item = usize> {
+        let origin = nodes[node].template_id();
+        self.run(nodes, self.slice_of(node)).filter(move |&other| nodes[other].template_id() == origin)
     }
 
     /// Whether a name that nothing has might be that of an entity which could not be read.

@@ -10,7 +10,7 @@ use crate::files::sniff::is_model_name;
 bitflags::bitflags! {
     /// A set of an entity's fields.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Fields: u32 {
+    pub struct FieldMask: u32 {
         const NAME = 1;
         const MODEL = 1 << 1;
         const MATERIAL = 1 << 2;
@@ -36,7 +36,7 @@ bitflags::bitflags! {
     }
 }
 
-impl Fields {
+impl FieldMask {
     pub const STANCE: Self =
         Self::POSITION.union(Self::ORIENTATION).union(Self::SCALE).union(Self::COLOR).union(Self::VISIBLE);
 
@@ -53,7 +53,7 @@ impl Fields {
 
 /// Where a field was written, if that is not the scene's own file or its names mean something else there.
 #[derive(Debug)]
-pub struct Home {
+pub struct AssetScope {
     /// Stands for all the rest.
     pub key: u64,
     /// The file that its paths are relative to.
@@ -62,25 +62,25 @@ pub struct Home {
     pub names: Option<Arc<Settings>>,
 }
 
-impl PartialEq for Home {
+impl PartialEq for AssetScope {
     fn eq(&self, other: &Self) -> bool {
         self.key == other.key
     }
 }
 
-impl Eq for Home {}
+impl Eq for AssetScope {}
 
-impl Hash for Home {
+impl Hash for AssetScope {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.key.hash(state);
     }
 }
 
-pub type Homes = [Option<Arc<Home>>; 4];
+pub type AssetScopes = [Option<Arc<AssetScope>>; 4];
 
 /// What a template is to an entity that it has a share in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum LayerKind {
     Override,
     Tile,
     /// The entity's own text.
@@ -90,33 +90,33 @@ pub enum Role {
 
 /// A template, known by its makeup, and the fields that it gave.
 #[derive(Clone, Debug)]
-pub struct Source {
-    pub template: Arc<Makeup>,
-    pub role: Role,
-    pub fields: Fields,
+pub struct Provenance {
+    pub template: Arc<SharedComponents>,
+    pub role: LayerKind,
+    pub fields: FieldMask,
 }
 
 /// Entities that differ only in where they were written are the same.
-impl PartialEq for Source {
+impl PartialEq for Provenance {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Makeup {
+pub struct SharedComponents {
     pub name: Option<Name>,
     pub model: Option<Name>,
     pub material: Option<MaterialUse>,
     pub texture: Option<Name>,
     pub spin: Option<Spin>,
     pub draw: Draw,
-    pub rare: Option<Box<Rare>>,
+    pub rare: Option<Box<ColdComponents>>,
 }
 
 /// The rest of a makeup, which most of a large scene does without.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Rare {
+pub struct ColdComponents {
     pub parts: Table<Part>,
     pub light: Option<Light>,
     pub collider: Option<Collider>,
@@ -125,44 +125,44 @@ pub struct Rare {
     pub relations: Relations,
     /// What it is called after if it has no name: its prefab.
     pub called: Option<Name>,
-    pub homes: Homes,
+    pub homes: AssetScopes,
     /// Empty for the makeup of a single template. Those that win come first.
-    pub sources: Vec<Source>,
+    pub sources: Vec<Provenance>,
 }
 
-impl std::ops::Deref for Makeup {
-    type Target = Rare;
+impl std::ops::Deref for SharedComponents {
+    type Target = ColdComponents;
 
-    fn deref(&self) -> &Rare {
-        static NONE: LazyLock<Rare> = LazyLock::new(Rare::default);
+    fn deref(&self) -> &ColdComponents {
+        static NONE: LazyLock<ColdComponents> = LazyLock::new(ColdComponents::default);
         self.rare.as_deref().unwrap_or(&NONE)
     }
 }
 
-impl Makeup {
-    pub fn rare_mut(&mut self) -> &mut Rare {
+impl SharedComponents {
+    pub fn rare_mut(&mut self) -> &mut ColdComponents {
         self.rare.get_or_insert_default()
     }
 
     /// Takes some fields from another.
-    pub fn take(&mut self, other: &Self, fields: Fields) {
+    pub fn copy_fields(&mut self, other: &Self, fields: FieldMask) {
         let rare = self.rare.get_or_insert_default();
         for field in fields {
             match field {
-                Fields::NAME => self.name.clone_from(&other.name),
-                Fields::MODEL => self.model.clone_from(&other.model),
-                Fields::MATERIAL => self.material.clone_from(&other.material),
-                Fields::TEXTURE => self.texture.clone_from(&other.texture),
-                Fields::SPIN => self.spin = other.spin,
-                Fields::DRAW => self.draw = other.draw,
-                Fields::PARTS => rare.parts.clone_from(&other.parts),
-                Fields::LIGHT => rare.light = other.light,
-                Fields::COLLIDER => rare.collider = other.collider,
-                Fields::BODY => rare.body = other.body,
-                Fields::PARENT => rare.parent.clone_from(&other.parent),
-                Fields::ON => rare.relations.on.clone_from(&other.relations.on),
-                Fields::BESIDE => rare.relations.beside.clone_from(&other.relations.beside),
-                Fields::LOOK_AT => rare.relations.look_at.clone_from(&other.relations.look_at),
+                FieldMask::NAME => self.name.clone_from(&other.name),
+                FieldMask::MODEL => self.model.clone_from(&other.model),
+                FieldMask::MATERIAL => self.material.clone_from(&other.material),
+                FieldMask::TEXTURE => self.texture.clone_from(&other.texture),
+                FieldMask::SPIN => self.spin = other.spin,
+                FieldMask::DRAW => self.draw = other.draw,
+                FieldMask::PARTS => rare.parts.clone_from(&other.parts),
+                FieldMask::LIGHT => rare.light = other.light,
+                FieldMask::COLLIDER => rare.collider = other.collider,
+                FieldMask::BODY => rare.body = other.body,
+                FieldMask::PARENT => rare.parent.clone_from(&other.parent),
+                FieldMask::ON => rare.relations.on.clone_from(&other.relations.on),
+                FieldMask::BESIDE => rare.relations.beside.clone_from(&other.relations.beside),
+                FieldMask::LOOK_AT => rare.relations.look_at.clone_from(&other.relations.look_at),
                 _ => {}
             }
         }
@@ -180,9 +180,10 @@ impl Makeup {
     }
 
     /// The template that gave a field, and else the entity's own text.
-    pub fn source(self: &Arc<Self>, field: Fields) -> &Arc<Self> {
+    pub fn source(self: &Arc<Self>, field: FieldMask) -> &Arc<Self> {
         let gave = self.sources.iter().find(|source| source.fields.intersects(field));
-        gave.or(self.sources.iter().find(|source| source.role == Role::Use)).map_or(self, |source| &source.template)
+        gave.or(self.sources.iter().find(|source| source.role == LayerKind::Use))
+            .map_or(self, |source| &source.template)
     }
 }
 

@@ -27,7 +27,7 @@ pub use check::Check;
 pub use color::Color;
 pub use components::*;
 pub use entity::*;
-pub use locate::Locator;
+pub use locate::SourceMap;
 pub use makeup::*;
 pub use relation::*;
 pub use repeat::*;

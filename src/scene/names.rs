@@ -8,7 +8,7 @@ use super::Name;
 
 /// What an entity's label is made from. Siblings have the same `K`.
 #[derive(Clone, Copy)]
-pub struct Naming<'a, K> {
+pub struct LabelKey<'a, K> {
     pub siblings: K,
     pub base: &'a str,
     /// `base` is its `name`, which no namesake can take from it.
@@ -18,11 +18,13 @@ pub struct Naming<'a, K> {
 }
 
 /// The last part of each entity's path, without any `[0]`, given the entities in the order of the text.
-pub fn labels<'a, K: Copy + Eq + std::hash::Hash>(entities: impl Iterator<Item = Naming<'a, K>> + Clone) -> Vec<Name> {
+pub fn labels<'a, K: Copy + Eq + std::hash::Hash>(
+    entities: impl Iterator<Item = LabelKey<'a, K>> + Clone,
+) -> Vec<Name> {
     let named = entities.clone().filter(|naming| naming.is_named);
     let mut taken: HashMap<(K, &str), (u32, Option<usize>)> = HashMap::default();
     named.for_each(|naming| _ = taken.insert((naming.siblings, naming.base), (1, None)));
-    let label = |Naming { siblings, base, is_named, repeat }| {
+    let label = |LabelKey { siblings, base, is_named, repeat }| {
         if is_named {
             return base.into();
         }
@@ -53,13 +55,13 @@ pub type Matches = SmallVec<[usize; 1]>;
 
 /// Where a reference starts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Start {
+pub enum LookupRoot {
     Top,
     Under(usize),
     Anywhere,
 }
 
-impl From<Option<usize>> for Start {
+impl From<Option<usize>> for LookupRoot {
     fn from(parent: Option<usize>) -> Self {
         parent.map_or(Self::Top, Self::Under)
     }
@@ -67,20 +69,20 @@ impl From<Option<usize>> for Start {
 
 /// Finds entities, which are numbered, by reference.
 #[derive(Default)]
-pub struct Directory(HashMap<(Start, Name), Matches>);
+pub struct NameIndex(HashMap<(LookupRoot, Name), Matches>);
 
-impl Directory {
+impl NameIndex {
     /// Lets an entity be found from one more start.
-    pub fn file(&mut self, entity: usize, label: Name, start: Start) {
+    pub fn file(&mut self, entity: usize, label: Name, start: LookupRoot) {
         self.0.entry((start, label)).or_default().push(entity);
     }
 
-    pub fn find(&self, start: Start, reference: &str) -> Matches {
-        let filed = |start: Start, label: &str| self.0.get(&(start, label.into())).into_iter().flatten().copied();
+    pub fn find(&self, start: LookupRoot, reference: &str) -> Matches {
+        let filed = |start: LookupRoot, label: &str| self.0.get(&(start, label.into())).into_iter().flatten().copied();
         let mut labels = reference.split('/');
         let first = filed(start, labels.next().unwrap_or_default()).collect();
         labels.fold(first, |found: Matches, label| {
-            found.iter().flat_map(|&parent| filed(Start::Under(parent), label)).collect()
+            found.iter().flat_map(|&parent| filed(LookupRoot::Under(parent), label)).collect()
         })
     }
 }

@@ -4,13 +4,13 @@ use glam::Vec2;
 use serde::{Deserialize, Deserializer};
 
 use super::Name;
-use super::forms::{Axes, Form, spelled};
+use super::forms::{Axes, Untagged, spelled};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Relations {
     pub on: Option<On>,
     pub beside: Option<Beside>,
-    pub look_at: Option<Aim>,
+    pub look_at: Option<LookAt>,
     /// It is a copy that faces into, out of or along its ring, and so turns with what the ring stands on.
     pub follows_ring: bool,
 }
@@ -24,7 +24,7 @@ impl Relations {
 
     /// The entities that it names, in the order of [`Self::FIELDS`].
     pub fn references(&self) -> [Option<&Name>; 3] {
-        let looked_at = if let Some(Aim::Entity(reference)) = &self.look_at { Some(reference) } else { None };
+        let looked_at = if let Some(LookAt::Entity(reference)) = &self.look_at { Some(reference) } else { None };
         [self.on.as_ref().map(|on| &on.of), self.beside.as_ref().map(|beside| &beside.of), looked_at]
     }
 }
@@ -63,9 +63,9 @@ impl From<Name> for Beside {
 pub fn related<'de, T: Deserialize<'de> + From<Name>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
-    match Form::<T>::deserialize(deserializer)? {
-        Form::Text(of) => Ok(Some(of.into())),
-        Form::Fields(relation) => Ok(Some(relation)),
+    match Untagged::<T>::deserialize(deserializer)? {
+        Untagged::Text(of) => Ok(Some(of.into())),
+        Untagged::Fields(relation) => Ok(Some(relation)),
         form => Err(form.unexpected("an entity's name in quotes, or `(of: \"name\", …)`")),
     }
 }
@@ -92,16 +92,16 @@ impl Side {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Aim {
+pub enum LookAt {
     Entity(Name),
     /// In the parent's frame.
     Point(glam::DVec3),
 }
 
-impl<'de> Deserialize<'de> for Aim {
+impl<'de> Deserialize<'de> for LookAt {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Form::<Axes>::deserialize(deserializer)? {
-            Form::Text(reference) => Ok(Self::Entity(reference)),
+        match Untagged::<Axes>::deserialize(deserializer)? {
+            Untagged::Text(reference) => Ok(Self::Entity(reference)),
             form => form.precise_vector("an entity's name in quotes, or a point `(x, y, z)`").map(Self::Point),
         }
     }

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec2, Vec3};
 use serde::de::{Error, VariantAccess};
 use serde::{Deserialize, Deserializer};
 
-use super::forms::{self, Axes, Form, Variants, fields, spelled};
+use super::forms::{self, Axes, Untagged, Variants, fields, spelled};
 use super::{Name, Table, Template};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,7 @@ pub struct Tiles {
 
 /// One copy's place in its repeat.
 #[derive(Clone, Copy, Default)]
-pub struct Seat {
+pub struct RepeatInstance {
     /// Its `ix`, `iy` and `iz`.
     pub cell: [u32; 3],
     pub offset: DVec3,
@@ -69,15 +69,20 @@ impl Repeat {
     }
 
     /// The copies of a scatter get their offsets later, once what it avoids is in place.
-    pub fn seats(&self) -> Box<dyn Iterator<Item = Seat> + '_> {
-        let in_row = |count: u32| (0..count).map(|index| Seat { cell: [index, 0, 0], ..Seat::default() });
+    pub fn seats(&self) -> Box<dyn Iterator<Item = RepeatInstance> + '_> {
+        let in_row =
+            |count: u32| (0..count).map(|index| RepeatInstance { cell: [index, 0, 0], ..RepeatInstance::default() });
         match *self {
-            Self::Line { count, step } => {
-                Box::new(in_row(count).map(move |seat| Seat { offset: (step * seat.cell[0] as f32).into(), ..seat }))
-            }
+            Self::Line { count, step } => Box::new(
+                in_row(count).map(move |seat| RepeatInstance { offset: (step * seat.cell[0] as f32).into(), ..seat }),
+            ),
             Self::Grid { count: [nx, ny, _], step } => Box::new((0..self.count() as u32).map(move |index| {
                 let cell = [index % nx, index / nx % ny, index / nx / ny];
-                Seat { cell, offset: (step * Vec3::from(cell.map(|along| along as f32))).into(), ..Seat::default() }
+                RepeatInstance {
+                    cell,
+                    offset: (step * Vec3::from(cell.map(|along| along as f32))).into(),
+                    ..RepeatInstance::default()
+                }
             })),
             Self::Ring { count, radius, face } => Box::new(in_row(count).map(move |seat| {
                 let degrees = 360.0 * f64::from(seat.cell[0]) / f64::from(count);
@@ -85,13 +90,13 @@ impl Repeat {
                 let turn = [(Face::Out, 0.0), (Face::Along, 90.0), (Face::In, 180.0)]
                     .into_iter()
                     .find(|(own, _)| *own == face);
-                Seat { offset, yaw: turn.map(|(_, turn)| degrees as f32 + turn), ..seat }
+                RepeatInstance { offset, yaw: turn.map(|(_, turn)| degrees as f32 + turn), ..seat }
             })),
             Self::Scatter(ref scatter) => Box::new(in_row(scatter.count)),
             Self::Tiles(ref tiles) => Box::new(tiles.cells().map(|(row, column, mark)| {
                 let cell = [column, tiles.rows.len() - 1 - row, 0].map(|along| along as u32);
                 let offset = (tiles.step * Vec2::new(cell[0] as f32, cell[1] as f32)).extend(0.0).into();
-                Seat { cell, offset, yaw: None, mark: Some(mark) }
+                RepeatInstance { cell, offset, yaw: None, mark: Some(mark) }
             })),
         }
     }
@@ -127,8 +132,8 @@ macro_rules! written {
 }
 
 written! {
-    LineFields { #[serde(deserialize_with = "spelled")] count: Option<u32>, step: Option<Form<Axes>> }
-    GridFields { count: Option<Form>, step: Option<Form> }
+    LineFields { #[serde(deserialize_with = "spelled")] count: Option<u32>, step: Option<Untagged<Axes>> }
+    GridFields { count: Option<Untagged>, step: Option<Untagged> }
     RingFields { #[serde(deserialize_with = "spelled")] count: Option<u32>, radius: Option<f32>, face: Face }
     ScatterFields {
         #[serde(deserialize_with = "spelled")] count: Option<u32>,
@@ -149,15 +154,18 @@ impl Variants for Repeat {
         Ok(match tag {
             RepeatTag::Line => {
                 let LineFields { count, step } = fields(access)?;
-                let step = match step.unwrap_or(Form::Number(1.0)) {
-                    Form::Number(along_x) => Vec3::X * along_x as f32,
+                let step = match step.unwrap_or(Untagged::Number(1.0)) {
+                    Untagged::Number(along_x) => Vec3::X * along_x as f32,
                     form => form.vector("`step` to be one number or `(x, y, z)`")?,
                 };
                 Self::Line { count: needed(count, "count", "Line(count: 5, step: (1, 0, 0))")?, step }
             }
             RepeatTag::Grid => {
                 let GridFields { count, step } = fields(access)?;
-                grid(needed(count, "count", "Grid(count: (8, 8), step: (1, 1))")?, step.unwrap_or(Form::Number(1.0)))?
+                grid(
+                    needed(count, "count", "Grid(count: (8, 8), step: (1, 1))")?,
+                    step.unwrap_or(Untagged::Number(1.0)),
+                )?
             }
             RepeatTag::Ring => {
                 let RingFields { count, radius, face } = fields(access)?;
@@ -182,15 +190,15 @@ impl Variants for Repeat {
     }
 }
 
-fn grid<E: Error>(count: Form, step: Form) -> Result<Repeat, E> {
-    let count = if let Form::Number(both) = count { Form::Numbers([both; 2][..].into()) } else { count };
+fn grid<E: Error>(count: Untagged, step: Untagged) -> Result<Repeat, E> {
+    let count = if let Untagged::Number(both) = count { Untagged::Numbers([both; 2][..].into()) } else { count };
     let count = match count.wholes().as_deref() {
         Some(&[x, y]) => [x, y, 1],
         Some(&[x, y, z]) => [x, y, z],
         _ => return Err(E::custom("a grid's `count` is two or three whole numbers; write `count: (8, 8)`")),
     };
     let flat = step.array().filter(|_| count[2] == 1).map(|[x, y]| [x, y, 0.0]);
-    let even = if let Form::Number(all) = step { Some([all as f32; 3]) } else { None };
+    let even = if let Untagged::Number(all) = step { Some([all as f32; 3]) } else { None };
     let step = even.or(flat).or(step.array());
     let step = step.ok_or_else(|| E::custom("a grid's `step` is one number, or one for each number of its `count`; write `step: (3, 2)`, or with layers, `step: (3, 2, 1)`"))?;
     Ok(Repeat::Grid { count, step: step.into() })

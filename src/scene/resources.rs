@@ -7,7 +7,7 @@ use glam::Vec3;
 use serde::{Deserialize, Deserializer, de};
 
 use super::expr::Expr;
-use super::forms::{self, Form, spelled};
+use super::forms::{self, Untagged, spelled};
 use super::{Color, Name, Timed};
 
 /// An entry of `models`. Its options apply in the order of the fields.
@@ -136,9 +136,9 @@ impl<'de> Deserialize<'de> for Model {
             origin: Option<Origin>,
         }
         let Fields { path, vertices, faces, edges, size, cells, z, up, front, scale, height, origin } =
-            match Form::deserialize(deserializer)? {
-                Form::Text(path) => return Ok(ModelSource::Path(path).into()),
-                Form::Fields(fields) => fields,
+            match Untagged::deserialize(deserializer)? {
+                Untagged::Text(path) => return Ok(ModelSource::Path(path).into()),
+                Untagged::Fields(fields) => fields,
                 form => return Err(form.unexpected("a path in quotes, or `(path: …)`")),
             };
         let (is_mesh, is_terrain) = (faces.len() + edges.len() > 0, cells.is_some() || z.is_some());
@@ -215,9 +215,9 @@ impl<'de> Deserialize<'de> for Texture {
             #[serde(default, deserialize_with = "spelled")]
             tile: Option<[f32; 2]>,
         }
-        match Form::deserialize(deserializer)? {
-            Form::Text(path) => Ok(path.as_str().into()),
-            Form::Fields(Fields { path, filter, wrap, tile }) => {
+        match Untagged::deserialize(deserializer)? {
+            Untagged::Text(path) => Ok(path.as_str().into()),
+            Untagged::Fields(Fields { path, filter, wrap, tile }) => {
                 Ok(Self { path, filter, wrap, tile: tile.unwrap_or([1.0; 2]), file: None })
             }
             form => Err(form.unexpected("a path in quotes, or `(path: …)`")),
@@ -294,9 +294,9 @@ impl From<Material> for MaterialUse {
 
 impl<'de> Deserialize<'de> for MaterialUse {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Form::<Material>::deserialize(deserializer)? {
-            Form::Text(name) => Ok(Self::Named(name)),
-            Form::Fields(material) => Ok(material.into()),
+        match Untagged::<Material>::deserialize(deserializer)? {
+            Untagged::Text(name) => Ok(Self::Named(name)),
+            Untagged::Fields(material) => Ok(material.into()),
             form => Err(form.unexpected("a name in quotes, or fields like `(color: \"red\")`")),
         }
     }

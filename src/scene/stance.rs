@@ -4,11 +4,11 @@ use glam::{Affine3A, DAffine3, DMat3, DVec3, Mat2, Mat3, Quat, Vec3};
 
 use super::expr::Expr;
 use super::schema::component;
-use super::{Color, Fields, Light, Orientation, Spin, Template, Timed};
+use super::{Color, FieldMask, Light, Orientation, Spin, Template, Timed};
 use crate::syntax::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stance {
+pub struct InstanceProps {
     pub position: DVec3,
     pub orientation: Orientation,
     pub scale: Vec3,
@@ -16,7 +16,7 @@ pub struct Stance {
     pub visible: bool,
 }
 
-impl Default for Stance {
+impl Default for InstanceProps {
     fn default() -> Self {
         let orientation = Orientation::Angles(Vec3::ZERO);
         Self { position: DVec3::ZERO, orientation, scale: Vec3::ONE, color: None, visible: true }
@@ -25,7 +25,7 @@ impl Default for Stance {
 
 /// One of a stance's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub enum Channel {
     Position(usize),
     /// Of the angles, or of the axis.
     Orientation(usize),
@@ -36,7 +36,7 @@ pub enum Slot {
     Visible,
 }
 
-impl Slot {
+impl Channel {
     /// The slot at the end of a path from an entity.
     pub fn at(path: &[Step]) -> Option<Self> {
         let Step::Key(field) = path.first()? else { return None };
@@ -53,42 +53,42 @@ impl Slot {
         }
     }
 
-    pub fn field(self) -> Fields {
+    pub fn field(self) -> FieldMask {
         match self {
-            Self::Position(_) => Fields::POSITION,
-            Self::Orientation(_) | Self::Angle => Fields::ORIENTATION,
-            Self::Scale(_) | Self::WholeScale => Fields::SCALE,
-            Self::Color(_) => Fields::COLOR,
-            Self::Visible => Fields::VISIBLE,
+            Self::Position(_) => FieldMask::POSITION,
+            Self::Orientation(_) | Self::Angle => FieldMask::ORIENTATION,
+            Self::Scale(_) | Self::WholeScale => FieldMask::SCALE,
+            Self::Color(_) => FieldMask::COLOR,
+            Self::Visible => FieldMask::VISIBLE,
         }
     }
 }
 
-impl Stance {
+impl InstanceProps {
     /// Takes some fields from another.
-    pub fn take(&mut self, other: &Self, fields: Fields) {
+    pub fn copy_fields(&mut self, other: &Self, fields: FieldMask) {
         fn take<T: Copy>(own: &mut T, other: T, wanted: bool) {
             *own = if wanted { other } else { *own };
         }
-        take(&mut self.position, other.position, fields.contains(Fields::POSITION));
-        take(&mut self.orientation, other.orientation, fields.contains(Fields::ORIENTATION));
-        take(&mut self.scale, other.scale, fields.contains(Fields::SCALE));
-        take(&mut self.color, other.color, fields.contains(Fields::COLOR));
-        take(&mut self.visible, other.visible, fields.contains(Fields::VISIBLE));
+        take(&mut self.position, other.position, fields.contains(FieldMask::POSITION));
+        take(&mut self.orientation, other.orientation, fields.contains(FieldMask::ORIENTATION));
+        take(&mut self.scale, other.scale, fields.contains(FieldMask::SCALE));
+        take(&mut self.color, other.color, fields.contains(FieldMask::COLOR));
+        take(&mut self.visible, other.visible, fields.contains(FieldMask::VISIBLE));
     }
 
-    pub fn set(&mut self, slot: Slot, number: f64) {
+    pub fn set(&mut self, slot: Channel, number: f64) {
         match (slot, &mut self.orientation) {
-            (Slot::Position(part), _) => self.position[part] = number,
+            (Channel::Position(part), _) => self.position[part] = number,
             // Whole turns are dropped in double precision, so `"90 * t"` is as smooth after a day as at first.
-            (Slot::Orientation(part), Orientation::Angles(angles)) => angles[part] = (number % 360.0) as f32,
-            (Slot::Orientation(part), Orientation::Axis { axis, .. }) => axis[part] = number as f32,
-            (Slot::Angle, Orientation::Axis { angle, .. }) => *angle = (number % 360.0) as f32,
-            (Slot::Angle, _) => {}
-            (Slot::Scale(part), _) => self.scale[part] = number as f32,
-            (Slot::WholeScale, _) => self.scale = Vec3::splat(number as f32),
-            (Slot::Color(part), _) => self.color.get_or_insert(Color::WHITE).0[part] = number.clamp(0.0, 1.0) as f32,
-            (Slot::Visible, _) => self.visible = number != 0.0,
+            (Channel::Orientation(part), Orientation::Angles(angles)) => angles[part] = (number % 360.0) as f32,
+            (Channel::Orientation(part), Orientation::Axis { axis, .. }) => axis[part] = number as f32,
+            (Channel::Angle, Orientation::Axis { angle, .. }) => *angle = (number % 360.0) as f32,
+            (Channel::Angle, _) => {}
+            (Channel::Scale(part), _) => self.scale[part] = number as f32,
+            (Channel::WholeScale, _) => self.scale = Vec3::splat(number as f32),
+            (Channel::Color(part), _) => self.color.get_or_insert(Color::WHITE).0[part] = number.clamp(0.0, 1.0) as f32,
+            (Channel::Visible, _) => self.visible = number != 0.0,
         }
     }
 
@@ -126,7 +126,7 @@ impl Stance {
 
 /// A change by hand to where an entity is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Adjustment {
+pub enum TransformDelta {
     Shift(Vec3),
     /// Degrees about its parent's Z.
     Yaw(f32),
@@ -136,8 +136,8 @@ pub enum Adjustment {
     Scale(Vec3),
 }
 
-impl Adjustment {
-    pub fn apply(self, stance: &mut Stance) {
+impl TransformDelta {
+    pub fn apply(self, stance: &mut InstanceProps) {
         match self {
             Self::Shift(by) => stance.position += by.as_dvec3(),
             Self::Yaw(by) => stance.add_yaw(by),
@@ -149,19 +149,19 @@ impl Adjustment {
 
 /// What of an entity depends on `t`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Motion {
+pub struct Animation {
     /// At time 0, before any repeat or relation has moved it.
-    pub written: Stance,
-    pub slots: Vec<(Slot, Expr)>,
+    pub written: InstanceProps,
+    pub slots: Vec<(Channel, Expr)>,
     /// The ways that the X and Y of its written position go, in its parent's frame.
     pub axes: Mat2,
     pub light: Option<std::sync::Arc<Timed>>,
 }
 
-impl Motion {
+impl Animation {
     /// The stance at some time of an entity that has `start` at time 0. It moves from there as its text does.
-    pub fn stance(&self, start: &Stance, time: f64) -> Stance {
-        let (mut now, mut fields) = (self.written, Fields::empty());
+    pub fn stance(&self, start: &InstanceProps, time: f64) -> InstanceProps {
+        let (mut now, mut fields) = (self.written, FieldMask::empty());
         for (slot, expr) in &self.slots {
             fields |= slot.field();
             // A number that has no value at some moment keeps its first one.
@@ -172,12 +172,12 @@ impl Motion {
         }
         let moved = now.position - self.written.position;
         now.position = start.position + (self.axes.as_dmat2() * moved.truncate()).extend(moved.z);
-        if fields.contains(Fields::ORIENTATION) && start.orientation != self.written.orientation {
+        if fields.contains(FieldMask::ORIENTATION) && start.orientation != self.written.orientation {
             let turn = start.orientation.rotation() * self.written.orientation.rotation().inverse();
             now.orientation = (turn * now.orientation.rotation()).into();
         }
         let mut stance = *start;
-        stance.take(&now, fields);
+        stance.copy_fields(&now, fields);
         stance
     }
 
@@ -187,12 +187,12 @@ impl Motion {
 
     /// Whether it carries its entity along, and does not only colour or hide it.
     pub fn moves(&self) -> bool {
-        self.slots.iter().any(|(slot, _)| (Fields::POSITION | Fields::ORIENTATION).contains(slot.field()))
+        self.slots.iter().any(|(slot, _)| (FieldMask::POSITION | FieldMask::ORIENTATION).contains(slot.field()))
     }
 
     /// Lets go of fields that code has set.
-    pub fn release(&mut self, fields: Fields) {
+    pub fn release(&mut self, fields: FieldMask) {
         self.slots.retain(|(slot, _)| !fields.contains(slot.field()));
-        self.light.take_if(|_| fields.contains(Fields::LIGHT));
+        self.light.take_if(|_| fields.contains(FieldMask::LIGHT));
     }
 }

@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec3};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::forms::{Form, spelled};
+use super::forms::{Untagged, spelled};
 
 /// A turn, in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,8 +78,8 @@ macro_rules! read_turn {
                 }
                 const EXPECTED: &str =
                     concat!("`(roll, pitch, yaw)`, `(yaw: 90)` or `(axis: (x, y, z), ", stringify!($amount), ": 30)`");
-                let fields = match Form::<Fields>::deserialize(deserializer)? {
-                    Form::Fields(fields) => fields,
+                let fields = match Untagged::<Fields>::deserialize(deserializer)? {
+                    Untagged::Fields(fields) => fields,
                     form => {
                         let angles = form.array().ok_or_else(|| form.unexpected(EXPECTED))?;
                         return Ok(Self::$angles(angles.into()));

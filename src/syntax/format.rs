@@ -1,13 +1,13 @@
 //! Tidying the layout of a text. Only spaces, line ends and last commas change.
 
 use super::lex::Lexer;
-use super::{Kind, Node, Problem, Span, parse};
+use super::{Kind, Node, Span, SyntaxError, parse};
 use crate::diagnostic::Diagnostic;
 
 const WIDTH: usize = 120;
 const INDENT: usize = 4;
 
-pub fn format(text: &str) -> Result<String, Vec<Problem>> {
+pub fn format(text: &str) -> Result<String, Vec<SyntaxError>> {
     let (root, problems) = parse(text);
     if root.kind == Kind::Missing && problems.iter().all(|problem| problem.span.is_empty()) {
         return Ok(text.to_owned());
@@ -17,11 +17,11 @@ pub fn format(text: &str) -> Result<String, Vec<Problem>> {
         // JSON is close enough to RON to parse, and a last comma would ruin it.
         let error = Diagnostic::error("this is not a scene, so it is left as it is")
             .help("a scene starts with `(` or `Scene(`");
-        return Err(vec![Problem::new(root.span.start..root.span.start + 1, error)]);
+        return Err(vec![SyntaxError::new(root.span.start..root.span.start + 1, error)]);
     }
     let is_windows = text.find('\n').is_some_and(|at| text[..at].ends_with('\r'));
     let comments = Lexer::comments(text);
-    let mut writer = Writer {
+    let mut writer = Formatter {
         text,
         comments: &comments,
         out: String::new(),
@@ -40,7 +40,7 @@ fn is_scene(group: &str) -> bool {
     group.strip_prefix("Scene").unwrap_or(group).starts_with(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
-struct Writer<'a> {
+struct Formatter<'a> {
     text: &'a str,
     /// Those that are still to be written.
     comments: &'a [Span],
@@ -133,7 +133,7 @@ fn stays_open(text: &str, node: &Node) -> bool {
     node.kind != Kind::Group && (was_open || is_long())
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Formatter<'a> {
     fn column(&self) -> usize {
         self.out.chars().rev().take(WIDTH).take_while(|&c| c != '\n').count()
     }

@@ -1,6 +1,6 @@
 //! Tokens. A habit from another language is reported, then read as what its author meant.
 
-use super::{Problem, Span};
+use super::{Span, SyntaxError};
 use crate::diagnostic::Diagnostic;
 
 /// A file with this many mistakes is not a scene with slips in it, and the scan stops.
@@ -55,7 +55,7 @@ pub fn with_decimal_numbers(text: &str) -> Option<String> {
 
 pub struct Lexer<'a> {
     pub text: &'a str,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<SyntaxError>,
     /// The token that has not been taken yet.
     pub token: Token,
     pub span: Span,
@@ -101,10 +101,10 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     pub fn report(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
-        self.push(Problem::new(span, Diagnostic::error(message).help(help)));
+        self.push(SyntaxError::new(span, Diagnostic::error(message).help(help)));
     }
 
-    pub fn push(&mut self, problem: Problem) {
+    pub fn push(&mut self, problem: SyntaxError) {
         if !self.stopped {
             self.problems.push(problem);
         }

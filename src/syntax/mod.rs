@@ -16,7 +16,7 @@ pub use cursor::{Cursor, Level};
 pub use format::format;
 pub use lex::{number, with_decimal_numbers};
 pub use parse::{outline, parse};
-pub use splice::{Splice, Style, insert_after, insert_in, remove, spliced};
+pub use splice::{Style, TextEdit, insert_after, insert_in, remove, spliced};
 pub use tree::{Kind, Node, Step, inside_quotes, unquote};
 
 use crate::diagnostic::Diagnostic;
@@ -32,13 +32,13 @@ pub fn first_token(text: &str) -> Span {
 
 /// A diagnostic that knows its bytes but not yet its file.
 #[derive(Debug)]
-pub struct Problem {
+pub struct SyntaxError {
     pub span: Span,
     pub diagnostic: Diagnostic,
     pub other: Option<(&'static str, Span)>,
 }
 
-impl Problem {
+impl SyntaxError {
     pub fn new(span: Span, diagnostic: Diagnostic) -> Self {
         Self { span, diagnostic, other: None }
     }

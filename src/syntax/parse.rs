@@ -1,7 +1,7 @@
 //! Brackets, commas and keys: from tokens to a tree, with each mistake where its fix goes.
 
 use super::lex::{Lexer, Token};
-use super::{Kind, Node, Problem, Span};
+use super::{Kind, Node, Span, SyntaxError};
 use crate::diagnostic::Diagnostic;
 
 /// A level of children takes two brackets.
@@ -12,14 +12,14 @@ const MAX_DEPTH: usize = 300;
 const PLAIN_NAMES: [&str; 8] = ["Some", "Vec2", "Vec3", "Color", "Rgb", "Rgba", "Srgb", "Srgba"];
 
 /// The whole tree of a slice.
-pub fn parse(text: &str) -> (Node, Vec<Problem>) {
+pub fn parse(text: &str) -> (Node, Vec<SyntaxError>) {
     Parser::new(text, MAX_DEPTH, &[]).file()
 }
 
 /// A scene file's fields and what is directly in them, such as each entity.
 ///
 /// Each of `known` is a run of whole entities that is sound and is not scanned.
-pub fn outline(text: &str, known: &[Span]) -> (Node, Vec<Problem>) {
+pub fn outline(text: &str, known: &[Span]) -> (Node, Vec<SyntaxError>) {
     Parser::new(text, 2, known).file()
 }
 
@@ -40,7 +40,7 @@ impl<'a> Parser<'a> {
         Self { lexer, kept_depth, known, in_entities: false, closers: Vec::new(), keys: Vec::new() }
     }
 
-    fn file(mut self) -> (Node, Vec<Problem>) {
+    fn file(mut self) -> (Node, Vec<SyntaxError>) {
         let root = self.value();
         if self.lexer.token == Token::Comma {
             self.lexer.advance();
@@ -303,7 +303,7 @@ impl<'a> Parser<'a> {
             let key = self.lexer.text[pair[1].clone()].trim_matches('"');
             let diagnostic = Diagnostic::error(format!("`{key}` is given twice")).help("keep one of them");
             let other = Some(("first given here", pair[0].clone()));
-            self.lexer.push(Problem { span: pair[1].clone(), diagnostic, other });
+            self.lexer.push(SyntaxError { span: pair[1].clone(), diagnostic, other });
         }
         self.keys.truncate(first);
     }

@@ -3,12 +3,12 @@
 use super::{Node, Span, first_token};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Splice {
+pub struct TextEdit {
     pub span: Span,
     pub text: String,
 }
 
-impl Splice {
+impl TextEdit {
     pub fn new(span: Span, text: impl Into<String>) -> Self {
         Self { span, text: text.into() }
     }
@@ -20,15 +20,15 @@ impl Splice {
 }
 
 /// The text after some splices that do not overlap, and the splices that undo them.
-pub fn spliced(text: &str, splices: &[Splice]) -> (String, Vec<Splice>) {
+pub fn spliced(text: &str, splices: &[TextEdit]) -> (String, Vec<TextEdit>) {
     let mut in_order = Vec::from_iter(splices);
     in_order.sort_by_key(|splice| (splice.span.start, splice.span.end));
     let (mut new, mut undoing, mut at) = (String::with_capacity(text.len() + 64), Vec::new(), 0);
-    for Splice { span, text: put } in in_order {
+    for TextEdit { span, text: put } in in_order {
         let start = span.start.max(at);
         new += &text[at..start];
         at = span.end.max(start);
-        undoing.push(Splice::new(new.len()..new.len() + put.len(), &text[start..at]));
+        undoing.push(TextEdit::new(new.len()..new.len() + put.len(), &text[start..at]));
         new += put;
     }
     (new + &text[at..], undoing)
@@ -80,7 +80,7 @@ impl Style {
 const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Puts a new item after another. It gets a line of its own if that one has, after any comment there.
-pub fn insert_after(text: &str, item: Span, new: &str, style: Style) -> Vec<Splice> {
+pub fn insert_after(text: &str, item: Span, new: &str, style: Style) -> Vec<TextEdit> {
     let before = text[..item.start].trim_end_matches(BLANKS);
     let line_end = if before.ends_with("\r\n") { "\r\n" } else { "\n" };
     let new_line = format!("{line_end}{}", &text[before.len()..item.start]);
@@ -90,22 +90,25 @@ pub fn insert_after(text: &str, item: Span, new: &str, style: Style) -> Vec<Spli
     let (end, ends_line) = (item.end..item.end, rest.starts_with(['\r', '\n']) || rest.starts_with("//"));
     if before.ends_with('\n') && ends_line && (has_comma || is_last) {
         let at = text.len() - rest.len() + rest.find(['\r', '\n']).unwrap_or(rest.len());
-        let line = Splice::new(at..at, format!("{new_line}{new}{}", if has_comma { "," } else { "" }));
-        return (!has_comma).then(|| Splice::new(end, ",")).into_iter().chain([line]).collect();
+        let line = TextEdit::new(at..at, format!("{new_line}{new}{}", if has_comma { "," } else { "" }));
+        return (!has_comma).then(|| TextEdit::new(end, ",")).into_iter().chain([line]).collect();
     }
-    vec![Splice::new(end, format!(",{}{new}", if before.ends_with('\n') && is_last { &new_line } else { style.space }))]
+    vec![TextEdit::new(
+        end,
+        format!(",{}{new}", if before.ends_with('\n') && is_last { &new_line } else { style.space }),
+    )]
 }
 
 /// Puts a new item in some brackets: after the one with this number, or else last.
-pub fn insert_in(text: &str, holder: &Node, after: Option<usize>, new: &str, style: Style) -> Vec<Splice> {
+pub fn insert_in(text: &str, holder: &Node, after: Option<usize>, new: &str, style: Style) -> Vec<TextEdit> {
     match after.and_then(|after| holder.children.get(after)).or(holder.children.last()) {
         Some(item) => insert_after(text, item.extent(), new, style),
-        None => vec![Splice::new(holder.span.end - 1..holder.span.end - 1, new)],
+        None => vec![TextEdit::new(holder.span.end - 1..holder.span.end - 1, new)],
     }
 }
 
 /// Takes out an item and the comma after it, and its line if nothing else is on that. Comments stay.
-pub fn remove(text: &str, item: Span) -> Vec<Splice> {
+pub fn remove(text: &str, item: Span) -> Vec<TextEdit> {
     let rest = &text[item.end..];
     let after = rest.trim_start_matches(BLANKS).strip_prefix(',').map(|after| after.trim_start_matches(BLANKS));
     let far_comma = Some(first_token(rest)).filter(|next| after.is_none() && rest[next.clone()] == *",");
@@ -114,5 +117,9 @@ pub fn remove(text: &str, item: Span) -> Vec<Splice> {
         Some(next_line) => before.len()..text.len() - next_line.len(),
         None => item.start..text.len() - after.len(),
     };
-    far_comma.map(|comma| Splice::new(comma, "").shifted(item.end)).into_iter().chain([Splice::new(span, "")]).collect()
+    far_comma
+        .map(|comma| TextEdit::new(comma, "").shifted(item.end))
+        .into_iter()
+        .chain([TextEdit::new(span, "")])
+        .collect()
 }

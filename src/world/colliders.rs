@@ -7,7 +7,7 @@ use rapier3d::math::Pose;
 use rapier3d::parry::shape::{SharedShape, TriMeshFlags, TypedShape};
 
 use super::EntityId;
-use crate::assets::{Builtin, Shape};
+use crate::assets::{Builtin, ImportedModel};
 use crate::bounds::Bounds;
 use crate::scene::Collider;
 
@@ -15,7 +15,7 @@ use crate::scene::Collider;
 const THINNEST: f32 = 1e-4;
 
 #[derive(Clone)]
-pub struct Solid {
+pub struct PosedCollider {
     pub entity: EntityId,
     /// The entity whose body it is part of, or its own.
     pub owner: EntityId,
@@ -36,7 +36,7 @@ pub fn split(matrix: &Affine3A) -> (Pose, Mat3) {
 }
 
 /// The collider for a body that names none.
-pub fn fitted(model: &Shape) -> Collider {
+pub fn fitted(model: &ImportedModel) -> Collider {
     if model.is(Builtin::Sphere) {
         Collider::Sphere { radius: None }
     } else if model.is(Builtin::Cube) || model.is(Builtin::Plane) {
@@ -47,7 +47,7 @@ pub fn fitted(model: &Shape) -> Collider {
 }
 
 /// The shape and its place in the world, for an entity with this matrix.
-pub fn build(collider: &Collider, model: Option<&Shape>, matrix: &Affine3A) -> (Pose, SharedShape) {
+pub fn build(collider: &Collider, model: Option<&ImportedModel>, matrix: &Affine3A) -> (Pose, SharedShape) {
     let (pose, stretch) = split(matrix);
     let own = model.and_then(|model| model.bounds().nonempty()).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
     let at = |center: Vec3| Pose::from_parts(matrix.transform_point3(center), pose.rotation);
@@ -103,7 +103,7 @@ fn hull(points: impl Iterator<Item = Vec3>) -> Option<SharedShape> {
     SharedShape::convex_mesh(corners, &faces).filter(|shape| shape.mass_properties(1.0).mass() > THINNEST.powi(3))
 }
 
-fn triangles(model: &Shape, matrix: &Affine3A) -> Option<SharedShape> {
+fn triangles(model: &ImportedModel, matrix: &Affine3A) -> Option<SharedShape> {
     let corners: Vec<Vec3> =
         model.geometry.triangles().flatten().map(|corner| matrix.transform_point3(corner)).collect();
     let indices = (0..corners.len() as u32 / 3).map(|number| [0, 1, 2].map(|corner| number * 3 + corner)).collect();
@@ -114,7 +114,7 @@ fn triangles(model: &Shape, matrix: &Affine3A) -> Option<SharedShape> {
     SharedShape::trimesh_with_flags(corners, indices, flags).ok()
 }
 
-impl Solid {
+impl PosedCollider {
     /// Lines that show it. An endless plane is shown as far as `reach`.
     pub fn outline(&self, reach: f32) -> Vec<[Vec3; 2]> {
         let joined = |points: &[Vec3], pairs: Vec<[u32; 2]>| {

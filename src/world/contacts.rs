@@ -6,7 +6,7 @@ use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d::parry::query;
 
 use super::EntityId;
-use super::colliders::Solid;
+use super::colliders::PosedCollider;
 
 /// A body at rest is within this of what it rests on, in metres.
 const TOUCHING: f32 = 1e-3;
@@ -24,7 +24,7 @@ pub struct Contact {
     pub depth: f32,
 }
 
-pub fn find(solids: &[Solid]) -> Vec<Contact> {
+pub fn find(solids: &[PosedCollider]) -> Vec<Contact> {
     let is_endless = |index: &usize| solids[*index].shape.as_halfspace().is_some();
     let (planes, bounded): (Vec<usize>, Vec<usize>) = (0..solids.len()).partition(is_endless);
     let bounds = |&index: &usize| solids[index].shape.compute_aabb(&solids[index].pose).loosened(TOUCHING);
@@ -53,7 +53,7 @@ pub fn find(solids: &[Solid]) -> Vec<Contact> {
 }
 
 /// parry 0.31 forgets to invert the pose when the plane comes second, as it does for every mesh.
-fn against_plane(origin: Vec3, normal: Vec3, solid: &Solid) -> Option<query::Contact> {
+fn against_plane(origin: Vec3, normal: Vec3, solid: &PosedCollider) -> Option<query::Contact> {
     let corners = || {
         solid
             .shape

@@ -2,19 +2,19 @@
 
 use glam::Vec3;
 
-use super::Looks;
-use super::rows::Rows;
+use super::Renderables;
+use super::rows::Hierarchy;
 use crate::bounds::Bounds;
 
-pub struct Extent {
+pub struct SceneBounds {
     /// Around all that shows, with room for whatever spins to turn in. Empty if nothing shows.
     pub bounds: Bounds,
     /// The height at which things seem to stand.
     pub floor: f32,
 }
 
-impl Extent {
-    pub fn of(rows: &Rows, looks: &Looks) -> Self {
+impl SceneBounds {
+    pub fn of(rows: &Hierarchy, looks: &Renderables) -> Self {
         let (mut all, mut lowest) = (Bounds::EMPTY, f32::INFINITY);
         // What is passed down is the outermost pivot, and whether every spin so far is about the vertical.
         rows.visit_at_start(|entity, state, matrix, above: Option<Option<(Vec3, bool)>>| {

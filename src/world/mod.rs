@@ -20,48 +20,48 @@ use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3};
 use slotmap::SecondaryMap;
 
 pub use contacts::Contact;
-pub use extent::Extent;
-pub use rows::{EntityId, Reader};
-pub use view::{Lens, View};
+pub use extent::SceneBounds;
+pub use rows::{ChangeCursor, EntityId};
+pub use view::{CameraPose, Lens};
 
-use crate::assets::{Environment, Look};
+use crate::assets::{Environment, Renderable};
 use crate::bounds::Bounds;
-use crate::scene::graph::Figure;
-use crate::scene::names::{self, Directory, Start};
-use crate::scene::{Camera, Color, Fields, Light, Name, Orientation, Settings, Stance};
-use physics::Physics;
-use rows::Rows;
+use crate::scene::graph::EntityData;
+use crate::scene::names::{self, LookupRoot, NameIndex};
+use crate::scene::{Camera, Color, FieldMask, InstanceProps, Light, Name, Orientation, Settings};
+use physics::Simulation;
+use rows::Hierarchy;
 
 slotmap::new_key_type! {
     /// Stands for one outfit, whatever its assets become.
-    pub struct LookId;
+    pub struct RenderableId;
 }
 
-pub type Looks = SecondaryMap<LookId, Arc<Look>>;
+pub type Renderables = SecondaryMap<RenderableId, Arc<Renderable>>;
 
 /// An entity that is new or has changed.
-pub struct Put {
+pub struct Upsert {
     pub id: EntityId,
-    pub entity: Figure,
+    pub entity: EntityData,
     pub parent: Option<EntityId>,
-    pub look: Option<LookId>,
+    pub look: Option<RenderableId>,
 }
 
 /// All that one reload changes. Applying it cannot fail, and reads no file.
 #[derive(Default)]
-pub struct Update {
+pub struct SceneDelta {
     pub settings: Option<Arc<Settings>>,
     pub origin: Option<DVec3>,
     pub environment: Option<Option<Arc<Environment>>>,
     /// Looks that are new or have changed, and without a value, those that have gone.
-    pub looks: Vec<(LookId, Option<Arc<Look>>)>,
-    pub puts: Vec<Put>,
+    pub looks: Vec<(RenderableId, Option<Arc<Renderable>>)>,
+    pub puts: Vec<Upsert>,
     pub removed: Vec<EntityId>,
     /// The file's entities in the order of its text, if that has changed.
     pub order: Option<Vec<EntityId>>,
 }
 
-impl Update {
+impl SceneDelta {
     pub fn is_empty(&self) -> bool {
         let nothing_set =
             self.settings.is_none() && self.environment.is_none() && self.order.is_none() && self.origin.is_none();
@@ -77,30 +77,30 @@ struct Paths {
     ids: Vec<EntityId>,
     numbers: SecondaryMap<EntityId, usize>,
     labels: Vec<Name>,
-    directory: OnceCell<Directory>,
+    directory: OnceCell<NameIndex>,
 }
 
 #[derive(Default)]
 pub struct World {
     pub settings: Arc<Settings>,
     pub environment: Option<Arc<Environment>>,
-    looks: Looks,
+    looks: Renderables,
     /// The looks whose vertices move, as they are now.
-    moving_looks: Looks,
-    rows: Rows,
+    moving_looks: Renderables,
+    rows: Hierarchy,
     lights: BTreeSet<EntityId>,
-    physics: Physics,
+    physics: Simulation,
     time: f64,
     file_order: Vec<EntityId>,
     paths: OnceCell<Paths>,
     names: OnceCell<HashMap<NameKey, EntityId>>,
-    extent: OnceCell<Extent>,
+    extent: OnceCell<SceneBounds>,
 }
 
 impl World {
     /// Returns the entities that went, with those under them. Bodies that it changed restart at the
     /// next [`Self::set_time`] or [`Self::catch_up`], so that many small updates cost physics only once.
-    pub fn apply(&mut self, update: Update) -> Vec<EntityId> {
+    pub fn apply(&mut self, update: SceneDelta) -> Vec<EntityId> {
         if update.is_empty() {
             return Vec::new();
         }
@@ -144,7 +144,7 @@ impl World {
         }
         self.physics.invalidate();
         (self.paths, self.extent) = Default::default();
-        self.rows.settle(self.time);
+        self.rows.propagate_transforms(self.time);
         gone
     }
 
@@ -162,7 +162,7 @@ impl World {
             self.rows.touch_timed();
             self.reshape();
         }
-        self.rows.settle(time);
+        self.rows.propagate_transforms(time);
     }
 
     fn reshape(&mut self) {
@@ -193,7 +193,7 @@ impl World {
     }
 
     /// The entities that have changed or gone since the last call, if the same reader made it.
-    pub fn take_changes(&mut self, reader: Reader) -> Option<Vec<EntityId>> {
+    pub fn take_changes(&mut self, reader: ChangeCursor) -> Option<Vec<EntityId>> {
         self.rows.take_changes(reader)
     }
 
@@ -206,7 +206,7 @@ impl World {
         self.rows.len()
     }
 
-    pub fn entity(&self, id: EntityId) -> Option<&Figure> {
+    pub fn entity(&self, id: EntityId) -> Option<&EntityData> {
         self.rows.entity(id)
     }
 
@@ -238,15 +238,15 @@ impl World {
         self.rows.state(id).is_some_and(|state| state.shown)
     }
 
-    pub fn look_id(&self, id: EntityId) -> Option<LookId> {
+    pub fn look_id(&self, id: EntityId) -> Option<RenderableId> {
         self.rows.state(id)?.look
     }
 
-    pub fn look(&self, id: EntityId) -> Option<&Arc<Look>> {
+    pub fn look(&self, id: EntityId) -> Option<&Arc<Renderable>> {
         self.look_now(self.look_id(id)?)
     }
 
-    pub fn look_now(&self, id: LookId) -> Option<&Arc<Look>> {
+    pub fn look_now(&self, id: RenderableId) -> Option<&Arc<Renderable>> {
         self.moving_looks.get(id).or(self.looks.get(id))
     }
 
@@ -255,7 +255,7 @@ impl World {
         self.entity(id)?.stance_at(self.time).color
     }
 
-    pub fn looks(&self) -> &Looks {
+    pub fn looks(&self) -> &Renderables {
         &self.looks
     }
 
@@ -264,13 +264,13 @@ impl World {
         self.look(id)?.shape.bounds_under(self.matrix(id)?).nonempty()
     }
 
-    pub fn extent(&self) -> &Extent {
-        self.extent.get_or_init(|| Extent::of(&self.rows, &self.looks))
+    pub fn extent(&self) -> &SceneBounds {
+        self.extent.get_or_init(|| SceneBounds::of(&self.rows, &self.looks))
     }
 
     /// A camera's view for a picture of this size.
-    pub fn view(&self, camera: &Camera, size: [u32; 2]) -> View {
-        View::of(camera, self.origin(), size, || self.extent().bounds)
+    pub fn view(&self, camera: &Camera, size: [u32; 2]) -> CameraPose {
+        CameraPose::of(camera, self.origin(), size, || self.extent().bounds)
     }
 
     /// The child of `parent`, or the entity at the top, that has this name.
@@ -295,7 +295,7 @@ impl World {
     pub fn pose(&self, id: EntityId) -> Option<(DVec3, Orientation)> {
         let entity = self.entity(id)?;
         if entity.makeup.body.is_none() {
-            let Stance { position, orientation, .. } = entity.stance_at(self.time);
+            let InstanceProps { position, orientation, .. } = entity.stance_at(self.time);
             return Some((position, orientation));
         }
         let above = self.parent(id).and_then(|parent| self.precise_matrix(parent)).unwrap_or_default();
@@ -306,20 +306,20 @@ impl World {
     }
 
     /// Moves an entity without the work that a change to anything else takes. A body starts afresh there.
-    pub fn set_pose(&mut self, id: EntityId, stance: &Stance, fields: Fields) {
+    pub fn set_pose(&mut self, id: EntityId, stance: &InstanceProps, fields: FieldMask) {
         self.rows.edit(id, |entity| entity.set(stance, fields));
         self.physics.restart(id);
-        self.rows.hold(id, None);
-        self.rows.settle(self.time);
+        self.rows.set_physics_transform(id, None);
+        self.rows.propagate_transforms(self.time);
     }
 
     /// Shows some entities as they would be after a change, and the rest as they are. A body then starts afresh.
     pub fn preview(&mut self, previews: rows::Previews) {
         for id in self.rows.preview(previews) {
             self.physics.restart(id);
-            self.rows.hold(id, None);
+            self.rows.set_physics_transform(id, None);
         }
-        self.rows.settle(self.time);
+        self.rows.propagate_transforms(self.time);
     }
 
     pub fn with_descendants(&self, mut ids: Vec<EntityId>) -> Vec<EntityId> {
@@ -365,15 +365,15 @@ impl World {
     pub fn find(&self, reference: &str) -> Option<EntityId> {
         let Paths { ids, numbers, labels, directory } = self.paths();
         let directory = directory.get_or_init(|| {
-            let mut directory = Directory::default();
+            let mut directory = NameIndex::default();
             for (number, (&id, label)) in ids.iter().zip(labels).enumerate() {
                 let label = names::with_copy(label, self.entity(id).and_then(|entity| entity.copy));
-                directory.file(number, label.clone(), Start::Anywhere);
+                directory.file(number, label.clone(), LookupRoot::Anywhere);
                 directory.file(number, label, self.parent(id).map(|parent| numbers[parent]).into());
             }
             directory
         });
-        let found = [Start::Top, Start::Anywhere].into_iter().map(|start| directory.find(start, reference));
+        let found = [LookupRoot::Top, LookupRoot::Anywhere].into_iter().map(|start| directory.find(start, reference));
         match found.into_iter().find(|found| !found.is_empty())?[..] {
             [only] => Some(ids[only]),
             _ => None,

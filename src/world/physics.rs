@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rapier3d::prelude::*;
 
-use super::colliders::{self, Solid, split};
+use super::colliders::{self, PosedCollider, split};
 use super::dispatcher::Dispatcher;
-use super::rows::{Rows, keep_if};
-use super::{EntityId, Looks};
-use crate::assets::Shape;
-use crate::scene::graph::Figure;
-use crate::scene::{self, Body, Makeup};
+use super::rows::{Hierarchy, keep_if};
+use super::{EntityId, Renderables};
+use crate::assets::ImportedModel;
+use crate::scene::graph::EntityData;
+use crate::scene::{self, Body, SharedComponents};
 
 const STEPS_A_SECOND: f64 = 120.0;
 
@@ -24,28 +24,28 @@ const FASTEST: f32 = 1e4;
 
 /// One collider of an object.
 #[derive(PartialEq)]
-struct Member {
+struct ColliderDesc {
     entity: EntityId,
     collider: scene::Collider,
-    model: Option<Shape>,
+    model: Option<ImportedModel>,
     start: Affine3A,
 }
 
 /// All that an object is made from. It is made again only if this changes.
 #[derive(PartialEq)]
-struct Recipe {
+struct BodyDesc {
     start: Affine3A,
     body: Option<(Body, Vec3)>,
     /// It has no body, and time moves it or an ancestor.
     driven: bool,
-    members: Vec<Member>,
+    members: Vec<ColliderDesc>,
 }
 
 /// A body with its colliders, or a collider that follows its entity.
-struct Object {
-    recipe: Recipe,
+struct PhysicsObject {
+    recipe: BodyDesc,
     /// In the frame of its pose.
-    solids: Vec<Solid>,
+    solids: Vec<PosedCollider>,
     stretch: Mat3,
     /// Half the width of its thinnest solid. If it goes farther in a step, it could pass through something.
     thickness: f32,
@@ -59,10 +59,10 @@ struct Object {
 }
 
 #[derive(Default)]
-pub struct Physics {
+pub struct Simulation {
     bodies: BTreeSet<EntityId>,
     colliders: BTreeSet<EntityId>,
-    objects: BTreeMap<EntityId, Object>,
+    objects: BTreeMap<EntityId, PhysicsObject>,
     /// `objects` follows from the entities as they now are.
     current: bool,
     restarts: BTreeSet<EntityId>,
@@ -81,7 +81,7 @@ fn rank(start: &Affine3A) -> [u32; 12] {
     start.to_cols_array().map(f32::to_bits)
 }
 
-impl Recipe {
+impl BodyDesc {
     fn never_turns(&self) -> bool {
         self.members.first().is_some_and(|member| matches!(member.collider, scene::Collider::Aabb { .. }))
     }
@@ -100,9 +100,9 @@ impl Recipe {
     }
 }
 
-impl Physics {
+impl Simulation {
     /// Takes note of an entity that has changed or gone.
-    pub fn notice(&mut self, id: EntityId, entity: Option<&Makeup>) {
+    pub fn notice(&mut self, id: EntityId, entity: Option<&SharedComponents>) {
         keep_if(&mut self.bodies, id, entity.is_some_and(|entity| entity.body.is_some()));
         keep_if(&mut self.colliders, id, entity.is_some_and(|entity| entity.collider.is_some()));
     }
@@ -125,12 +125,12 @@ impl Physics {
         self.has_bodies() && (self.awake || !self.current)
     }
 
-    pub fn rewind(&mut self, rows: &mut Rows) {
+    pub fn rewind(&mut self, rows: &mut Hierarchy) {
         self.engine = None;
         self.current = false;
         self.objects.retain(|&id, object| {
             object.handle = None;
-            rows.hold(id, None);
+            rows.set_physics_transform(id, None);
             !object.is_reused
         });
         self.steps = 0;
@@ -142,17 +142,17 @@ impl Physics {
     }
 
     /// Every collider where it now is.
-    pub fn solids(&mut self, rows: &mut Rows, looks: &Looks) -> Vec<Solid> {
+    pub fn solids(&mut self, rows: &mut Hierarchy, looks: &Renderables) -> Vec<PosedCollider> {
         self.refresh(rows, looks);
         let placed = self.objects.iter().flat_map(|(&id, object)| {
             let pose = rows.state(id).map_or(Pose::IDENTITY, |state| object.recipe.pose(&state.matrix));
-            object.solids.iter().map(move |solid| Solid { pose: pose * solid.pose, ..solid.clone() })
+            object.solids.iter().map(move |solid| PosedCollider { pose: pose * solid.pose, ..solid.clone() })
         });
         placed.collect()
     }
 
     /// Simulates up to `time`. Bodies that are new begin at `since`, unless time has been rewound.
-    pub fn advance(&mut self, rows: &mut Rows, looks: &Looks, gravity: Vec3, since: f64, time: f64) {
+    pub fn advance(&mut self, rows: &mut Hierarchy, looks: &Renderables, gravity: Vec3, since: f64, time: f64) {
         if !self.has_bodies() {
             if self.engine.is_some() {
                 self.rewind(rows);
@@ -189,7 +189,7 @@ impl Physics {
 
     /// Puts each body `share` of the way through the last step.
     /// Takes the step that ends at `self.steps`.
-    fn step(&mut self, engine: &mut PhysicsWorld, rows: &Rows) {
+    fn step(&mut self, engine: &mut PhysicsWorld, rows: &Hierarchy) {
         let (mut substeps, mut driven) = (1, Vec::new());
         for (&id, object) in &mut self.objects {
             let Some(handle) = object.handle else { continue };
@@ -222,7 +222,7 @@ impl Physics {
         }
     }
 
-    fn show(&self, engine: &PhysicsWorld, rows: &mut Rows, share: f32) {
+    fn show(&self, engine: &PhysicsWorld, rows: &mut Hierarchy, share: f32) {
         for (&id, object) in self.objects.iter().filter(|(_, object)| object.recipe.body.is_some()) {
             let Some(body) = object.handle.map(|handle| &engine.bodies[handle]) else { continue };
             let (from, to) = (object.previous, *body.position());
@@ -233,7 +233,7 @@ impl Physics {
                     from.rotation.lerp(to.rotation, share),
                 ),
             };
-            rows.hold(
+            rows.set_physics_transform(
                 id,
                 Some(Affine3A::from_mat3_translation(
                     Mat3::from_quat(pose.rotation) * object.stretch,
@@ -244,7 +244,7 @@ impl Physics {
     }
 
     /// Brings `objects` into line with the entities, and leaves alone those that did not change.
-    fn refresh(&mut self, rows: &mut Rows, looks: &Looks) {
+    fn refresh(&mut self, rows: &mut Hierarchy, looks: &Renderables) {
         if std::mem::replace(&mut self.current, true) {
             return;
         }
@@ -255,7 +255,7 @@ impl Physics {
                 Some(object) if object.recipe == recipe && !self.restarts.contains(&id) => object,
                 earlier => {
                     dropped.extend(earlier.as_ref().map(|object| (id, object.handle)));
-                    Object::new(id, recipe, earlier)
+                    PhysicsObject::new(id, recipe, earlier)
                 }
             };
             self.objects.insert(id, object);
@@ -264,7 +264,7 @@ impl Physics {
         dropped.extend(old.into_iter().map(|(id, object)| (id, object.handle)));
         for (id, handle) in dropped {
             if !self.bodies.contains(&id) {
-                rows.hold(id, None);
+                rows.set_physics_transform(id, None);
             }
             if let Some((engine, handle)) = self.engine.as_mut().zip(handle) {
                 engine.remove_body(handle);
@@ -274,16 +274,16 @@ impl Physics {
         }
     }
 
-    fn recipes(&self, rows: &Rows, looks: &Looks) -> BTreeMap<EntityId, Recipe> {
+    fn recipes(&self, rows: &Hierarchy, looks: &Renderables) -> BTreeMap<EntityId, BodyDesc> {
         let model = |id: EntityId| Some(&looks.get(rows.state(id)?.look?)?.shape);
-        let member = |entity: EntityId, collider| Member {
+        let member = |entity: EntityId, collider| ColliderDesc {
             entity,
             collider,
             model: model(entity).cloned(),
             start: rows.matrix_at(entity, 0.0),
         };
-        let is_driven = |id: EntityId| rows.entity(id).is_some_and(Figure::is_driven);
-        let mut recipes: BTreeMap<EntityId, Recipe> = BTreeMap::new();
+        let is_driven = |id: EntityId| rows.entity(id).is_some_and(EntityData::is_driven);
+        let mut recipes: BTreeMap<EntityId, BodyDesc> = BTreeMap::new();
         for &id in self.bodies.union(&self.colliders) {
             let Some(entity) = rows.entity(id) else { continue };
             let owner = rows.upward(id).find(|above| self.bodies.contains(above)).unwrap_or(id);
@@ -292,7 +292,7 @@ impl Physics {
                     .entity(owner)
                     .and_then(|entity| Some((entity.makeup.body?, turning_rate(rows, owner, entity))));
                 let driven = body.is_none() && rows.upward(owner).any(is_driven);
-                Recipe { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
+                BodyDesc { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
             });
             let own = entity
                 .makeup
@@ -319,7 +319,7 @@ impl Physics {
     }
 
     /// Gives the engine the objects that it does not have yet.
-    fn admit(&mut self, engine: &mut PhysicsWorld, rows: &Rows, gravity: Vec3) {
+    fn admit(&mut self, engine: &mut PhysicsWorld, rows: &Hierarchy, gravity: Vec3) {
         let mut changed = std::mem::replace(&mut engine.gravity, gravity) != gravity;
         let mut new: Vec<_> = self.objects.iter_mut().filter(|(_, object)| object.handle.is_none()).collect();
         new.sort_by_key(|(_, object)| rank(&object.recipe.start));
@@ -355,7 +355,7 @@ impl Physics {
 }
 
 /// The angular velocity that an entity's `spin` gives it at the start.
-fn turning_rate(rows: &Rows, id: EntityId, entity: &Figure) -> Vec3 {
+fn turning_rate(rows: &Hierarchy, id: EntityId, entity: &EntityData) -> Vec3 {
     let above = rows.parent(id).map_or(Quat::IDENTITY, |parent| split(&rows.matrix_at(parent, 0.0)).0.rotation);
     let degrees = match entity.makeup.spin {
         Some(scene::Spin::Rates(rates)) => entity.stance.orientation.rotation() * rates,
@@ -365,19 +365,20 @@ fn turning_rate(rows: &Rows, id: EntityId, entity: &Figure) -> Vec3 {
     above * degrees.map(f32::to_radians)
 }
 
-impl Object {
-    fn new(owner: EntityId, recipe: Recipe, earlier: Option<Self>) -> Self {
+impl PhysicsObject {
+    fn new(owner: EntityId, recipe: BodyDesc, earlier: Option<Self>) -> Self {
         let pose = recipe.pose(&recipe.start);
-        let solid = |member: &Member| {
+        let solid = |member: &ColliderDesc| {
             let (in_world, shape) = colliders::build(&member.collider, member.model.as_ref(), &member.start);
-            Solid { entity: member.entity, owner, pose: pose.inverse() * in_world, shape }
+            PosedCollider { entity: member.entity, owner, pose: pose.inverse() * in_world, shape }
         };
         let kept = earlier.filter(|earlier| earlier.recipe.has_shape_of(&recipe)).map(|earlier| earlier.solids);
         let is_reused = kept.is_some();
-        let solids: Vec<Solid> = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
+        let solids: Vec<PosedCollider> = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
         let thickness = solids.iter().map(|solid| solid.shape.ccd_thickness()).fold(f32::INFINITY, f32::min);
-        let reach =
-            |solid: &Solid| solid.pose.translation.length() + solid.shape.compute_local_bounding_sphere().radius;
+        let reach = |solid: &PosedCollider| {
+            solid.pose.translation.length() + solid.shape.compute_local_bounding_sphere().radius
+        };
         let radius = solids.iter().map(reach).fold(0.0, f32::max);
         Self {
             solids,
@@ -423,7 +424,7 @@ impl Object {
 
     /// Spreads a mass evenly through the solids.
     fn mass(&self, mass: f32) -> MassProperties {
-        let of_solid = |solid: &Solid| match solid.shape.as_trimesh().map(|mesh| mesh.local_aabb()) {
+        let of_solid = |solid: &PosedCollider| match solid.shape.as_trimesh().map(|mesh| mesh.local_aabb()) {
             // An open mesh has no volume to go by.
             Some(bounds) => {
                 let half = bounds.half_extents().max(Vec3::splat(1e-3));

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::{Affine3A, DAffine3, DVec3};
 use slotmap::SecondaryMap;
 
-use super::{LookId, Put};
+use super::{RenderableId, Upsert};
 use crate::origin;
-use crate::scene::graph::Figure;
-use crate::scene::{Adjustment, Stance};
+use crate::scene::graph::EntityData;
+use crate::scene::{InstanceProps, TransformDelta};
 
-pub type Previews = foldhash::HashMap<EntityId, Adjustment>;
+pub type Previews = foldhash::HashMap<EntityId, TransformDelta>;
 
 slotmap::new_key_type! {
     /// Stands for one entity of a [`Scene`](crate::Scene), through reloads, until it is removed.
@@ -20,9 +20,9 @@ slotmap::new_key_type! {
 
 /// Tells apart those who ask for changes, since each change is given out once.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Reader(u64);
+pub struct ChangeCursor(u64);
 
-impl Reader {
+impl ChangeCursor {
     pub fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -30,7 +30,7 @@ impl Reader {
 }
 
 #[derive(Default)]
-struct Link {
+struct Relatives {
     parent: Option<EntityId>,
     /// Its place among its parent's children, so that leaving them needs no search.
     slot: u32,
@@ -38,10 +38,10 @@ struct Link {
 }
 
 #[derive(Default)]
-pub struct State {
+pub struct GlobalState {
     /// From its frame, moved by its model's offset, to the world's, moved to the world's origin.
     pub matrix: Affine3A,
-    pub look: Option<LookId>,
+    pub look: Option<RenderableId>,
     pub shown: bool,
     /// Physics sets its matrix.
     held: bool,
@@ -52,13 +52,13 @@ pub struct State {
 }
 
 #[derive(Default)]
-pub struct Rows {
+pub struct Hierarchy {
     origin: DVec3,
     /// Those of [`crate::assets::Shape::offset`] that are not zero.
-    pub offsets: foldhash::HashMap<LookId, DVec3>,
-    entities: SecondaryMap<EntityId, Figure>,
-    links: SecondaryMap<EntityId, Link>,
-    states: SecondaryMap<EntityId, State>,
+    pub offsets: foldhash::HashMap<RenderableId, DVec3>,
+    entities: SecondaryMap<EntityId, EntityData>,
+    links: SecondaryMap<EntityId, Relatives>,
+    states: SecondaryMap<EntityId, GlobalState>,
     /// Those that spin or use `t`.
     timed: BTreeSet<EntityId>,
     /// Changes by hand that are shown while they are made.
@@ -66,7 +66,7 @@ pub struct Rows {
     /// The roots of subtrees whose matrices are out of date.
     stale: Vec<EntityId>,
     /// Kept only once someone has asked for them.
-    changes: Option<(Reader, Vec<EntityId>)>,
+    changes: Option<(ChangeCursor, Vec<EntityId>)>,
 }
 
 pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
@@ -74,25 +74,25 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
 }
 
 /// Its stance in its parent's frame, and for how long it has spun.
-fn posed(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Stance, f64) {
+fn posed(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (InstanceProps, f64) {
     let now = entity.stance_at(time);
     // A body's place and spin are only those that it starts with.
     let (mut stance, time) = if entity.makeup.body.is_some() { (entity.stance, 0.0) } else { (now, time) };
     preview.into_iter().for_each(|adjustment| adjustment.apply(&mut stance));
-    (Stance { visible: now.visible, ..stance }, time)
+    (InstanceProps { visible: now.visible, ..stance }, time)
 }
 
 /// Its matrix in its parent's frame, and whether it is itself visible.
-fn local(entity: &Figure, time: f64, preview: Option<&Adjustment>) -> (Affine3A, bool) {
+fn local(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (Affine3A, bool) {
     let (stance, time) = posed(entity, time, preview);
     (stance.matrix(entity.makeup.spin, time), stance.visible)
 }
 
-fn is_timed(entity: &Figure) -> bool {
+fn is_timed(entity: &EntityData) -> bool {
     entity.motion.is_some() || entity.makeup.spin.is_some() && entity.makeup.body.is_none()
 }
 
-impl Rows {
+impl Hierarchy {
     pub fn len(&self) -> usize {
         self.entities.len()
     }
@@ -101,11 +101,11 @@ impl Rows {
         self.entities.keys()
     }
 
-    pub fn entity(&self, id: EntityId) -> Option<&Figure> {
+    pub fn entity(&self, id: EntityId) -> Option<&EntityData> {
         self.entities.get(id)
     }
 
-    pub fn state(&self, id: EntityId) -> Option<&State> {
+    pub fn state(&self, id: EntityId) -> Option<&GlobalState> {
         self.states.get(id)
     }
 
@@ -169,7 +169,7 @@ impl Rows {
     }
 
     /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
-    pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&Figure, &State, &Affine3A, Option<T>) -> T) {
+    pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&EntityData, &GlobalState, &Affine3A, Option<T>) -> T) {
         let mut open = Vec::new();
         for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
             open.push((root.0, Affine3A::IDENTITY, None));
@@ -190,18 +190,18 @@ impl Rows {
         self.timed.iter().any(|&id| self.states[id].shown || self.entities[id].motion.is_some())
     }
 
-    pub fn put(&mut self, puts: Vec<Put>) {
+    pub fn put(&mut self, puts: Vec<Upsert>) {
         let mut moves = Vec::new();
         if self.entities.is_empty() {
             self.entities.set_capacity(puts.len());
             self.links.set_capacity(puts.len());
             self.states.set_capacity(puts.len());
         }
-        for Put { id, entity, parent, look } in puts {
+        for Upsert { id, entity, parent, look } in puts {
             keep_if(&mut self.timed, id, is_timed(&entity));
             if self.entities.insert(id, entity).is_none() {
-                self.links.insert(id, Link::default());
-                self.states.insert(id, State::default());
+                self.links.insert(id, Relatives::default());
+                self.states.insert(id, GlobalState::default());
             }
             self.states[id].look = look;
             if self.links[id].parent != parent {
@@ -215,7 +215,7 @@ impl Rows {
     }
 
     fn detach(&mut self, id: EntityId) {
-        let Link { parent, slot, .. } = self.links[id];
+        let Relatives { parent, slot, .. } = self.links[id];
         let Some(parent) = parent else { return };
         self.links[id].parent = None;
         self.links[parent].children.swap_remove(slot as usize);
@@ -258,7 +258,7 @@ impl Rows {
         gone
     }
 
-    pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Figure)) {
+    pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut EntityData)) {
         if let Some(entity) = self.entities.get_mut(id) {
             change(entity);
             self.touch(id);
@@ -266,7 +266,7 @@ impl Rows {
     }
 
     /// Lets physics set an entity's matrix, or with `None`, gives it back to the hierarchy.
-    pub fn hold(&mut self, id: EntityId, matrix: Option<Affine3A>) {
+    pub fn set_physics_transform(&mut self, id: EntityId, matrix: Option<Affine3A>) {
         let Some(state) = self.states.get_mut(id) else { return };
         if state.held != matrix.is_some() || matrix.is_some_and(|matrix| matrix != state.matrix) {
             (state.held, state.matrix) = (matrix.is_some(), matrix.unwrap_or(state.matrix));
@@ -296,13 +296,13 @@ impl Rows {
         self.timed = timed;
     }
 
-    pub fn touch_where(&mut self, changed: impl Fn(LookId) -> bool) {
+    pub fn touch_where(&mut self, changed: impl Fn(RenderableId) -> bool) {
         let users = self.states.iter().filter(|(_, state)| state.look.is_some_and(&changed));
         users.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
     }
 
     /// Works out the matrices of what has been touched, and of all under it, each once.
-    pub fn settle(&mut self, time: f64) {
+    pub fn propagate_transforms(&mut self, time: f64) {
         let mut stale = std::mem::take(&mut self.stale);
         let mut open = Vec::new();
         for id in stale.drain(..) {
@@ -340,7 +340,7 @@ impl Rows {
         }
     }
 
-    pub fn take_changes(&mut self, reader: Reader) -> Option<Vec<EntityId>> {
+    pub fn take_changes(&mut self, reader: ChangeCursor) -> Option<Vec<EntityId>> {
         let (last_reader, changes) = self.changes.replace((reader, Vec::new()))?;
         for &id in &changes {
             self.states.get_mut(id).into_iter().for_each(|state| state.reported = false);

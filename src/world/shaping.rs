@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Looks;
-use crate::assets::{Geometry, Look};
+use super::Renderables;
+use crate::assets::{Geometry, Renderable};
 use crate::scene::{ModelSource, Settings, Timed};
 
 /// Sets each of `moving` to what it is at a time, given every look as it is at the start.
-pub fn advance(start: &Looks, moving: &mut Looks, time: f64) {
+pub fn advance(start: &Renderables, moving: &mut Renderables, time: f64) {
     let mut made: HashMap<*const Timed, Option<Arc<Geometry>>> = HashMap::default();
     for (id, look) in moving {
-        let mut now = Look::clone(&start[id]);
+        let mut now = Renderable::clone(&start[id]);
         let geometry = now.shape.motion.as_ref().and_then(|motion| {
             let make = || match &motion.at::<Settings>(time)?.models.values().next()?.source {
                 ModelSource::Mesh(mesh) => Some(Arc::new(Geometry::of_mesh(mesh))),

@@ -23,7 +23,7 @@ pub enum Lens {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct View {
+pub struct CameraPose {
     pub position: Vec3,
     /// In radians, from +X toward +Y.
     pub yaw: f32,
@@ -34,7 +34,7 @@ pub struct View {
     pub lens: Lens,
 }
 
-impl View {
+impl CameraPose {
     /// Fills in what the camera leaves out so as to frame `scene`, which is asked for only then.
     pub fn of(camera: &Camera, origin: DVec3, size: [u32; 2], scene: impl Fn() -> Bounds) -> Self {
         let aspect = size[0].max(1) as f32 / size[1].max(1) as f32;

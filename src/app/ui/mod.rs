@@ -12,8 +12,8 @@ use super::input::{Command, KEYS};
 use super::terminal;
 use super::window::Viewer;
 use crate::diagnostic::{Diagnostic, printable};
-use crate::render::Panels;
-pub use panels::Figures;
+use crate::render::UiFrame;
+pub use panels::FrameInfo;
 
 const WRONG: Color32 = Color32::from_rgb(255, 130, 115);
 const QUIET: Color32 = Color32::from_gray(165);
@@ -23,15 +23,15 @@ const MAX_ERRORS: usize = 20;
 
 pub struct Ui {
     state: egui_winit::State,
-    side: panels::Side,
+    side: panels::SidePanel,
     /// What its buttons have asked for.
     pub commands: Vec<Command>,
 }
 
 /// All that it shows, beside the viewer.
-pub struct Facts<'a> {
+pub struct UiInput<'a> {
     pub diagnostics: &'a [Diagnostic],
-    pub figures: Figures,
+    pub figures: FrameInfo,
     pub handles: Option<transform_gizmo::GizmoDrawData>,
 }
 
@@ -54,11 +54,11 @@ impl Ui {
             None,
             None,
         );
-        Self { state, side: panels::Side::default(), commands: Vec::new() }
+        Self { state, side: panels::SidePanel::default(), commands: Vec::new() }
     }
 
     /// Returns whether the event is for the panels alone, and whether they must be drawn again for it.
-    pub fn hear(&mut self, window: &Window, event: &WindowEvent, viewer: &Viewer) -> (bool, bool) {
+    pub fn handle_event(&mut self, window: &Window, event: &WindowEvent, viewer: &Viewer) -> (bool, bool) {
         let context = self.state.egui_ctx().clone();
         let is_over = |at: glam::Vec2| {
             let layer = context.layer_id_at(egui::pos2(at.x, at.y) / context.pixels_per_point());
@@ -94,7 +94,7 @@ impl Ui {
         self.state.egui_ctx().has_requested_repaint()
     }
 
-    pub fn run(&mut self, window: &Window, viewer: &mut Viewer, facts: &Facts) -> Panels {
+    pub fn run(&mut self, window: &Window, viewer: &mut Viewer, facts: &UiInput) -> UiFrame {
         let context = self.state.egui_ctx().clone();
         let output = context.run_pass(self.state.take_egui_input(window), |context| {
             facts.handles.iter().for_each(|shape| handles(context, shape));
@@ -111,7 +111,7 @@ impl Ui {
         });
         self.state.handle_platform_output(window, output.platform_output);
         let pixels_per_point = output.pixels_per_point;
-        Panels {
+        UiFrame {
             shapes: context.tessellate(output.shapes, pixels_per_point),
             textures: output.textures_delta,
             pixels_per_point,

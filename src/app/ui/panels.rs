@@ -2,32 +2,32 @@
 
 use egui::{CollapsingHeader, Context, RichText, Ui, vec2};
 
-use super::registry::Registry;
-use super::tree::Tree;
+use super::registry::AssetsPanel;
+use super::tree::Outliner;
 use super::{QUIET, area, card};
 use crate::app::input::Command;
 use crate::app::window::Viewer;
 use crate::diagnostic::{counted, printable, rounded};
 use crate::editor::Tool;
-use crate::render::{Show, Tally};
+use crate::render::{DebugView, FrameStats};
 
 const WIDTH: f32 = 290.0;
 
 /// Of the last frame.
 #[derive(Default)]
-pub struct Figures {
+pub struct FrameInfo {
     pub milliseconds: f32,
-    pub tally: Tally,
+    pub tally: FrameStats,
     pub adapter: String,
 }
 
 #[derive(Default)]
-pub struct Side {
-    tree: Tree,
-    registry: Option<Registry>,
+pub struct SidePanel {
+    tree: Outliner,
+    registry: Option<AssetsPanel>,
 }
 
-impl Side {
+impl SidePanel {
     pub fn forget_scene(&mut self) {
         self.tree.forget_rows();
         self.registry = None;
@@ -38,7 +38,7 @@ impl Side {
         &mut self,
         context: &Context,
         viewer: &mut Viewer,
-        figures: &Figures,
+        figures: &FrameInfo,
         commands: &mut Vec<Command>,
     ) -> f32 {
         let (margin, height) = (vec2(10.0, 8.0), context.content_rect().height());
@@ -58,7 +58,7 @@ impl Side {
                     section("View", true).show_unindented(ui, |ui| view(ui, viewer, commands));
                     section("Time", true).show_unindented(ui, |ui| time(ui, viewer, figures, commands));
                     section("Assets", false).show_unindented(ui, |ui| {
-                        self.registry.get_or_insert_with(|| Registry::of(&viewer.scene)).show(ui)
+                        self.registry.get_or_insert_with(|| AssetsPanel::of(&viewer.scene)).show(ui)
                     });
                 });
             });
@@ -76,7 +76,7 @@ fn selected(ui: &mut Ui, viewer: &mut Viewer, commands: &mut Vec<Command>) {
     let whole = scene.world.with_descendants(vec![id]).into_iter().take(2000).filter_map(|id| scene.world.bounds(id));
     let size = whole.collect::<crate::Bounds>().nonempty().map(|bounds| rounded(bounds.size()).join(" × ") + " m");
     let at = scene.world.precise_matrix(id).map(|matrix| format!("({})", rounded(matrix.translation).join(", ")));
-    let file = format!("{}:{}", crate::files::shown(&place.file), place.line);
+    let file = format!("{}:{}", crate::files::display_path(&place.file), place.line);
     egui::Grid::new("facts").min_col_width(36.0).max_col_width(WIDTH - 70.0).num_columns(2).show(ui, |ui| {
         for (name, value) in [("path", scene.path(id)), ("line", Some(file)), ("size", size), ("at", at)] {
             ui.label(RichText::new(name).color(QUIET));
@@ -111,8 +111,8 @@ fn view(ui: &mut Ui, viewer: &Viewer, commands: &mut Vec<Command>) {
     let modes = &viewer.modes;
     let boxes = [
         ("Wireframe", modes.wireframe, Command::Wireframe),
-        ("Parts", modes.show == Show::Parts, Command::Parts),
-        ("Normals", modes.show == Show::Normals, Command::Normals),
+        ("Parts", modes.show == DebugView::Parts, Command::Parts),
+        ("Normals", modes.show == DebugView::Normals, Command::Normals),
         ("Colliders", modes.colliders, Command::Colliders),
         ("Grid and axes", modes.grid, Command::Grid),
     ];
@@ -130,7 +130,7 @@ fn view(ui: &mut Ui, viewer: &Viewer, commands: &mut Vec<Command>) {
     });
 }
 
-fn time(ui: &mut Ui, viewer: &Viewer, figures: &Figures, commands: &mut Vec<Command>) {
+fn time(ui: &mut Ui, viewer: &Viewer, figures: &FrameInfo, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
         let pause = if viewer.clock.is_paused() { "Play" } else { "Pause" };
         for (label, command) in [(pause, Command::Pause), ("Step", Command::Step), ("Restart", Command::SetTime(0.0))] {
@@ -147,7 +147,7 @@ fn time(ui: &mut Ui, viewer: &Viewer, figures: &Figures, commands: &mut Vec<Comm
         let is_changed = ui.add(field).changed();
         commands.extend(is_changed.then_some(Command::SetTime(time)));
     });
-    let Figures { milliseconds, tally, adapter } = figures;
+    let FrameInfo { milliseconds, tally, adapter } = figures;
     let (triangles, draws) = (counted(tally.triangles as usize, "triangle"), counted(tally.draws as usize, "draw"));
     ui.label(format!("{milliseconds:.1} ms, {triangles}, {draws}"));
     ui.label(RichText::new(adapter).color(QUIET));

@@ -11,7 +11,7 @@ use super::QUIET;
 use crate::diagnostic::{counted, printable};
 use crate::runner::Scene;
 
-struct Row {
+struct AssetRow {
     source: String,
     size: String,
     users: usize,
@@ -19,21 +19,21 @@ struct Row {
 }
 
 /// The largest come first.
-pub struct Registry(Vec<Row>);
+pub struct AssetsPanel(Vec<AssetRow>);
 
-impl Registry {
+impl AssetsPanel {
     pub fn of(scene: &Scene) -> Self {
         let (world, mut wearers) = (&scene.world, SecondaryMap::<_, usize>::new());
         for look in world.all().filter_map(|id| world.look_id(id)) {
             wearers.entry(look).into_iter().for_each(|entry| *entry.or_default() += 1);
         }
-        let mut rows: HashMap<usize, Row> = HashMap::default();
+        let mut rows: HashMap<usize, AssetRow> = HashMap::default();
         for image in &scene.shown.images {
             let [width, height] = image.size.map(u64::from);
             // Four bytes to a pixel, and a third more for its mipmaps.
             rows.insert(
                 image.address,
-                Row {
+                AssetRow {
                     source: image.source.clone(),
                     size: format!("{width} × {height}"),
                     users: 0,
@@ -43,7 +43,7 @@ impl Registry {
         }
         for (look, users) in wearers.iter().filter_map(|(id, users)| Some((world.looks().get(id)?, users))) {
             let geometry = &look.shape.geometry;
-            let of_model = || Row {
+            let of_model = || AssetRow {
                 source: look.shape.source.to_string(),
                 size: counted(geometry.triangle_count(), "triangle"),
                 users: 0,
@@ -78,7 +78,7 @@ impl Registry {
             .min_scrolled_height(220.0)
             .auto_shrink([false, true]);
         list.show_rows(ui, row_height, self.0.len(), |ui, in_view| {
-            for Row { source, size, users, bytes } in &self.0[in_view] {
+            for AssetRow { source, size, users, bytes } in &self.0[in_view] {
                 ui.label(printable(source.rsplit(['/', '\\']).next().unwrap_or_default()));
                 ui.label(
                     RichText::new(format!("   {size}, {}, {}", counted(*users, "user"), HumanBytes(*bytes)))

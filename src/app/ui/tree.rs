@@ -12,7 +12,7 @@ use crate::world::{EntityId, World};
 const ROW_HEIGHT: f32 = 18.0;
 
 #[derive(Default)]
-pub struct Tree {
+pub struct Outliner {
     search: String,
     opened: HashSet<EntityId>,
     /// Each with its depth. Worked out when first needed.
@@ -21,7 +21,7 @@ pub struct Tree {
     revealed: Option<EntityId>,
 }
 
-impl Tree {
+impl Outliner {
     pub fn forget_rows(&mut self) {
         self.rows = None;
     }

@@ -5,13 +5,13 @@ use glam::{Vec2, Vec3};
 use super::viewer::Viewer;
 use crate::app::flight;
 use crate::app::input::{Action, Command, Gesture};
-use crate::editor::{Grabbed, Outcome, Request, Sight, open_in_editor};
-use crate::render::{Picked, Show};
+use crate::editor::{EditCommand, EditResult, Grabbed, Viewport, open_in_editor};
+use crate::render::{DebugView, Picked};
 use crate::runner::Scene;
 use crate::world::World;
 
 /// Finds what is at a pixel of the last frame.
-pub type Picker<'a> = &'a mut dyn FnMut(&World, &Sight, Vec2) -> Option<Picked>;
+pub type Picker<'a> = &'a mut dyn FnMut(&World, &Viewport, Vec2) -> Option<Picked>;
 
 impl Viewer {
     pub fn enqueue(&mut self, gesture: Gesture) {
@@ -27,13 +27,13 @@ impl Viewer {
     }
 
     /// The edits that gestures have asked for. Each must come back to [`Self::conclude`].
-    pub fn take_requests(&mut self) -> Vec<Request> {
+    pub fn take_requests(&mut self) -> Vec<EditCommand> {
         self.edits_underway += self.editor.requests.len();
         std::mem::take(&mut self.editor.requests)
     }
 
     /// Returns whether the picture may have changed. What concerns the window itself is left to it.
-    pub fn act(&mut self, action: Action, sight: &Sight, pick: Picker) -> bool {
+    pub fn act(&mut self, action: Action, sight: &Viewport, pick: Picker) -> bool {
         if action.follows_edits() && action.gesture != Gesture::Do(Command::Delete) && self.asks_to_delete {
             (self.asks_to_delete, self.note) = (false, None);
         }
@@ -79,9 +79,9 @@ impl Viewer {
                 // Some systems do not say where the pointer is while it carries a file.
                 let on_ground = || sight.meets(at, view.target().with_z(0.0), Vec3::Z).unwrap_or(view.target());
                 let point = pick(&self.scene.world, sight, at).map_or_else(on_ground, |picked| picked.point);
-                self.editor.requests.push(Request::Add(path, point.as_dvec3() + self.scene.world.origin()));
+                self.editor.requests.push(EditCommand::Add(path, point.as_dvec3() + self.scene.world.origin()));
             }
-            Gesture::Do(command) => self.obey(command, sight),
+            Gesture::Do(command) => self.run_command(command, sight),
         }
         if view != sight.view {
             self.take_view(view);
@@ -89,8 +89,8 @@ impl Viewer {
         true
     }
 
-    fn obey(&mut self, command: Command, sight: &Sight) {
-        let toggled = |show: Show| if self.modes.show == show { Show::Materials } else { show };
+    fn run_command(&mut self, command: Command, sight: &Viewport) {
+        let toggled = |show: DebugView| if self.modes.show == show { DebugView::Materials } else { show };
         match command {
             Command::ResetCamera => self.look_through(self.camera_name.clone()),
             Command::NextCamera => {
@@ -104,8 +104,8 @@ impl Viewer {
             Command::Wireframe => self.modes.wireframe ^= true,
             Command::Colliders => self.modes.colliders ^= true,
             Command::Grid => self.modes.grid ^= true,
-            Command::Parts => self.modes.show = toggled(Show::Parts),
-            Command::Normals => self.modes.show = toggled(Show::Normals),
+            Command::Parts => self.modes.show = toggled(DebugView::Parts),
+            Command::Normals => self.modes.show = toggled(DebugView::Normals),
             Command::Panels => self.shows_panels ^= true,
             Command::Keys => self.shows_keys ^= true,
             Command::Escape if self.editor.is_dragging() => {
@@ -148,9 +148,9 @@ impl Viewer {
                 self.asks_to_delete = false;
                 self.editor.delete();
             }
-            Command::Undo => self.editor.requests.push(Request::Undo),
-            Command::Redo => self.editor.requests.push(Request::Redo),
-            Command::SaveView => self.editor.requests.push(Request::SaveView(
+            Command::Undo => self.editor.requests.push(EditCommand::Undo),
+            Command::Redo => self.editor.requests.push(EditCommand::Redo),
+            Command::SaveView => self.editor.requests.push(EditCommand::SaveView(
                 self.camera_name.clone(),
                 sight.view,
                 self.scene.world.origin(),
@@ -160,7 +160,7 @@ impl Viewer {
     }
 
     /// Takes in the result of a request, and the reload that came with it.
-    pub fn conclude(&mut self, outcome: Outcome) {
+    pub fn finish_edit(&mut self, outcome: EditResult) {
         if !self.editor.is_dragging() {
             self.editor.cancel(&mut self.scene);
         }
@@ -180,12 +180,12 @@ mod tests {
     use winit::event::{DeviceId, Touch, WindowEvent};
 
     use super::*;
-    use crate::editor::tests::Desk;
+    use crate::editor::tests::EditorFixture;
     use crate::render::{Gpu, Offscreen, Quality};
 
     /// A window of 200 pixels with no window system, which shows 2 m of a cube from above.
-    struct Glass {
-        desk: Desk,
+    struct ViewerFixture {
+        desk: EditorFixture,
         viewer: Viewer,
         offscreen: Offscreen,
     }
@@ -193,21 +193,21 @@ mod tests {
     const SCENE: &str =
         "(camera: (position: (0, 0, 9), look_at: (0, 0, 0), ortho: 2), entities: [(model: \"cube\", scale: 0.5)])";
 
-    impl Glass {
+    impl ViewerFixture {
         fn new() -> Self {
-            let (desk, scene) = Desk::new(SCENE);
+            let (desk, scene) = EditorFixture::new(SCENE);
             Self {
                 desk,
                 viewer: Viewer::new(scene, None, false),
-                offscreen: Offscreen::new(Gpu::headless(None).unwrap(), Quality::Quick),
+                offscreen: Offscreen::new(Gpu::headless(None).unwrap(), Quality::Low),
             }
         }
 
-        fn sight(&mut self) -> Sight {
-            Sight { view: self.viewer.view([200; 2]), size: [200; 2], scale: 1.0 }
+        fn sight(&mut self) -> Viewport {
+            Viewport { view: self.viewer.view([200; 2]), size: [200; 2], scale: 1.0 }
         }
 
-        fn hear(&mut self, event: WindowEvent) {
+        fn handle_event(&mut self, event: WindowEvent) {
             let gestures = self.viewer.input.take(&event);
             self.give(gestures);
         }
@@ -227,20 +227,20 @@ mod tests {
                 }
                 for request in requests {
                     let outcome = self.desk.scribe.act(&mut self.viewer.scene.loader.lock(), &request);
-                    self.viewer.conclude(outcome);
+                    self.viewer.finish_edit(outcome);
                 }
             }
         }
 
         fn showing(text: &str) -> Self {
             let mut glass = Self::new();
-            (glass.desk, glass.viewer.scene) = Desk::new(text);
+            (glass.desk, glass.viewer.scene) = EditorFixture::new(text);
             glass
         }
 
         fn touch(&mut self, touches: &[(u64, TouchPhase, [f64; 2])]) {
             for &(id, phase, at) in touches {
-                self.hear(WindowEvent::Touch(Touch {
+                self.handle_event(WindowEvent::Touch(Touch {
                     device_id: DeviceId::dummy(),
                     phase,
                     location: at.into(),
@@ -256,7 +256,7 @@ mod tests {
 
     #[test]
     fn one_finger_orbits_or_drags_what_it_has_tapped() {
-        let mut glass = Glass::new();
+        let mut glass = ViewerFixture::new();
         let stroke = [(2, Started, [100.0; 2]), (2, Moved, [130.0, 80.0]), (2, Ended, [130.0, 80.0])];
         glass.touch(&TAP);
         glass.touch(&stroke);
@@ -268,7 +268,7 @@ mod tests {
 
     #[test]
     fn keys_act_in_their_order_however_slow_the_edits() {
-        let mut glass = Glass::new();
+        let mut glass = ViewerFixture::new();
         glass.touch(&TAP);
         glass.give([Command::Duplicate, Command::Nudge(Vec3::Y), Command::Duplicate, Command::Delete].map(Gesture::Do));
         let duplicate = r#"0.5), (model: "cube", position: (0.5, 1, 0), scale: 0.5), ]"#;
@@ -280,7 +280,7 @@ mod tests {
         let stroke = [(2, Started, [100.0; 2]), (2, Moved, [150.0, 100.0]), (2, Ended, [150.0, 100.0])];
         for floor in ["scale: (1, 1, 0.01)", "scale: (9, 9, 3)", "scale: 0.5, repeat: Grid(count: 9, step: 0.5)"] {
             let text = SCENE.replace("scale: 0.5", floor);
-            let mut glass = Glass::showing(&text);
+            let mut glass = ViewerFixture::showing(&text);
             glass.touch(&TAP);
             let before = glass.sight().view;
             glass.touch(&stroke);
@@ -294,7 +294,7 @@ mod tests {
     #[test]
     fn deleting_a_whole_repeat_takes_a_second_press() {
         let text = SCENE.replace("scale: 0.5", "repeat: Line(count: 3)");
-        let mut glass = Glass::showing(&text);
+        let mut glass = ViewerFixture::showing(&text);
         glass.touch(&TAP);
         glass.give([Gesture::Do(Command::Delete), Gesture::Click, Gesture::Do(Command::Delete)]);
         assert!(glass.desk.text() == text && glass.viewer.note.clone().unwrap().unwrap_err().contains("all 3"));
@@ -306,7 +306,8 @@ mod tests {
     fn flying_is_as_fast_however_far_away_look_at_is() {
         let step = |look_at: f32| {
             let camera = format!("(position: (0, 0, 2), look_at: (0, {look_at}, 2), control: Fly)");
-            let mut glass = Glass::showing(&format!(r#"(camera: {camera}, entities: [(model: "plane", scale: 40)])"#));
+            let mut glass =
+                ViewerFixture::showing(&format!(r#"(camera: {camera}, entities: [(model: "plane", scale: 40)])"#));
             glass.give([Gesture::Zoom(0.1), Gesture::Pan(Vec2::X * 20.0)]);
             glass.sight().view.position
         };
@@ -315,7 +316,7 @@ mod tests {
 
     #[test]
     fn a_save_that_doubles_the_scene_is_framed_again() {
-        let mut glass = Glass::showing(r#"(entities: [(model: "plane", scale: 4)])"#);
+        let mut glass = ViewerFixture::showing(r#"(entities: [(model: "plane", scale: 4)])"#);
         let before = glass.sight().view.distance;
         std::fs::write(glass.viewer.scene.loader.lock().holder(), r#"(entities: [(model: "plane", scale: 8.0)])"#)
             .unwrap();
@@ -327,7 +328,7 @@ mod tests {
     #[cfg(unix)]
     #[test]
     fn what_another_program_appends_during_an_edit_is_kept() {
-        let mut glass = Glass::new();
+        let mut glass = ViewerFixture::new();
         let path = glass.viewer.scene.loader.lock().holder().to_owned();
         let mut other = std::fs::File::options().append(true).open(path).unwrap();
         glass.touch(&TAP);
@@ -341,7 +342,7 @@ mod tests {
     fn in_a_plan_view_the_upward_handle_never_takes_a_drag() {
         let off_centre =
             SCENE.replace("(0, 0, 9)", "(0, -0.01, 9)").replace("scale", "position: (-0.6, 0.6, 0), scale");
-        let mut glass = Glass::showing(&off_centre);
+        let mut glass = ViewerFixture::showing(&off_centre);
         glass.viewer.editor.has_handles = true;
         glass.touch(&[(1, Started, [40.0; 2]), (1, Ended, [40.0; 2])]);
         glass.touch(&[(2, Started, [40.0; 2]), (2, Moved, [40.0, 70.0]), (2, Ended, [40.0, 70.0])]);
@@ -350,7 +351,7 @@ mod tests {
 
     #[test]
     fn a_second_finger_ends_a_drag_and_two_pan_and_zoom() {
-        let mut glass = Glass::new();
+        let mut glass = ViewerFixture::new();
         glass.touch(&TAP);
         glass.touch(&[
             (1, Started, [100.0; 2]),
@@ -368,11 +369,11 @@ mod tests {
 
     #[test]
     fn a_dropped_model_stands_on_what_is_under_the_pointer() {
-        let mut glass = Glass::new();
+        let mut glass = ViewerFixture::new();
         let model = glass.desk.folder.path().join("my \"tent\".obj");
         std::fs::write(&model, "v 0 -1 0\nv 2 -1 0\nv 0 1 -2\nf 1 2 3").unwrap();
-        glass.hear(WindowEvent::CursorMoved { device_id: DeviceId::dummy(), position: [109.0, 99.0].into() });
-        glass.hear(WindowEvent::DroppedFile(model));
+        glass.handle_event(WindowEvent::CursorMoved { device_id: DeviceId::dummy(), position: [109.0, 99.0].into() });
+        glass.handle_event(WindowEvent::DroppedFile(model));
         let text = glass.desk.text();
         assert!(
             text.contains(r#"0.5), (model: "my \"tent\".obj", position: (-0.9"#) && text.ends_with(", 1.25))])"),

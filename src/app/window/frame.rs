@@ -6,17 +6,17 @@ use winit::dpi::LogicalSize;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Fullscreen, Window};
 
-use crate::app::cli::Framing;
-use crate::app::watch::News;
+use crate::app::cli::ViewArgs;
+use crate::app::watch::LoaderEvent;
 use crate::diagnostic::{Diagnostic, printable};
-use crate::editor::Sight;
-use crate::render::{Decoration, Gpu, Modes, Picked, Screen, Tally};
+use crate::editor::Viewport;
+use crate::render::{FrameStats, Gpu, Overlays, Picked, Swapchain, ViewOptions};
 use crate::scene;
-use crate::world::{View, World};
+use crate::world::{CameraPose, World};
 
 const WITHOUT_WINDOW: &str = "`diorama render SCENE -o OUT.png` needs no display";
 
-pub fn event_loop() -> Result<EventLoop<News>, Diagnostic> {
+pub fn event_loop() -> Result<EventLoop<LoaderEvent>, Diagnostic> {
     let libraries = "install the X libraries: `sudo apt install libxkbcommon-x11-0 libxcursor1 libxi6`";
     // On X11, winit panics if it cannot load libxkbcommon-x11.
     #[cfg(target_os = "linux")]
@@ -36,12 +36,12 @@ pub fn event_loop() -> Result<EventLoop<News>, Diagnostic> {
     })
 }
 
-pub struct Frame {
+pub struct OsWindow {
     pub gpu: Gpu,
-    open: Option<(Arc<Window>, Screen<Window>)>,
+    open: Option<(Arc<Window>, Swapchain<Window>)>,
     file_name: String,
     /// From the command line, which wins over the scene.
-    framing: Framing,
+    framing: ViewArgs,
     /// What was last asked for. The user's own resizing stands until that changes.
     applied: scene::Window,
     title: String,
@@ -51,8 +51,8 @@ fn fullscreen(on: bool) -> Option<Fullscreen> {
     on.then_some(Fullscreen::Borderless(None))
 }
 
-impl Frame {
-    pub fn new(gpu: Gpu, file_name: String, framing: Framing) -> Self {
+impl OsWindow {
+    pub fn new(gpu: Gpu, file_name: String, framing: ViewArgs) -> Self {
         Self { gpu, open: None, file_name, framing, applied: scene::Window::default(), title: String::new() }
     }
 
@@ -74,7 +74,7 @@ impl Frame {
                 .with_fullscreen(fullscreen(settings.fullscreen));
             let failed = |error| Diagnostic::error(format!("cannot open a window: {error}")).help(WITHOUT_WINDOW);
             let window = Arc::new(events.create_window(attributes).map_err(failed)?);
-            self.open = Some((window.clone(), Screen::new(self.gpu.clone(), window)?));
+            self.open = Some((window.clone(), Swapchain::new(self.gpu.clone(), window)?));
         }
         Ok(())
     }
@@ -112,11 +112,11 @@ impl Frame {
         self.open.as_ref().map(|(window, _)| window)
     }
 
-    pub fn tally(&self) -> Tally {
-        self.open.as_ref().map_or_else(Tally::default, |(_, screen)| screen.tally)
+    pub fn tally(&self) -> FrameStats {
+        self.open.as_ref().map_or_else(FrameStats::default, |(_, screen)| screen.tally)
     }
 
-    pub fn pick(&mut self, world: &World, sight: &Sight, at: glam::Vec2) -> Option<Picked> {
+    pub fn pick(&mut self, world: &World, sight: &Viewport, at: glam::Vec2) -> Option<Picked> {
         self.open.as_mut()?.1.renderer.pick(world, &sight.view, sight.size, at)
     }
 
@@ -128,7 +128,7 @@ impl Frame {
         // A window can have only one surface at a time.
         drop(screen);
         self.gpu = Gpu::for_display(events.owned_display_handle(), self.framing.adapter.as_deref())?;
-        self.open = Some((window.clone(), Screen::new(self.gpu.clone(), window)?));
+        self.open = Some((window.clone(), Swapchain::new(self.gpu.clone(), window)?));
         Ok(true)
     }
 
@@ -136,9 +136,9 @@ impl Frame {
     pub fn draw(
         &mut self,
         world: &mut World,
-        view: &View,
-        modes: &Modes,
-        decoration: Decoration,
+        view: &CameraPose,
+        modes: &ViewOptions,
+        decoration: Overlays,
     ) -> Result<bool, Diagnostic> {
         let size = self.size();
         let Some((window, screen)) = &mut self.open else { return Ok(false) };

@@ -13,16 +13,16 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
 use super::input::{Action, Command, Gesture};
-use super::ui::{Facts, Figures, Ui};
-use super::watch::{self, News, Watch};
+use super::ui::{FrameInfo, Ui, UiInput};
+use super::watch::{self, LoaderEvent, LoaderThread};
 use super::{cli, pictures, terminal};
 use crate::assets::Progress;
 use crate::diagnostic::{Diagnostic, Error, printable};
-use crate::editor::Sight;
-use crate::render::{Decoration, Gpu};
+use crate::editor::Viewport;
+use crate::render::{Gpu, Overlays};
 use crate::runner::Scene;
 use crate::world::EntityId;
-use frame::Frame;
+use frame::OsWindow;
 pub use viewer::Viewer;
 
 /// How long what a save changed is pointed out.
@@ -35,13 +35,13 @@ impl Scene {
     ///
     /// Call it from the main thread, and only once in a process: the window system allows no more.
     pub fn show(self) -> Result<(), Error> {
-        open(self, cli::Run::default(), None)
+        open(self, cli::RunArgs::default(), None)
     }
 
     /// The same as [`Self::show`], calling `each_frame` before every frame with the scene's time in
     /// seconds. An error from it closes the window and is returned.
     pub fn run(self, each_frame: impl FnMut(&mut Self, f64) -> Result<(), Error>) -> Result<(), Error> {
-        open(self, cli::Run::default(), Some(Box::new(each_frame)))
+        open(self, cli::RunArgs::default(), Some(Box::new(each_frame)))
     }
 
     /// Closes the window of [`Self::run`] after this frame.
@@ -50,7 +50,7 @@ impl Scene {
     }
 }
 
-pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) -> Result<(), Error> {
+pub fn open(scene: Scene, arguments: cli::RunArgs, each_frame: Option<EachFrame>) -> Result<(), Error> {
     let began = Instant::now();
     let events = frame::event_loop()?;
     let (progress, title) = {
@@ -66,7 +66,7 @@ pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) ->
     let gpu = Gpu::for_display(events.owned_display_handle(), arguments.framing.adapter.as_deref())?;
     let mut app = App {
         viewer: Viewer::new(scene, arguments.framing.camera.clone(), !arguments.no_ui),
-        frame: Frame::new(gpu, title, arguments.framing.clone()),
+        frame: OsWindow::new(gpu, title, arguments.framing.clone()),
         each_frame,
         watch,
         ui: None,
@@ -88,9 +88,9 @@ pub fn open(scene: Scene, arguments: cli::Run, each_frame: Option<EachFrame>) ->
 
 struct App<'a> {
     viewer: Viewer,
-    frame: Frame,
+    frame: OsWindow,
     each_frame: Option<EachFrame<'a>>,
-    watch: Watch,
+    watch: LoaderThread,
     /// Made after the first frame, which must not wait for it.
     ui: Option<Ui>,
     /// What the last save changed, and until when that is shown.
@@ -107,17 +107,17 @@ struct App<'a> {
 }
 
 impl App<'_> {
-    fn hear(&mut self, events: &ActiveEventLoop, news: News) -> Result<(), Error> {
+    fn handle_loader_event(&mut self, events: &ActiveEventLoop, news: LoaderEvent) -> Result<(), Error> {
         match news {
-            News::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
-            News::Window(settings) => self.frame.open(events, &settings)?,
-            News::Edited(outcome) => {
+            LoaderEvent::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
+            LoaderEvent::Window(settings) => self.frame.open(events, &settings)?,
+            LoaderEvent::Edited(outcome) => {
                 outcome.as_ref().err().into_iter().for_each(|cause| terminal::say(printable(cause)));
-                self.viewer.conclude(outcome);
+                self.viewer.finish_edit(outcome);
                 self.ui.iter_mut().for_each(Ui::forget_scene);
                 self.draw(events)?;
             }
-            News::Loaded(diagnostics) => {
+            LoaderEvent::Loaded(diagnostics) => {
                 let is_news = !self.viewer.has_begun || diagnostics != self.diagnostics && self.ui.is_some();
                 self.progress_due = None;
                 // A scene that is broken at launch has not said what window it wants.
@@ -181,7 +181,7 @@ impl App<'_> {
         let (viewer, has_ui) = (&mut self.viewer, self.progress.is_some());
         let selected = if has_ui { &viewer.editor.selection.outlined[..] } else { &[] };
         let decoration =
-            Decoration { selected, changed: self.highlight.as_ref().map_or(&[], |(entities, _)| entities), panels };
+            Overlays { selected, changed: self.highlight.as_ref().map_or(&[], |(entities, _)| entities), panels };
         goes_on |= self.frame.draw(&mut viewer.scene.world, &sight.view, &viewer.modes, decoration)?;
         goes_on |= has_ui && self.ui.as_ref().is_none_or(Ui::wants_another_frame);
         self.frame_time = Some(began.elapsed());
@@ -196,20 +196,20 @@ impl App<'_> {
         Ok(())
     }
 
-    fn sight(&mut self) -> Sight {
+    fn sight(&mut self) -> Viewport {
         let (size, scale) = (self.frame.size(), self.frame.window().map_or(1.0, |window| window.scale_factor() as f32));
-        Sight { view: self.viewer.view(size), size, scale }
+        Viewport { view: self.viewer.view(size), size, scale }
     }
 
-    fn panels(&mut self, sight: &Sight) -> Option<crate::render::Panels> {
+    fn panels(&mut self, sight: &Viewport) -> Option<crate::render::UiFrame> {
         let (window, frame_time) = self.frame.window().zip(self.frame_time).filter(|_| self.progress.is_some())?;
-        let figures = Figures {
+        let figures = FrameInfo {
             milliseconds: frame_time.as_secs_f32() * 1e3,
             tally: self.frame.tally(),
             adapter: self.frame.gpu.name(),
         };
         let handles = self.viewer.editor.handles(&self.viewer.scene, sight, self.viewer.input.pointer);
-        let facts = Facts { diagnostics: &self.diagnostics, figures, handles };
+        let facts = UiInput { diagnostics: &self.diagnostics, figures, handles };
         Some(self.ui.get_or_insert_with(|| Ui::new(window)).run(window, &mut self.viewer, &facts))
     }
 
@@ -254,11 +254,11 @@ impl App<'_> {
     }
 }
 
-impl ApplicationHandler<News> for App<'_> {
+impl ApplicationHandler<LoaderEvent> for App<'_> {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
-    fn user_event(&mut self, events: &ActiveEventLoop, news: News) {
-        let result = self.hear(events, news);
+    fn user_event(&mut self, events: &ActiveEventLoop, news: LoaderEvent) {
+        let result = self.handle_loader_event(events, news);
         self.stop_on_failure(events, result);
     }
 
@@ -272,8 +272,11 @@ impl ApplicationHandler<News> for App<'_> {
             }
             WindowEvent::Resized(_) | WindowEvent::Occluded(false) => self.frame.request_redraw(),
             _ => {
-                let heard =
-                    self.ui.as_mut().zip(self.frame.window()).map(|(ui, window)| ui.hear(window, &event, &self.viewer));
+                let heard = self
+                    .ui
+                    .as_mut()
+                    .zip(self.frame.window())
+                    .map(|(ui, window)| ui.handle_event(window, &event, &self.viewer));
                 let (is_for_panels, redraws) = heard.unwrap_or_default();
                 if redraws {
                     self.frame.request_redraw();

@@ -7,18 +7,18 @@ use glam::{Affine3A, DVec3};
 use super::EachFrame;
 use crate::app::clock::Clock;
 use crate::app::commands;
-use crate::app::flight::{self, Flight};
+use crate::app::flight::{self, FlyController};
 use crate::app::input::{Action, Input};
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::editor::Editor;
-use crate::render::Modes;
+use crate::render::ViewOptions;
 use crate::runner::Scene;
 use crate::scene::Camera;
-use crate::world::View;
+use crate::world::CameraPose;
 
 /// The camera as the file gives it, and what has become of it.
-struct Aim {
+struct CameraState {
     written: Camera,
     /// What it framed. Edits leave the view where it is, unless they make it quite another scene.
     framed: Option<Bounds>,
@@ -27,19 +27,19 @@ struct Aim {
     /// The world's, which `framed` and `moved` are measured from.
     origin: DVec3,
     /// Where the user has taken it.
-    moved: Option<View>,
+    moved: Option<CameraPose>,
 }
 
 pub struct Viewer {
     pub scene: Scene,
-    pub modes: Modes,
+    pub modes: ViewOptions,
     /// The first load is over, and time runs.
     pub has_begun: bool,
     pub has_checked_camera: bool,
     pub camera_name: Option<String>,
     pub clock: Clock,
     pub input: Input,
-    pub flight: Flight,
+    pub flight: FlyController,
     pub editor: Editor,
     pub is_on_handle: bool,
     pub shows_panels: bool,
@@ -54,7 +54,7 @@ pub struct Viewer {
     pub ignores_drag: bool,
     /// The last gesture was a Delete that would take more than was picked.
     pub asks_to_delete: bool,
-    aim: Option<Aim>,
+    aim: Option<CameraState>,
 }
 
 impl Viewer {
@@ -64,12 +64,12 @@ impl Viewer {
         Self {
             clock: Clock::start_at(scene.time()),
             scene,
-            modes: Modes::default(),
+            modes: ViewOptions::default(),
             has_begun: false,
             has_checked_camera: false,
             camera_name,
             input: Input::default(),
-            flight: Flight::default(),
+            flight: FlyController::default(),
             editor,
             is_on_handle: false,
             shows_panels: false,
@@ -108,7 +108,7 @@ impl Viewer {
             // What is done in the window must not make its view jump.
             self.edits_underway == 0 && !now.is_empty() && growth.max(1.0 / growth) > 1.5
         };
-        let is_lost = |aim: &Aim| aim.origin != self.scene.world.origin() || aim.framed.is_some_and(lost_sight);
+        let is_lost = |aim: &CameraState| aim.origin != self.scene.world.origin() || aim.framed.is_some_and(lost_sight);
         self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || is_lost(aim)));
         if !std::mem::replace(&mut self.has_begun, true) {
             self.clock.set(self.scene.time());
@@ -136,7 +136,7 @@ impl Viewer {
     }
 
     /// The scene's own pace of flying, or less once the user has zoomed in on a detail.
-    pub fn pace(&self, view: &View) -> f32 {
+    pub fn pace(&self, view: &CameraPose) -> f32 {
         let zoom = self.aim.as_ref().map_or(1.0, |aim| view.distance / aim.distance.max(f32::MIN_POSITIVE));
         flight::pace(view, self.scene.world.extent().bounds) * zoom.clamp(0.05, 1.0)
     }
@@ -150,13 +150,13 @@ impl Viewer {
         Ok(())
     }
 
-    pub fn view(&mut self, size: [u32; 2]) -> View {
+    pub fn view(&mut self, size: [u32; 2]) -> CameraPose {
         let written = self.camera().unwrap_or_else(|_| self.scene.settings().camera);
         self.aim.take_if(|aim| aim.written != written);
         let origin = self.scene.world.origin();
         let aim = self.aim.get_or_insert_with(|| {
             let frames = written.position.is_none() || written.look_at.is_none();
-            Aim {
+            CameraState {
                 written,
                 framed: frames.then(|| self.scene.world.extent().bounds),
                 distance: 0.0,
@@ -171,7 +171,7 @@ impl Viewer {
         }
         let now = self.scene.settings().camera_at(self.camera_name.as_deref(), self.scene.time()).unwrap_or(written);
         aim.moved.unwrap_or_else(|| {
-            let view = View::of(&now, origin, size, || aim.framed.unwrap_or(Bounds::EMPTY));
+            let view = CameraPose::of(&now, origin, size, || aim.framed.unwrap_or(Bounds::EMPTY));
             aim.distance = view.distance;
             view
         })
@@ -183,7 +183,7 @@ impl Viewer {
     }
 
     /// From now on, the view is where the user has put it.
-    pub fn take_view(&mut self, view: View) {
+    pub fn take_view(&mut self, view: CameraPose) {
         self.aim.iter_mut().for_each(|aim| aim.moved = Some(view));
     }
 }

@@ -47,13 +47,15 @@ impl<'a> Data<'a> {
     pub fn new(
         document: &'a gltf::Document,
         buffers: Vec<Cow<'a, [u8]>>,
-        compressed: &BTreeMap<usize, meshopt::View>,
+        compressed: &BTreeMap<usize, meshopt::CompressedView>,
     ) -> Result<Self, Diagnostic> {
-        if compressed.values().map(meshopt::View::decoded_length).fold(0, usize::saturating_add) > MAX_DECOMPRESSED {
+        if compressed.values().map(meshopt::CompressedView::decoded_length).fold(0, usize::saturating_add)
+            > MAX_DECOMPRESSED
+        {
             return Err(Diagnostic::error("decompressed, it is larger than the limit of 2 GiB"));
         }
         let mut data = Self { document, buffers, decompressed: HashMap::default() };
-        let decode = |(&index, view): (&usize, &meshopt::View)| {
+        let decode = |(&index, view): (&usize, &meshopt::CompressedView)| {
             Ok((index, view.decode(data.slice(view.buffer, view.byte_offset, view.byte_length)?)?))
         };
         let views: Vec<Result<_, Diagnostic>> = compressed.par_iter().map(decode).collect();

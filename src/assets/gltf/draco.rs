@@ -11,33 +11,33 @@ use crate::diagnostic::Diagnostic;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Extension {
+pub struct DracoExtension {
     pub buffer_view: usize,
     /// The id that each has in the stream.
     attributes: HashMap<String, u32>,
 }
 
-pub struct Decoded {
+pub struct DracoMesh {
     mesh: Mesh,
     attributes: HashMap<String, u32>,
 }
 
-impl Extension {
+impl DracoExtension {
     pub fn of(extensions: Option<&Extensions>) -> Result<Option<Self>, Diagnostic> {
         extension(extensions, "KHR_draco_mesh_compression")
     }
 
-    pub fn decode(self, stream: &[u8]) -> Result<Decoded, Diagnostic> {
+    pub fn decode(self, stream: &[u8]) -> Result<DracoMesh, Diagnostic> {
         let limits = DecodeLimits::default().with_max_decoded_bytes(MAX_DECOMPRESSED as u64);
         let mut mesh = Mesh::new();
         MeshDecoder::new()
             .decode(&mut DecoderBuffer::new(stream).with_limits(limits), &mut mesh)
             .map_err(|error| damaged(format!("its Draco data cannot be decompressed ({error})")))?;
-        Ok(Decoded { mesh, attributes: self.attributes })
+        Ok(DracoMesh { mesh, attributes: self.attributes })
     }
 }
 
-impl Decoded {
+impl DracoMesh {
     /// A list of triangles.
     pub fn indices(&self) -> Vec<u32> {
         self.mesh.faces().iter().flatten().map(|point| point.0).collect()

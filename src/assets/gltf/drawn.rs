@@ -21,7 +21,7 @@ pub struct Drawn {
     /// Known for those nodes and for their joints.
     pub file_from_node: Vec<Option<DMat4>>,
     pub buffers: BTreeSet<usize>,
-    pub compressed_views: BTreeMap<usize, meshopt::View>,
+    pub compressed_views: BTreeMap<usize, meshopt::CompressedView>,
     /// The image of each texture. A material draws without a texture that is flawed.
     pub texture_images: Vec<Result<Option<usize>, Diagnostic>>,
 }
@@ -37,7 +37,7 @@ impl Drawn {
             let Some(mesh) = node.mesh else { continue };
             meshes.insert(mesh.value());
             skins.extend(node.skin.map(|skin| skin.value()));
-            for accessor in instancing::attributes(node)?.iter().flat_map(instancing::Attributes::accessors) {
+            for accessor in instancing::attributes(node)?.iter().flat_map(instancing::InstanceAttributes::accessors) {
                 drawn.add_accessor(json, accessor)?;
             }
         }
@@ -68,7 +68,7 @@ impl Drawn {
                 json.valid("materials", &json.root.materials, material.value())?;
             }
             let extensions = primitive.extensions.as_ref().map(|extensions| &extensions.others);
-            if let Some(extension) = draco::Extension::of(extensions)? {
+            if let Some(extension) = draco::DracoExtension::of(extensions)? {
                 self.add_view(json, extension.buffer_view)?;
             }
         }
@@ -84,7 +84,7 @@ impl Drawn {
 
     fn add_view(&mut self, json: &Json, index: usize) -> Result<(), Diagnostic> {
         let view = json.valid("bufferViews", &json.root.buffer_views, index)?;
-        let compressed = meshopt::View::of(view.extensions.as_ref().map(|extensions| &extensions.others))?;
+        let compressed = meshopt::CompressedView::of(view.extensions.as_ref().map(|extensions| &extensions.others))?;
         let buffer = compressed.as_ref().map_or(view.buffer.value(), |compressed| compressed.buffer);
         json.valid("buffers", &json.root.buffers, buffer)?;
         self.buffers.insert(buffer);

@@ -8,25 +8,25 @@ use super::extension;
 use crate::diagnostic::Diagnostic;
 
 #[derive(Deserialize)]
-struct Extension {
-    attributes: Attributes,
+struct InstancingExtension {
+    attributes: InstanceAttributes,
 }
 
 /// The accessor of each.
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub struct Attributes {
+pub struct InstanceAttributes {
     translation: Option<usize>,
     rotation: Option<usize>,
     scale: Option<usize>,
 }
 
-pub fn attributes(node: &gltf::json::Node) -> Result<Option<Attributes>, Diagnostic> {
+pub fn attributes(node: &gltf::json::Node) -> Result<Option<InstanceAttributes>, Diagnostic> {
     let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
-    Ok(extension::<Extension>(extensions, "EXT_mesh_gpu_instancing")?.map(|extension| extension.attributes))
+    Ok(extension::<InstancingExtension>(extensions, "EXT_mesh_gpu_instancing")?.map(|extension| extension.attributes))
 }
 
-impl Attributes {
+impl InstanceAttributes {
     pub fn accessors(&self) -> impl Iterator<Item = usize> {
         [self.translation, self.rotation, self.scale].into_iter().flatten()
     }

@@ -45,14 +45,14 @@ struct RawRoot<'a> {
 /// Enough to explain a file that the full reading refuses.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Header {
+struct RawHeader {
     asset: Option<HashMap<String, serde_json::Value>>,
     extensions_required: Vec<String>,
 }
 
 /// The crate requires `nodes`, which exporters leave out of an empty scene.
 #[derive(Deserialize)]
-pub struct Scene {
+pub struct RawScene {
     #[serde(default)]
     pub nodes: Vec<usize>,
 }
@@ -82,7 +82,7 @@ impl NodeTransform {
 /// Every list has its full length, with an empty item in the place of each that could not be read.
 pub struct Json<'a> {
     pub root: Root,
-    pub scenes: Vec<Scene>,
+    pub scenes: Vec<RawScene>,
     pub default_scene: usize,
     pub parent_from_node: Vec<DMat4>,
     pub has_animations: bool,
@@ -109,7 +109,7 @@ fn parse<'a, T: Deserialize<'a>>(source: &'a Source) -> Result<T, Diagnostic> {
 }
 
 fn check_header(source: &Source) -> Result<(), Diagnostic> {
-    let header: Header = parse(source)?;
+    let header: RawHeader = parse(source)?;
     let asset = header.asset.ok_or_else(|| Diagnostic::error("it is JSON, but not glTF: it has no `asset`"))?;
     if asset.get("version").and_then(|version| version.as_str()).is_some_and(|version| version.starts_with('1')) {
         return Err(Diagnostic::error("it is glTF 1.0").help("export it again as glTF 2.0"));

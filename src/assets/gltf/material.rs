@@ -3,25 +3,24 @@
 use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use gltf::json::extensions::texture::TextureTransform;
-use gltf::material::AlphaMode;
 use gltf::texture::{Info, MagFilter, WrappingMode};
 
 use super::accessor::Data;
-use super::{Parsed, data_uri};
-use crate::assets::surface::{Embedded, Map, Mentioned};
-use crate::assets::{ImageAlpha, Sampling, Slot, Surface};
+use super::{ParsedGltf, data_uri};
+use crate::assets::surface::{Embedded, ImageRef, TextureBinding};
+use crate::assets::{AlphaMode, PbrMaterial, Sampling, TextureSlot};
 use crate::diagnostic::Diagnostic;
 use crate::files::digest;
 use crate::scene::{Filter, Wrap};
 
 /// A texture where a material uses it.
-struct Use<'a> {
+struct TextureUse<'a> {
     texture: gltf::Texture<'a>,
     uv_set: u32,
     image_from_uv: Affine2,
 }
 
-impl<'a> Use<'a> {
+impl<'a> TextureUse<'a> {
     fn new(texture: gltf::Texture<'a>, uv_set: u32, transform: Option<(Vec2, f32, Vec2, Option<u32>)>) -> Self {
         let (scale, angle, offset, other_set) = transform.unwrap_or((Vec2::ONE, 0.0, Vec2::ZERO, None));
         // V runs down, so the extension's anticlockwise turn is a negative angle.
@@ -43,7 +42,7 @@ impl<'a> Use<'a> {
 }
 
 /// The textures of a material, the most telling first.
-fn uses<'a>(material: &gltf::Material<'a>) -> Vec<(Slot, Use<'a>)> {
+fn uses<'a>(material: &gltf::Material<'a>) -> Vec<(TextureSlot, TextureUse<'a>)> {
     const TRANSFORM: &str = "KHR_texture_transform";
     let pbr = material.pbr_metallic_roughness();
     let older = material.pbr_specular_glossiness();
@@ -51,14 +50,17 @@ fn uses<'a>(material: &gltf::Material<'a>) -> Vec<(Slot, Use<'a>)> {
     let color = older.map_or(pbr.base_color_texture(), |older| older.diffuse_texture());
     let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
     let all = [
-        (Slot::Color, color.map(Use::of)),
-        (Slot::Emissive, material.emissive_texture().map(Use::of)),
-        (Slot::Normal, normal.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM)))),
-        (Slot::Roughness, pbr.metallic_roughness_texture().map(Use::of)),
-        (Slot::Metal, pbr.metallic_roughness_texture().filter(|_| is_metal).map(Use::of)),
+        (TextureSlot::Color, color.map(TextureUse::of)),
+        (TextureSlot::Emissive, material.emissive_texture().map(TextureUse::of)),
         (
-            Slot::Occlusion,
-            occlusion.map(|map| Use::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
+            TextureSlot::Normal,
+            normal.map(|map| TextureUse::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
+        ),
+        (TextureSlot::Roughness, pbr.metallic_roughness_texture().map(TextureUse::of)),
+        (TextureSlot::Metal, pbr.metallic_roughness_texture().filter(|_| is_metal).map(TextureUse::of)),
+        (
+            TextureSlot::Occlusion,
+            occlusion.map(|map| TextureUse::of_json(map.texture(), map.tex_coord(), map.extension_value(TRANSFORM))),
         ),
     ];
     all.into_iter().filter_map(|(slot, used)| Some((slot, used?))).collect()
@@ -85,36 +87,38 @@ pub fn name(material: &gltf::Material) -> String {
 }
 
 /// Copies each embedded image out of its buffer once.
-pub struct Reader<'a> {
-    parsed: &'a Parsed,
+pub struct MaterialReader<'a> {
+    parsed: &'a ParsedGltf,
     data: &'a Data<'a>,
-    found: HashMap<usize, Option<Mentioned>>,
+    found: HashMap<usize, Option<ImageRef>>,
     pub warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(parsed: &'a Parsed, data: &'a Data<'a>) -> Self {
+impl<'a> MaterialReader<'a> {
+    pub fn new(parsed: &'a ParsedGltf, data: &'a Data<'a>) -> Self {
         Self { parsed, data, found: HashMap::default(), warnings: Vec::new() }
     }
 
-    pub fn surface(&mut self, material: &gltf::Material) -> Surface<Mentioned> {
+    pub fn surface(&mut self, material: &gltf::Material) -> PbrMaterial<ImageRef> {
         let pbr = material.pbr_metallic_roughness();
         let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
         let (color, roughness, metallic) = match material.pbr_specular_glossiness() {
             Some(older) => (older.diffuse_factor(), 1.0 - older.glossiness_factor() * 0.7, 0.0),
             // The standard's default is a dull metal, which is not what a file without materials means.
-            None if material.index().is_none() => ([1.0; 4], Surface::<()>::default().roughness, 0.0),
+            None if material.index().is_none() => ([1.0; 4], PbrMaterial::<()>::default().roughness, 0.0),
             None => (pbr.base_color_factor(), pbr.roughness_factor(), pbr.metallic_factor()),
         };
         let color = Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE);
         let (image_alpha, opacity) = match material.alpha_mode() {
-            AlphaMode::Opaque => (ImageAlpha::Ignored, 1.0),
-            AlphaMode::Mask => (ImageAlpha::Cut(material.alpha_cutoff().unwrap_or(0.5) / color.w.max(1e-6)), 1.0),
-            AlphaMode::Blend => (ImageAlpha::Blended, color.w),
+            gltf::material::AlphaMode::Opaque => (AlphaMode::Opaque, 1.0),
+            gltf::material::AlphaMode::Mask => {
+                (AlphaMode::Mask(material.alpha_cutoff().unwrap_or(0.5) / color.w.max(1e-6)), 1.0)
+            }
+            gltf::material::AlphaMode::Blend => (AlphaMode::Blend, color.w),
         };
         // Glass is drawn as a thin veil, without refraction.
         let clear = material.transmission().map_or(0.0, |glass| glass.transmission_factor().clamp(0.0, 1.0));
-        let mut surface = Surface {
+        let mut surface = PbrMaterial {
             color: color.with_w(1.0),
             opacity: opacity * (1.0 - 0.75 * clear),
             image_alpha,
@@ -128,7 +132,7 @@ impl<'a> Reader<'a> {
             maps: Vec::new(),
         };
         let sets = uv_sets(material);
-        for (slot, Use { texture, uv_set, image_from_uv }) in uses(material) {
+        for (slot, TextureUse { texture, uv_set, image_from_uv }) in uses(material) {
             let image = match sets.contains(&uv_set) {
                 true => self.image(&texture),
                 false => {
@@ -139,7 +143,14 @@ impl<'a> Reader<'a> {
                 Ok(None) => {}
                 Ok(Some(image)) => {
                     let (second_uv, sampling) = (uv_set == sets[1], sampling(&texture.sampler()));
-                    surface.maps.push(Map { slot, image, image_from_uv, second_uv, may_be_heights: false, sampling });
+                    surface.maps.push(TextureBinding {
+                        slot,
+                        image,
+                        image_from_uv,
+                        second_uv,
+                        may_be_heights: false,
+                        sampling,
+                    });
                 }
                 Err(error) => {
                     let message =
@@ -151,16 +162,16 @@ impl<'a> Reader<'a> {
         surface
     }
 
-    fn image(&mut self, texture: &gltf::Texture) -> Result<Option<Mentioned>, Diagnostic> {
+    fn image(&mut self, texture: &gltf::Texture) -> Result<Option<ImageRef>, Diagnostic> {
         let Some(number) = self.parsed.drawn.texture_images[texture.index()].clone()? else { return Ok(None) };
         let image = &self.parsed.document.as_json().images[number];
         if let Some(found) = self.found.get(&number) {
             return Ok(found.clone());
         }
         let embedded =
-            |bytes: &[u8]| Mentioned::Embedded(Embedded { number, digest: digest(bytes), bytes: bytes.into() });
+            |bytes: &[u8]| ImageRef::Embedded(Embedded { number, digest: digest(bytes), bytes: bytes.into() });
         let found = match (&self.parsed.image_files[number], &image.uri, image.buffer_view) {
-            (Some(mention), ..) => Some(Mentioned::File(mention.clone())),
+            (Some(mention), ..) => Some(ImageRef::File(mention.clone())),
             (None, Some(uri), _) => Some(embedded(&data_uri(uri)?)),
             (None, None, Some(view)) => Some(embedded(self.data.view(view.value())?)),
             (None, None, None) => None,

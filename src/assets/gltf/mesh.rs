@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::accessor::Data;
 use super::{damaged, draco, material};
-use crate::assets::primitive::{Draft, Extra, Topology, Vertex};
+use crate::assets::primitive::{ExtraAttributes, MeshData, Topology, Vertex};
 use crate::assets::{self, back_to_back};
 use crate::diagnostic::Diagnostic;
 
@@ -18,15 +18,15 @@ pub fn is_skinned(node: &Node, primitive: &Primitive) -> bool {
 }
 
 /// The vertex attributes of a primitive, be they plain or compressed.
-struct Attributes<'a> {
+struct VertexAttributes<'a> {
     data: &'a Data<'a>,
     primitive: &'a Primitive<'a>,
-    draco: Option<draco::Decoded>,
+    draco: Option<draco::DracoMesh>,
 }
 
-impl<'a> Attributes<'a> {
+impl<'a> VertexAttributes<'a> {
     fn new(data: &'a Data<'a>, primitive: &'a Primitive<'a>) -> Result<Self, Diagnostic> {
-        let draco = match draco::Extension::of(primitive.extensions())? {
+        let draco = match draco::DracoExtension::of(primitive.extensions())? {
             Some(extension) => {
                 let stream = data.view(extension.buffer_view)?;
                 Some(extension.decode(stream)?)
@@ -55,13 +55,17 @@ impl<'a> Attributes<'a> {
 }
 
 /// Primitives with something to draw, each beside the one of the file that it comes from.
-pub type Mesh<'a> = Vec<(Primitive<'a>, Arc<assets::Primitive>)>;
+pub type MeshPrimitives<'a> = Vec<(Primitive<'a>, Arc<assets::Primitive>)>;
 
 /// The mesh of a node, as that node poses it.
-pub fn read<'a>(data: &Data, node: &Node<'a>, file_from_node: &[Option<DMat4>]) -> Result<Mesh<'a>, Diagnostic> {
+pub fn read<'a>(
+    data: &Data,
+    node: &Node<'a>,
+    file_from_node: &[Option<DMat4>],
+) -> Result<MeshPrimitives<'a>, Diagnostic> {
     let sources: Vec<Primitive> = node.mesh().iter().flat_map(gltf::Mesh::primitives).collect();
     let drafts: Vec<_> = sources.par_iter().map(|source| read_primitive(data, node, source, file_from_node)).collect();
-    let drafts: Vec<Draft> = drafts.into_iter().collect::<Result<_, _>>()?;
+    let drafts: Vec<MeshData> = drafts.into_iter().collect::<Result<_, _>>()?;
     let shows_backs = sources.iter().any(|source| source.material().double_sided());
     let doubled = if shows_backs { back_to_back::find(&Vec::from_iter(&drafts)) } else { None };
     let mut drafts = back_to_back::separate(sources.into_iter().zip(drafts).collect(), doubled);
@@ -74,8 +78,8 @@ fn read_primitive(
     node: &Node,
     primitive: &Primitive,
     file_from_node: &[Option<DMat4>],
-) -> Result<Draft, Diagnostic> {
-    let attributes = Attributes::new(data, primitive)?;
+) -> Result<MeshData, Diagnostic> {
+    let attributes = VertexAttributes::new(data, primitive)?;
     let [first_set, second_set] = material::uv_sets(&primitive.material());
     let normals = attributes.get(Semantic::Normals, [0.0; 3])?;
     let uvs = attributes.get(Semantic::TexCoords(first_set), [0.0; 2])?;
@@ -113,10 +117,12 @@ fn read_primitive(
         return Err(damaged("a position is not finite"));
     }
 
-    let extra = |index: usize| Extra {
-        color: colors.get(index).map_or(Extra::NONE.color, |&color| Extra::pack_color(color.into())),
+    let extra = |index: usize| ExtraAttributes {
+        color: colors
+            .get(index)
+            .map_or(ExtraAttributes::NONE.color, |&color| ExtraAttributes::pack_color(color.into())),
         second_uv: second_uvs.get(index).map_or(vertices[index].uv, |&uv| uv.into()),
-        tangent: tangents.get(index).map_or([0; 4], |&tangent| Extra::pack_tangent(tangent.into())),
+        tangent: tangents.get(index).map_or([0; 4], |&tangent| ExtraAttributes::pack_tangent(tangent.into())),
     };
     let has_extras = !(colors.is_empty() && second_uvs.is_empty() && tangents.is_empty());
     let extras = (0..if has_extras { vertices.len() } else { 0 }).map(extra).collect();
@@ -127,12 +133,12 @@ fn read_primitive(
     }
     let (topology, mut indices) = as_list(mode, indices);
     indices.truncate(indices.len() - indices.len() % topology.corners());
-    Ok(Draft { topology, vertices, extras, indices, ..Draft::default() })
+    Ok(MeshData { topology, vertices, extras, indices, ..MeshData::default() })
 }
 
 /// The matrix that the joints give each vertex.
 fn skin(
-    attributes: &Attributes,
+    attributes: &VertexAttributes,
     node: &Node,
     file_from_node: &[Option<DMat4>],
     count: usize,

@@ -11,7 +11,7 @@ pub const EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compr
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Mode {
+enum MeshoptMode {
     Attributes,
     Triangles,
     Indices,
@@ -19,7 +19,7 @@ enum Mode {
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Filter {
+enum MeshoptFilter {
     #[default]
     None,
     Octahedral,
@@ -30,19 +30,19 @@ enum Filter {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct View {
+pub struct CompressedView {
     pub buffer: usize,
     #[serde(default)]
     pub byte_offset: usize,
     pub byte_length: usize,
     byte_stride: usize,
     count: usize,
-    mode: Mode,
+    mode: MeshoptMode,
     #[serde(default)]
-    filter: Filter,
+    filter: MeshoptFilter,
 }
 
-impl View {
+impl CompressedView {
     pub fn of(extensions: Option<&Extensions>) -> Result<Option<Self>, Diagnostic> {
         Ok(extension(extensions, EXTENSIONS[0])?.or(extension(extensions, EXTENSIONS[1])?))
     }
@@ -56,14 +56,14 @@ impl View {
         // Words, so that the filters can see them as any kind of number.
         let mut words = vec![0u32; self.decoded_length().div_ceil(4)];
         let is_sound = match (self.mode, stride) {
-            (Mode::Attributes, 4..=256) if stride.is_multiple_of(4) => {
+            (MeshoptMode::Attributes, 4..=256) if stride.is_multiple_of(4) => {
                 vertexcodec::decode_vertex_buffer(cast_slice_mut(&mut words), count, stride, stream).is_ok()
                     && self.unfilter(&mut words)
             }
-            (Mode::Triangles | Mode::Indices, 2) => {
+            (MeshoptMode::Triangles | MeshoptMode::Indices, 2) => {
                 self.decode_indices(&mut cast_slice_mut::<_, u16>(&mut words)[..count], stream)
             }
-            (Mode::Triangles | Mode::Indices, 4) => self.decode_indices(&mut words, stream),
+            (MeshoptMode::Triangles | MeshoptMode::Indices, 4) => self.decode_indices(&mut words, stream),
             _ => false,
         };
         if !is_sound {
@@ -74,7 +74,9 @@ impl View {
 
     fn decode_indices<T: indexcodec::IndexWrite>(&self, indices: &mut [T], stream: &[u8]) -> bool {
         match self.mode {
-            Mode::Triangles => self.count.is_multiple_of(3) && indexcodec::decode_index_buffer(indices, stream).is_ok(),
+            MeshoptMode::Triangles => {
+                self.count.is_multiple_of(3) && indexcodec::decode_index_buffer(indices, stream).is_ok()
+            }
             _ => indexcodec::decode_index_sequence(indices, stream).is_ok(),
         }
     }
@@ -82,13 +84,13 @@ impl View {
     /// Returns whether the filter suits the stride.
     fn unfilter(&self, words: &mut [u32]) -> bool {
         match (self.filter, self.byte_stride) {
-            (Filter::None, _) => {}
-            (Filter::Octahedral, 4) => vertexfilter::decode_filter_oct8(cast_slice_mut(words)),
-            (Filter::Octahedral, 8) => vertexfilter::decode_filter_oct16(cast_slice_mut(words)),
-            (Filter::Quaternion, 8) => vertexfilter::decode_filter_quat(cast_slice_mut(words)),
-            (Filter::Exponential, _) => vertexfilter::decode_filter_exp(words),
-            (Filter::Color, 4) => vertexfilter::decode_filter_color8(cast_slice_mut(words)),
-            (Filter::Color, 8) => vertexfilter::decode_filter_color16(cast_slice_mut(words)),
+            (MeshoptFilter::None, _) => {}
+            (MeshoptFilter::Octahedral, 4) => vertexfilter::decode_filter_oct8(cast_slice_mut(words)),
+            (MeshoptFilter::Octahedral, 8) => vertexfilter::decode_filter_oct16(cast_slice_mut(words)),
+            (MeshoptFilter::Quaternion, 8) => vertexfilter::decode_filter_quat(cast_slice_mut(words)),
+            (MeshoptFilter::Exponential, _) => vertexfilter::decode_filter_exp(words),
+            (MeshoptFilter::Color, 4) => vertexfilter::decode_filter_color8(cast_slice_mut(words)),
+            (MeshoptFilter::Color, 8) => vertexfilter::decode_filter_color16(cast_slice_mut(words)),
             _ => return false,
         }
         true

@@ -19,9 +19,9 @@ use glam::{DAffine3, DMat4, DVec3};
 use gltf::Document;
 use rayon::prelude::*;
 
-use super::geometry::Piece;
-use super::surface::{Mention, Mentioned};
-use super::{Geometry, Surface};
+use super::geometry::Submesh;
+use super::surface::{ImageRef, UriRef};
+use super::{Geometry, PbrMaterial};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files;
 use crate::origin;
@@ -32,21 +32,21 @@ use drawn::Drawn;
 const MAX_PIECES: usize = 4_000_000;
 
 /// A file whose drawn items are known to be well formed, before its buffers are read.
-pub struct Parsed {
+pub struct ParsedGltf {
     document: Document,
     drawn: Drawn,
     has_animations: bool,
     binary: Option<Vec<u8>>,
     /// The buffers in use that are files of their own, in order.
-    pub buffer_files: Vec<Mention>,
+    pub buffer_files: Vec<UriRef>,
     /// Where the file of each image is named, for those that have one.
-    image_files: Vec<Option<Mention>>,
+    image_files: Vec<Option<UriRef>>,
 }
 
-pub struct Model {
+pub struct GltfModel {
     pub geometry: Arc<Geometry>,
     /// The material of each part.
-    pub surfaces: Vec<Surface<Mentioned>>,
+    pub surfaces: Vec<PbrMaterial<ImageRef>>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -68,7 +68,7 @@ fn damaged(what: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("it is damaged: {what}")).help("download or export it again")
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
+pub fn parse(bytes: &[u8]) -> Result<ParsedGltf, Diagnostic> {
     let (text, binary) = if bytes.starts_with(b"glTF") {
         // The crate subtracts the header's size from this length without looking.
         let length = bytes.get(8..12).and_then(|length| length.try_into().ok()).map_or(0, u32::from_le_bytes);
@@ -87,7 +87,7 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
     let mention = |uri: &Option<String>| {
         let uri = uri.as_ref().filter(|uri| !uri.starts_with("data:"))?;
         let start = source.text.find(uri.as_str()).filter(|_| binary.is_none());
-        Some(Mention {
+        Some(UriRef {
             text: files::escape_invalid(&Vec::from_iter(percent_encoding::percent_decode_str(uri))).into_owned(),
             place: start.map_or(Place::whole(&source.path), |start| source.place(start..start + uri.len())),
         })
@@ -95,7 +95,7 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Diagnostic> {
     let buffer_files = drawn.buffers.iter().filter_map(|&buffer| mention(&root.buffers[buffer].uri)).collect();
     let image_files = root.images.iter().map(|image| mention(&image.uri)).collect();
     let document = Document::from_json_without_validation(root);
-    Ok(Parsed { document, drawn, has_animations, binary, buffer_files, image_files })
+    Ok(ParsedGltf { document, drawn, has_animations, binary, buffer_files, image_files })
 }
 
 fn data_uri(uri: &str) -> Result<Vec<u8>, Diagnostic> {
@@ -110,9 +110,9 @@ fn mesh_key(node: &gltf::Node) -> (Option<usize>, Option<usize>) {
     (node.mesh().map(|mesh| mesh.index()), is_posed.then_some(node.index()))
 }
 
-impl Parsed {
+impl ParsedGltf {
     /// Given the content of `buffer_files`.
-    pub fn build(&self, buffer_files: &[Vec<u8>]) -> Result<Model, Diagnostic> {
+    pub fn build(&self, buffer_files: &[Vec<u8>]) -> Result<GltfModel, Diagnostic> {
         let data = self.data(buffer_files)?;
         let nodes = self.drawn.nodes.iter().filter_map(|&node| self.document.nodes().nth(node));
         let nodes: Vec<gltf::Node> = nodes.filter(|node| node.mesh().is_some()).collect();
@@ -137,7 +137,7 @@ impl Parsed {
                     let matrix = if mesh::is_skinned(node, source) { DMat4::IDENTITY } else { file_from_instance };
                     let to = *file_origin.get_or_insert_with(|| origin::near(matrix.w_axis.truncate()));
                     let file_from_piece = origin::rebased(&DAffine3::from_mat4(matrix), DVec3::ZERO, to);
-                    pieces.push(Piece { primitive: primitive.clone(), part, file_from_piece });
+                    pieces.push(Submesh { primitive: primitive.clone(), part, file_from_piece });
                 }
             }
         }
@@ -153,9 +153,9 @@ impl Parsed {
         geometry.is_rigged = has_targets || nodes.iter().any(|node| node.skin().is_some());
         geometry.origin = file_origin.unwrap_or_default();
         geometry.has_clips = self.has_animations;
-        let mut reader = material::Reader::new(self, &data);
+        let mut reader = material::MaterialReader::new(self, &data);
         let surfaces = materials.iter().map(|material| reader.surface(material)).collect();
-        Ok(Model { geometry: Arc::new(geometry), surfaces, warnings: reader.warnings })
+        Ok(GltfModel { geometry: Arc::new(geometry), surfaces, warnings: reader.warnings })
     }
 
     fn data<'a>(&'a self, buffer_files: &'a [Vec<u8>]) -> Result<Data<'a>, Diagnostic> {
@@ -171,7 +171,7 @@ impl Parsed {
         Data::new(&self.document, buffers, &self.drawn.compressed_views)
     }
 
-    fn instancing(&self, node: &gltf::Node) -> Result<Option<instancing::Attributes>, Diagnostic> {
+    fn instancing(&self, node: &gltf::Node) -> Result<Option<instancing::InstanceAttributes>, Diagnostic> {
         instancing::attributes(&self.document.as_json().nodes[node.index()])
     }
 

@@ -13,12 +13,12 @@ use crate::files::sniff;
 /// 16,384 on a side.
 const MAX_PIXELS: u64 = 1 << 28;
 
-pub struct Decoded {
+pub struct DecodedImage {
     pub pixels: DynamicImage,
     pub metadata: Metadata,
 }
 
-impl Decoded {
+impl DecodedImage {
     pub(super) fn plain(pixels: DynamicImage) -> Self {
         Self { pixels, metadata: Metadata::NONE }
     }
@@ -42,7 +42,7 @@ pub fn is_linear(image: &DynamicImage) -> bool {
     matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F)
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
+pub fn decode(bytes: &[u8]) -> Result<DecodedImage, Diagnostic> {
     if let Some(problem) = sniff::not_content(bytes) {
         return Err(problem);
     }
@@ -66,7 +66,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     }
 }
 
-fn run(mut decoder: impl ImageDecoder, format: Option<ImageFormat>) -> Result<Decoded, Diagnostic> {
+fn run(mut decoder: impl ImageDecoder, format: Option<ImageFormat>) -> Result<DecodedImage, Diagnostic> {
     check_size(decoder.dimensions().into(), decoder.color_type().bytes_per_pixel().into())?;
     let metadata = Metadata::read(&mut decoder);
     let mut pixels = DynamicImage::from_decoder(decoder).map_err(|error| explain(error, format))?;
@@ -77,11 +77,11 @@ fn run(mut decoder: impl ImageDecoder, format: Option<ImageFormat>) -> Result<De
     {
         rgba.pixels_mut().for_each(|pixel| pixel[3] = u8::MAX);
     }
-    Ok(Decoded { pixels, metadata })
+    Ok(DecodedImage { pixels, metadata })
 }
 
 /// The largest mipmap of a Basis Universal image.
-fn ktx2(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
+fn ktx2(bytes: &[u8]) -> Result<DecodedImage, Diagnostic> {
     let refused = |_| {
         Diagnostic::error("it is a KTX2 image that is damaged, or is not 8-bit Basis Universal (ETC1S or UASTC)")
             .help("save it as PNG or JPEG")
@@ -91,7 +91,7 @@ fn ktx2(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     check_size([width, height], 4)?;
     let rgba = transcoder.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refused)?;
     let pixels = RgbaImage::from_raw(width, height, rgba).ok_or_else(|| damaged("it has too few pixels"))?;
-    Ok(Decoded::plain(pixels.into()))
+    Ok(DecodedImage::plain(pixels.into()))
 }
 
 /// `pixel_bytes` is what a pixel takes as it is decoded.

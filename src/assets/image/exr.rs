@@ -6,10 +6,10 @@ use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers};
 use image::{Rgba, Rgba32FImage};
 
-use super::decode::{Decoded, check_size, damaged, unsupported};
+use super::decode::{DecodedImage, check_size, damaged, unsupported};
 use crate::diagnostic::{Diagnostic, quoted_list};
 
-pub fn decode_grey(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
+pub fn decode_grey(bytes: &[u8]) -> Result<DecodedImage, Diagnostic> {
     let explain = |error| match error {
         exr::error::Error::NotSupported(kind) => unsupported("EXR", kind),
         error => damaged(error),
@@ -35,5 +35,5 @@ pub fn decode_grey(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
         let alpha = alpha.map_or(1.0, |alpha| alpha.sample_data.value_by_flat_index(index).to_f32());
         *pixel = Rgba([value, value, value, alpha]);
     }
-    Ok(Decoded::plain(pixels.into()))
+    Ok(DecodedImage::plain(pixels.into()))
 }

@@ -8,11 +8,11 @@ use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation, PlanarConfiguration, Tag};
 use tiff::{ColorType, TiffError};
 
-use super::decode::{Decoded, check_size, damaged, unsupported};
+use super::decode::{DecodedImage, check_size, damaged, unsupported};
 use super::metadata::Metadata;
 use crate::diagnostic::Diagnostic;
 
-type Reader<'a> = Decoder<Cursor<&'a [u8]>>;
+type TiffReader<'a> = Decoder<Cursor<&'a [u8]>>;
 
 fn explain(error: TiffError) -> Diagnostic {
     match error {
@@ -21,15 +21,15 @@ fn explain(error: TiffError) -> Diagnostic {
     }
 }
 
-fn open(bytes: &[u8]) -> Result<Reader<'_>, Diagnostic> {
+fn open(bytes: &[u8]) -> Result<TiffReader<'_>, Diagnostic> {
     Ok(Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(Limits::unlimited()))
 }
 
-fn tag(reader: &mut Reader, tag: Tag) -> Option<u16> {
+fn tag(reader: &mut TiffReader, tag: Tag) -> Option<u16> {
     reader.find_tag_unsigned(tag).ok().flatten()
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
+pub fn decode(bytes: &[u8]) -> Result<DecodedImage, Diagnostic> {
     let mut reader = open(bytes)?;
     let size = reader.dimensions().map_err(explain)?.into();
     check_size(size, 16)?;
@@ -40,10 +40,10 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Diagnostic> {
     let has_palette =
         tag(&mut reader, Tag::PhotometricInterpretation) == Some(PhotometricInterpretation::RGBPalette.to_u16());
     let pixels = if has_palette { with_palette(&mut reader, bytes, size)? } else { direct(&mut reader, size)? };
-    Ok(Decoded { pixels: pixels.ok_or_else(|| damaged("it has too few pixels"))?, metadata })
+    Ok(DecodedImage { pixels: pixels.ok_or_else(|| damaged("it has too few pixels"))?, metadata })
 }
 
-fn direct(reader: &mut Reader, [width, height]: [u32; 2]) -> Result<Option<DynamicImage>, Diagnostic> {
+fn direct(reader: &mut TiffReader, [width, height]: [u32; 2]) -> Result<Option<DynamicImage>, Diagnostic> {
     let color = reader.colortype().map_err(explain)?;
     let channels = match color {
         ColorType::Gray(_) => 1,
@@ -92,7 +92,7 @@ fn rgb_from_ycbcr(pixel: [u8; 3]) -> [u8; 3] {
 
 /// The crate unpacks no palette image, but unpacks the same numbers if they are labelled as grey.
 fn with_palette(
-    reader: &mut Reader,
+    reader: &mut TiffReader,
     bytes: &[u8],
     [width, height]: [u32; 2],
 ) -> Result<Option<DynamicImage>, Diagnostic> {
@@ -119,7 +119,7 @@ fn with_palette(
 }
 
 /// A copy of a file whose first directory says `BlackIsZero` where it said `RGBPalette`.
-fn labelled_grey(reader: &mut Reader, bytes: &[u8]) -> Option<Vec<u8>> {
+fn labelled_grey(reader: &mut TiffReader, bytes: &[u8]) -> Option<Vec<u8>> {
     let is_little_endian = reader.byte_order() == ByteOrder::LittleEndian;
     let short = |value: u16| if is_little_endian { value.to_le_bytes() } else { value.to_be_bytes() };
     let mut copy = bytes.to_vec();

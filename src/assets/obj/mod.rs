@@ -9,48 +9,48 @@ use std::io::{self, BufReader};
 use foldhash::HashMap;
 use glam::{Vec2, Vec3};
 
-use super::primitive::{Draft, Extra, Vertex};
-use super::surface::Mention;
+use super::primitive::{ExtraAttributes, MeshData, Vertex};
+use super::surface::UriRef;
 use super::{Geometry, Progress, Topology, back_to_back, polygons};
 use crate::diagnostic::Diagnostic;
 use crate::files;
 use crate::scene::Color;
-use normalise::{Notes, Run, Stop, normalise};
+use normalise::{Abort, FaceGroup, ObjMeta, normalise};
 
 /// The smoothing group of vertices whose own normal is useless.
 const MENDED: u32 = u32::MAX;
 
 /// What an OBJ file says of its materials.
-pub struct Mentions {
+pub struct MtlRefs {
     /// The material of each part, if it has one.
-    pub parts: Vec<Option<Mention>>,
-    pub libraries: Vec<Mention>,
+    pub parts: Vec<Option<UriRef>>,
+    pub libraries: Vec<UriRef>,
 }
 
-pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, Mentions), Diagnostic> {
+pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, MtlRefs), Diagnostic> {
     let text = files::decode_losslessly(&bytes);
     let (notes, models) = match parse(&text, false, progress) {
-        Err(Stop::FoundColors) => parse(&text, true, progress),
+        Err(Abort::FoundColors) => parse(&text, true, progress),
         done => done,
     }
     .map_err(|stop| match stop {
-        Stop::Bad(diagnostic) => diagnostic,
-        Stop::FoundColors => unreachable!("colours were expected"),
+        Abort::Bad(diagnostic) => diagnostic,
+        Abort::FoundColors => unreachable!("colours were expected"),
     })?;
     drop(text);
     drop(bytes);
     if notes.runs.is_empty() {
         return Err(Diagnostic::error("it holds no vertices").help("models are read from OBJ, glTF and GLB files"));
     }
-    let name = |part: &Option<Mention>| part.as_ref().map_or("default", |mention| &mention.text).into();
+    let name = |part: &Option<UriRef>| part.as_ref().map_or("default", |mention| &mention.text).into();
     let mut geometry = Geometry::of_drafts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
     geometry.origin = notes.origin;
-    Ok((geometry, Mentions { parts: notes.parts, libraries: notes.libraries }))
+    Ok((geometry, MtlRefs { parts: notes.parts, libraries: notes.libraries }))
 }
 
 /// Runs the normaliser and `tobj` side by side, with a pipe between them.
-fn parse(text: &str, colored: bool, progress: &Progress) -> Result<(Notes, Vec<tobj::Model>), Stop> {
-    let failed = |error: &dyn std::error::Error| Stop::Bad(Diagnostic::error(error.to_string()));
+fn parse(text: &str, colored: bool, progress: &Progress) -> Result<(ObjMeta, Vec<tobj::Model>), Abort> {
+    let failed = |error: &dyn std::error::Error| Abort::Bad(Diagnostic::error(error.to_string()));
     let (reader, writer) = io::pipe().map_err(|error| failed(&error))?;
     std::thread::scope(|scope| {
         let notes = scope.spawn(move || normalise(text, colored, writer, progress));
@@ -64,14 +64,14 @@ fn parse(text: &str, colored: bool, progress: &Progress) -> Result<(Notes, Vec<t
 }
 
 /// Gathers the runs into one draft for each part and topology.
-fn assemble(runs: &[Run], models: Vec<tobj::Model>) -> Vec<(usize, Draft)> {
+fn assemble(runs: &[FaceGroup], models: Vec<tobj::Model>) -> Vec<(usize, MeshData)> {
     // Some scanners write colours from 0 to 255.
     let in_bytes = models.iter().flat_map(|model| &model.mesh.vertex_color).any(|&part| part > 2.0);
     let mut numbers: HashMap<(usize, Topology), usize> = HashMap::default();
-    let mut drafts: Vec<(usize, Draft, Vec<u32>)> = Vec::new();
+    let mut drafts: Vec<(usize, MeshData, Vec<u32>)> = Vec::new();
     for (run, tobj::Model { mesh, .. }) in runs.iter().zip(models) {
         let number = *numbers.entry((run.part, run.topology)).or_insert_with(|| {
-            drafts.push((run.part, Draft { topology: run.topology, ..Draft::default() }, Vec::new()));
+            drafts.push((run.part, MeshData { topology: run.topology, ..MeshData::default() }, Vec::new()));
             drafts.len() - 1
         });
         let (_, draft, groups) = &mut drafts[number];
@@ -88,10 +88,13 @@ fn assemble(runs: &[Run], models: Vec<tobj::Model>) -> Vec<(usize, Draft)> {
             draft.vertices.push(Vertex { position: position.into(), normal: normal.unwrap_or_default(), uv });
         }
         draft.extras.extend(mesh.vertex_color.as_chunks::<3>().0.iter().map(|&color| match color {
-            [normalise::NO_COLOR, ..] => Extra::NONE,
+            [normalise::NO_COLOR, ..] => ExtraAttributes::NONE,
             _ => {
                 let color = Vec3::from(color) / if in_bytes { 255.0 } else { 1.0 };
-                Extra { color: Extra::pack_color(color.map(Color::decode).extend(1.0)), ..Extra::NONE }
+                ExtraAttributes {
+                    color: ExtraAttributes::pack_color(color.map(Color::decode).extend(1.0)),
+                    ..ExtraAttributes::NONE
+                }
             }
         }));
         add_faces(draft, mesh, first as u32);
@@ -106,7 +109,7 @@ fn assemble(runs: &[Run], models: Vec<tobj::Model>) -> Vec<(usize, Draft)> {
     back_to_back::separate(drafts.into_iter().map(|(part, draft, _)| (part, draft)).collect(), doubled)
 }
 
-fn add_faces(draft: &mut Draft, mut mesh: tobj::Mesh, first_vertex: u32) {
+fn add_faces(draft: &mut MeshData, mut mesh: tobj::Mesh, first_vertex: u32) {
     mesh.indices.iter_mut().for_each(|index| *index += first_vertex);
     if draft.topology != Topology::Triangles {
         return draft.indices.extend(mesh.indices);

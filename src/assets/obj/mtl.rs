@@ -4,15 +4,15 @@ use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3};
 
 use super::statements::{Statement, name, number, statements, words};
-use crate::assets::surface::{Map, Mention, Mentioned};
-use crate::assets::{Slot, Surface};
+use crate::assets::surface::{ImageRef, TextureBinding, UriRef};
+use crate::assets::{PbrMaterial, TextureSlot};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, sniff};
 use crate::scene::{Color, Wrap};
 
 #[derive(Default)]
-pub struct Library {
-    pub materials: HashMap<String, Surface<Mentioned>>,
+pub struct MtlLibrary {
+    pub materials: HashMap<String, PbrMaterial<ImageRef>>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -27,7 +27,7 @@ enum Exporter {
 
 /// One material as its file gives it.
 #[derive(Default)]
-struct Written {
+struct RawMaterial {
     diffuse: Option<Vec3>,
     specular: Option<Vec3>,
     emission: Option<Vec3>,
@@ -37,10 +37,10 @@ struct Written {
     roughness: Option<f32>,
     metallic: Option<f32>,
     illumination: Option<f32>,
-    surface: Surface<Mentioned>,
+    surface: PbrMaterial<ImageRef>,
 }
 
-pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
+pub fn read(bytes: &[u8]) -> Result<MtlLibrary, Diagnostic> {
     let text = files::decode_losslessly(bytes);
     if let Some(problem) = sniff::not_content(bytes).filter(|_| !text.trim().is_empty()) {
         return Err(problem);
@@ -48,12 +48,12 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
     let known = [("# Blender", Exporter::Blender), ("# 3ds Max", Exporter::Max)];
     let exporter = known.iter().find(|(mark, _)| text.trim_start().starts_with(mark)).map(|(_, exporter)| *exporter);
     let mut warnings = Vec::new();
-    let mut written: Vec<(String, Written)> = Vec::new();
+    let mut written: Vec<(String, RawMaterial)> = Vec::new();
     for statement in statements(&text) {
         let (keyword, rest) = statement.split();
         let keyword = keyword.to_ascii_lowercase();
         if keyword == "newmtl" {
-            written.push((name(rest).to_owned(), Written::default()));
+            written.push((name(rest).to_owned(), RawMaterial::default()));
         } else if written.last_mut().is_some_and(|(_, last)| last.take(&keyword, rest, &statement).is_none()) {
             warnings.push(Diagnostic::warning("this value cannot be read, and is left out").at(statement.place(rest)));
         }
@@ -66,10 +66,10 @@ pub fn read(bytes: &[u8]) -> Result<Library, Diagnostic> {
         warnings.extend(first.map(|statement| warning.at(statement.place(&statement.text))));
     }
     let materials = written.into_iter().map(|(name, written)| (name, written.finish(exporter))).collect();
-    Ok(Library { materials, warnings })
+    Ok(MtlLibrary { materials, warnings })
 }
 
-impl Written {
+impl RawMaterial {
     /// Takes in one statement, or gives `None` if its value is unreadable.
     fn take(&mut self, keyword: &str, rest: &str, statement: &Statement) -> Option<()> {
         let scalar = || words(rest).filter_map(number::<f32>).find(|value| value.is_finite()).map(Some);
@@ -83,44 +83,46 @@ impl Written {
             "pr" => return scalar().map(|value| self.roughness = value),
             "pm" => return scalar().map(|value| self.metallic = value),
             "illum" => return scalar().map(|value| self.illumination = value),
-            "map_kd" => Slot::Color,
-            "map_d" | "map_opacity" => Slot::Alpha,
-            "bump" | "map_bump" | "norm" | "map_norm" | "map_kn" => Slot::Normal,
-            "map_pr" => Slot::Roughness,
+            "map_kd" => TextureSlot::Color,
+            "map_d" | "map_opacity" => TextureSlot::Alpha,
+            "bump" | "map_bump" | "norm" | "map_norm" | "map_kn" => TextureSlot::Normal,
+            "map_pr" => TextureSlot::Roughness,
             // Blender writes its roughness image here.
-            "map_ns" if self.surface.map(Slot::Roughness).is_none() => Slot::Roughness,
-            "map_pm" => Slot::Metal,
-            "map_ao" => Slot::Occlusion,
-            "map_ke" => Slot::Emissive,
+            "map_ns" if self.surface.map(TextureSlot::Roughness).is_none() => TextureSlot::Roughness,
+            "map_pm" => TextureSlot::Metal,
+            "map_ao" => TextureSlot::Occlusion,
+            "map_ke" => TextureSlot::Emissive,
             _ => return Some(()),
         };
         if let Some((map, strength)) = image(slot, rest, statement) {
-            self.surface.normal_scale = strength.filter(|_| slot == Slot::Normal).unwrap_or(self.surface.normal_scale);
+            self.surface.normal_scale =
+                strength.filter(|_| slot == TextureSlot::Normal).unwrap_or(self.surface.normal_scale);
             self.surface.set_map(map);
         }
         Some(())
     }
 
     /// Colours are sRGB and `Ns` is a Phong exponent, unless the exporter says otherwise.
-    fn finish(self, exporter: Option<Exporter>) -> Surface<Mentioned> {
+    fn finish(self, exporter: Option<Exporter>) -> PbrMaterial<ImageRef> {
         let by_blender = exporter == Some(Exporter::Blender);
         let mut surface = self.surface;
         let linear = |color: Vec3| color.map(|part| if by_blender || part > 1.0 { part } else { Color::decode(part) });
-        let has = |slot: Slot| surface.map(slot).is_some();
+        let has = |slot: TextureSlot| surface.map(slot).is_some();
 
         // Beside an image it is a factor and not a colour, so it takes no curve.
         let is_idle =
             |tint: &Vec3| *tint == Vec3::ZERO || exporter.is_some() && tint.min_element() == tint.max_element();
-        let tint = if has(Slot::Color) { self.diffuse.filter(|tint| !is_idle(tint)) } else { self.diffuse.map(linear) };
+        let tint =
+            if has(TextureSlot::Color) { self.diffuse.filter(|tint| !is_idle(tint)) } else { self.diffuse.map(linear) };
         let mut color = tint.unwrap_or(Vec3::ONE);
         let emission = self.emission.filter(|color| *color != Vec3::ZERO).map(linear);
-        let emissive = emission.unwrap_or(Vec3::splat(has(Slot::Emissive).into()));
+        let emissive = emission.unwrap_or(Vec3::splat(has(TextureSlot::Emissive).into()));
         let glossy = self.shininess.filter(|_| self.specular != Some(Vec3::ZERO)).map(|exponent| match by_blender {
             true => 1.0 - (exponent.max(0.0) / 1000.0).sqrt(),
             false => (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25),
         });
-        let roughness = if has(Slot::Roughness) { Some(1.0) } else { self.roughness.or(glossy) };
-        let mut metallic = if has(Slot::Metal) { 1.0 } else { self.metallic.unwrap_or(0.0) };
+        let roughness = if has(TextureSlot::Roughness) { Some(1.0) } else { self.roughness.or(glossy) };
+        let mut metallic = if has(TextureSlot::Metal) { 1.0 } else { self.metallic.unwrap_or(0.0) };
         let mut opacity = self.dissolve.or(self.transparency.map(|clear| if clear >= 1.0 { 1.0 } else { 1.0 - clear }));
 
         // Ray-traced materials are black but for what they reflect or let through.
@@ -165,7 +167,7 @@ fn color(text: &str) -> Option<Option<Vec3>> {
 }
 
 /// An image with its options, which may stand before or after its name, and the strength of `-bm`.
-fn image(slot: Slot, text: &str, statement: &Statement) -> Option<(Map<Mentioned>, Option<f32>)> {
+fn image(slot: TextureSlot, text: &str, statement: &Statement) -> Option<(TextureBinding<ImageRef>, Option<f32>)> {
     let text = name(text);
     let (mut scale, mut offset, mut clamp, mut strength) = (Vec2::ONE, Vec2::ZERO, false, None);
     let mut file: Option<std::ops::Range<usize>> = None;
@@ -191,7 +193,8 @@ fn image(slot: Slot, text: &str, statement: &Statement) -> Option<(Map<Mentioned
     }
     // Blender writes a lone dot for an image that was never saved.
     let file = Some(text[file?].trim_matches('"')).filter(|file| *file != ".")?;
-    let mut map = Map::new(slot, Mentioned::File(Mention { text: file.to_owned(), place: statement.place(file) }));
+    let mut map =
+        TextureBinding::new(slot, ImageRef::File(UriRef { text: file.to_owned(), place: statement.place(file) }));
     // The file's V runs up, and the vertices' has been turned to run down.
     map.image_from_uv =
         Affine2::from_scale_angle_translation(scale, 0.0, Vec2::new(offset.x, 1.0 - scale.y - offset.y));

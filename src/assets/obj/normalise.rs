@@ -10,7 +10,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::statements::{Statement, name, number, number_words, statements, words};
-use crate::assets::surface::Mention;
+use crate::assets::surface::UriRef;
 use crate::assets::{Progress, Topology};
 use crate::diagnostic::Diagnostic;
 use crate::origin;
@@ -22,7 +22,7 @@ const FACES_IN_A_RUN: usize = 1 << 15;
 pub const NO_COLOR: f32 = -1.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Run {
+pub struct FaceGroup {
     pub part: usize,
     pub topology: Topology,
     /// For faces without normals; 0 is flat.
@@ -32,16 +32,16 @@ pub struct Run {
 }
 
 #[derive(Default)]
-pub struct Notes {
-    pub runs: Vec<Run>,
+pub struct ObjMeta {
+    pub runs: Vec<FaceGroup>,
     /// The material of each part; none for faces before any `usemtl`.
-    pub parts: Vec<Option<Mention>>,
-    pub libraries: Vec<Mention>,
+    pub parts: Vec<Option<UriRef>>,
+    pub libraries: Vec<UriRef>,
     /// What is taken off each position, since `tobj` reads single precision.
     pub origin: DVec3,
 }
 
-pub enum Stop {
+pub enum Abort {
     /// `tobj` needs a colour for every vertex or for none, so the file must be begun again.
     FoundColors,
     Bad(Diagnostic),
@@ -54,22 +54,22 @@ struct Normaliser<'a, W> {
     sink: W,
     out: Vec<u8>,
     progress: &'a Progress,
-    notes: Notes,
+    notes: ObjMeta,
     totals: Counts,
     so_far: Counts,
-    material: Option<Mention>,
+    material: Option<UriRef>,
     part: Option<usize>,
     parts_by_name: HashMap<String, usize>,
     smoothing: u32,
     faces_in_run: usize,
 }
 
-pub fn normalise(text: &str, colored: bool, sink: impl Write, progress: &Progress) -> Result<Notes, Stop> {
+pub fn normalise(text: &str, colored: bool, sink: impl Write, progress: &Progress) -> Result<ObjMeta, Abort> {
     let mut normaliser = Normaliser {
         sink,
         out: Vec::new(),
         progress,
-        notes: Notes::default(),
+        notes: ObjMeta::default(),
         totals: [0; 3],
         so_far: [0; 3],
         material: None,
@@ -79,11 +79,11 @@ pub fn normalise(text: &str, colored: bool, sink: impl Write, progress: &Progres
         faces_in_run: 0,
     };
     normaliser.vertices(text, colored)?;
-    statements(text).try_for_each(|statement| normaliser.element(&statement)).map_err(Stop::Bad)?;
+    statements(text).try_for_each(|statement| normaliser.element(&statement)).map_err(Abort::Bad)?;
     if normaliser.notes.runs.is_empty() {
         if let Some(curved) = statements(text).find(|statement| matches!(statement.split().0, "surf" | "curv")) {
             let error = Diagnostic::error("this model has only free-form curves and surfaces");
-            return Err(Stop::Bad(error.help("export it again as polygons").at(curved.place(curved.split().0))));
+            return Err(Abort::Bad(error.help("export it again as polygons").at(curved.place(curved.split().0))));
         }
         // Vertices alone are a point cloud.
         (1..=normaliser.totals[0]).for_each(|position| normaliser.face(&[[position, 0, 0]]));
@@ -121,15 +121,15 @@ impl<W: Write> Normaliser<'_, W> {
         }
     }
 
-    fn vertices(&mut self, text: &str, colored: bool) -> Result<(), Stop> {
+    fn vertices(&mut self, text: &str, colored: bool) -> Result<(), Abort> {
         let mut painted = painted_colors(text).peekable();
         if painted.peek().is_some() && !colored {
-            return Err(Stop::FoundColors);
+            return Err(Abort::FoundColors);
         }
         for statement in statements(text).filter(|statement| statement.text.starts_with('v')) {
             let (keyword, rest) = statement.split();
             let Some(kind) = attribute(keyword) else { continue };
-            let mut numbers = numbers(&statement, rest, kind == 0).map_err(Stop::Bad)?;
+            let mut numbers = numbers(&statement, rest, kind == 0).map_err(Abort::Bad)?;
             if kind == 0 && (self.totals[0] == 0 || self.notes.origin != DVec3::ZERO) {
                 let mut parts = number_words(rest).filter_map(number::<f64>);
                 let point = DVec3::from([(); 3].map(|()| parts.next().unwrap_or_default()));
@@ -147,7 +147,7 @@ impl<W: Write> Normaliser<'_, W> {
                 self.write_number(numbers.get(index).filter(|_| usable));
             }
             match numbers.get(3..6).filter(|_| kind == 0) {
-                Some(_) if !colored => return Err(Stop::FoundColors),
+                Some(_) if !colored => return Err(Abort::FoundColors),
                 Some(color) => color.iter().for_each(|part| self.write_number(Some(part))),
                 None if kind == 0 && colored => {
                     let color = painted.next().map_or([NO_COLOR; 3], |color| color.map(|part| f32::from(part) / 255.0));
@@ -172,7 +172,7 @@ impl<W: Write> Normaliser<'_, W> {
 
     fn element(&mut self, statement: &Statement) -> Result<(), Diagnostic> {
         let (keyword, rest) = statement.split();
-        let mention = || Mention { text: name(rest).to_owned(), place: statement.place(name(rest)) };
+        let mention = || UriRef { text: name(rest).to_owned(), place: statement.place(name(rest)) };
         match keyword {
             "f" | "l" | "p" => {
                 let corners = words(rest).map(|word| self.corner(statement, word));
@@ -221,7 +221,7 @@ impl<W: Write> Normaliser<'_, W> {
         let [has_uvs, has_normals] =
             [1, 2].map(|kind| topology == Topology::Triangles && corners.iter().all(|corner| corner[kind] > 0));
         let smoothing = if has_normals || topology != Topology::Triangles { 0 } else { self.smoothing };
-        let run = Run { part: self.part(), topology, smoothing, has_uvs, has_normals };
+        let run = FaceGroup { part: self.part(), topology, smoothing, has_uvs, has_normals };
         if self.notes.runs.last() != Some(&run) || self.faces_in_run == FACES_IN_A_RUN {
             self.notes.runs.push(run);
             self.faces_in_run = 0;

@@ -9,19 +9,19 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
-use super::look::Coat;
+use super::look::MaterialSlot;
 use super::registry::Latest;
 use super::surface::ImageSource;
-use super::{Environment, Image, Look, Outfit, Registry, Slot};
+use super::{Environment, Image, Registry, Renderable, RenderableDesc, TextureSlot};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::files::{Files, find, shown};
-use crate::scene::schema::Noun;
-use crate::scene::{Fields, Settings};
+use crate::files::{Files, display_path, find};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{FieldMask, Settings};
 use crate::syntax::Step;
 
 /// Where a fault is to be shown.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Blame {
+pub enum ErrorSite {
     /// At this field of each entity that has the outfit.
     Entity(Vec<Step>),
     /// In the head of this file, or of the scene's own.
@@ -30,7 +30,7 @@ pub enum Blame {
     Elsewhere(Box<Place>),
 }
 
-impl Blame {
+impl ErrorSite {
     fn then(&self, step: &str) -> Self {
         let longer = |path: &[Step]| [path, &[step.into()]].concat();
         match self {
@@ -42,7 +42,7 @@ impl Blame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum FailurePolicy {
     /// The scene's own text is wrong, and the scene is not shown.
     Blocks,
     /// The scene is shown without the asset, or with a placeholder for it.
@@ -54,29 +54,29 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct AssetError {
     pub diagnostic: Diagnostic,
-    pub blame: Blame,
-    pub effect: Effect,
+    pub blame: ErrorSite,
+    pub effect: FailurePolicy,
 }
 
-impl Fault {
-    fn new(diagnostic: Diagnostic, blame: &Blame, effect: Effect) -> Self {
+impl AssetError {
+    fn new(diagnostic: Diagnostic, blame: &ErrorSite, effect: FailurePolicy) -> Self {
         Self { diagnostic, blame: blame.clone(), effect }
     }
 
     /// A file that was found but could not be decoded.
-    fn unloadable(error: Diagnostic, path: &Path, blame: &Blame) -> Self {
+    fn unloadable(error: Diagnostic, path: &Path, blame: &ErrorSite) -> Self {
         let mut diagnostic = error.in_file(path);
         if diagnostic.place.is_none() {
-            diagnostic.message = format!("cannot load `{}`: {}", shown(path), diagnostic.message);
+            diagnostic.message = format!("cannot load `{}`: {}", display_path(path), diagnostic.message);
         }
-        Self::new(diagnostic, blame, Effect::Shows).mild_if_elsewhere()
+        Self::new(diagnostic, blame, FailurePolicy::Shows).mild_if_elsewhere()
     }
 
     /// A model draws without the files that it names, so those are worth only a warning.
     fn mild_if_elsewhere(mut self) -> Self {
-        if matches!(self.blame, Blame::Elsewhere(_)) {
+        if matches!(self.blame, ErrorSite::Elsewhere(_)) {
             self.diagnostic = self.diagnostic.downgraded();
         }
         self
@@ -85,20 +85,20 @@ impl Fault {
 
 /// An image that a surface wants, before it is loaded.
 #[derive(Clone, Debug, PartialEq)]
-enum Wanted {
-    Found(ImageSource, Blame),
-    Missing(Fault),
+enum PendingImage {
+    Found(ImageSource, ErrorSite),
+    Missing(AssetError),
 }
 
-impl Wanted {
-    fn fault(self) -> Option<Fault> {
+impl PendingImage {
+    fn fault(self) -> Option<AssetError> {
         if let Self::Missing(fault) = self { Some(fault) } else { None }
     }
 }
 
 /// Where a scene's names and paths are looked up.
 #[derive(Clone, Copy)]
-struct Context<'a> {
+struct AssetContext<'a> {
     files: &'a Files,
     scene: &'a Path,
     /// The file that paths are relative to.
@@ -106,10 +106,11 @@ struct Context<'a> {
     settings: &'a Settings,
 }
 
-impl<'a> Context<'a> {
+impl<'a> AssetContext<'a> {
     /// For one of an outfit's fields.
-    fn of(self, outfit: &'a Outfit, field: Fields) -> Self {
-        let home = Fields::OUTFIT.iter().position(|own| *own == field).and_then(|index| outfit.homes[index].as_deref());
+    fn of(self, outfit: &'a RenderableDesc, field: FieldMask) -> Self {
+        let home =
+            FieldMask::OUTFIT.iter().position(|own| *own == field).and_then(|index| outfit.homes[index].as_deref());
         home.map_or(self, |home| Self {
             holder: &home.file,
             settings: home.names.as_deref().unwrap_or(self.settings),
@@ -118,10 +119,10 @@ impl<'a> Context<'a> {
     }
 
     /// For what is in a definition, with the blame for that.
-    fn inside(self, noun: Noun, name: &str, file: &'a Option<Arc<Path>>) -> (Self, Blame) {
+    fn inside(self, noun: SymbolKind, name: &str, file: &'a Option<Arc<Path>>) -> (Self, ErrorSite) {
         (
             Self { holder: file.as_deref().unwrap_or(self.scene), ..self },
-            Blame::Settings(file.clone(), noun.entry(name)),
+            ErrorSite::Settings(file.clone(), noun.entry(name)),
         )
     }
 }
@@ -135,25 +136,25 @@ pub struct ImageUse {
 }
 
 #[derive(Default)]
-pub struct Dressed {
+pub struct ResolvedAssets {
     /// One for each outfit, with its faults.
-    pub looks: Vec<(Look, Vec<Fault>)>,
+    pub looks: Vec<(Renderable, Vec<AssetError>)>,
     pub environment: Option<Arc<Environment>>,
     /// Those of definitions, whether or not anything uses them.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<AssetError>,
     /// Each distinct image, with the first path that led to it.
     pub images: Vec<ImageUse>,
 }
 
-pub fn dress(
+pub fn resolve_assets(
     registry: &mut Registry,
     files: &Files,
     holder: &Path,
     settings: &Settings,
-    outfits: &[&Outfit],
-) -> Dressed {
-    let context = Context { files, scene: holder, holder, settings };
-    let mut dressed = Dressed::default();
+    outfits: &[&RenderableDesc],
+) -> ResolvedAssets {
+    let context = AssetContext { files, scene: holder, holder, settings };
+    let mut dressed = ResolvedAssets::default();
     let models = models::load(registry, context, outfits, &mut dressed.faults);
     materials::check_definitions(context, &mut dressed.faults);
     let drafts: Vec<_> = outfits
@@ -169,7 +170,7 @@ pub fn dress(
     let mut numbers = HashMap::new();
     let mut sources = Vec::new();
     for map in wanted {
-        if let Wanted::Found(source, _) = &map.image {
+        if let PendingImage::Found(source, _) = &map.image {
             numbers.entry(key(source)).or_insert_with(|| {
                 sources.push(source);
                 sources.len() - 1
@@ -181,7 +182,7 @@ pub fn dress(
     for (source, image) in sources.iter().zip(&images) {
         let image = image.asset.as_ref().filter(|image| listed.insert(Arc::as_ptr(image)));
         dressed.images.extend(image.map(|image| ImageUse {
-            source: shown(&label(source)),
+            source: display_path(&label(source)),
             size: image.size(),
             address: Arc::as_ptr(image).addr(),
         }));
@@ -189,25 +190,30 @@ pub fn dress(
 
     for (shape, coats, faults) in &drafts {
         let mut faults = faults.clone();
-        let mut image = |slot: Slot, wanted: &Wanted| {
+        let mut image = |slot: TextureSlot, wanted: &PendingImage| {
             let (image, fault) = match wanted {
-                Wanted::Missing(fault) => (None, Some(fault.clone())),
-                Wanted::Found(source, blame) => {
+                PendingImage::Missing(fault) => (None, Some(fault.clone())),
+                PendingImage::Found(source, blame) => {
                     let Latest { asset, error } = &images[numbers[&key(source)]];
-                    (asset.clone(), error.clone().map(|error| Fault::unloadable(error, &label(source), blame)))
+                    (asset.clone(), error.clone().map(|error| AssetError::unloadable(error, &label(source), blame)))
                 }
             };
-            let needs_stand_in = slot == Slot::Color && fault.as_ref().is_some_and(|fault| fault.diagnostic.is_error());
+            let needs_stand_in =
+                slot == TextureSlot::Color && fault.as_ref().is_some_and(|fault| fault.diagnostic.is_error());
             faults.extend(fault);
             image.or_else(|| needs_stand_in.then(Image::placeholder))
         };
         let coats = coats.iter().map(|(surface, keeps_color)| {
             let mut surface = surface.with_images(|map| image(map.slot, &map.image));
             surface.settle_alpha();
-            Coat { surface, keeps_color: *keeps_color }
+            MaterialSlot { surface, keeps_color: *keeps_color }
         });
         let coats = coats.collect();
-        let look = shape.clone().map_or_else(Look::placeholder, |shape| Look { shape, coats, is_placeholder: false });
+        let look = shape.clone().map_or_else(Renderable::placeholder, |shape| Renderable {
+            shape,
+            coats,
+            is_placeholder: false,
+        });
         dressed.looks.push((look, faults));
     }
     load_environment(registry, context, &mut dressed);
@@ -219,16 +225,16 @@ pub fn verify(
     files: &Files,
     (scene, holder): (&Path, &Path),
     settings: &Settings,
-    noun: Noun,
+    noun: SymbolKind,
     name: &str,
-) -> Option<Fault> {
-    let (context, blame) = (Context { files, scene, holder, settings }, Blame::Entity(Vec::new()));
+) -> Option<AssetError> {
+    let (context, blame) = (AssetContext { files, scene, holder, settings }, ErrorSite::Entity(Vec::new()));
     let fault = match noun {
-        Noun::Model if !settings.models.contains_key(name) => {
+        SymbolKind::Model if !settings.models.contains_key(name) => {
             models::locate(context, name, &blame).err().map(|fault| *fault)
         }
-        Noun::Material => materials::named(context, name, &blame).err().map(|fault| *fault),
-        Noun::Texture => materials::map(context, Slot::Color, name, &blame).image.fault(),
+        SymbolKind::Material => materials::named(context, name, &blame).err().map(|fault| *fault),
+        SymbolKind::Texture => materials::map(context, TextureSlot::Color, name, &blame).image.fault(),
         _ => None,
     };
     fault.filter(|fault| fault.blame == blame)
@@ -249,21 +255,25 @@ fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
     }
 }
 
-fn load_environment(registry: &mut Registry, context: Context, dressed: &mut Dressed) {
+fn load_environment(registry: &mut Registry, context: AssetContext, dressed: &mut ResolvedAssets) {
     let Some(text) = &context.settings.environment else { return };
-    let blame = Blame::Settings(None, vec!["environment".into()]);
+    let blame = ErrorSite::Settings(None, vec!["environment".into()]);
     let path = match find::typed(context.files, context.holder, text) {
         Ok(path) => path,
-        Err(error) => return dressed.faults.push(Fault::new(error, &blame, Effect::Shows)),
+        Err(error) => return dressed.faults.push(AssetError::new(error, &blame, FailurePolicy::Shows)),
     };
     let Latest { asset, error } = registry.environment(context.files, &path);
-    dressed.faults.extend(error.map(|error| Fault::unloadable(error, &path, &blame)));
-    dressed.images.extend(asset.as_ref().map(|asset| ImageUse { source: shown(&path), size: asset.size, address: 0 }));
+    dressed.faults.extend(error.map(|error| AssetError::unloadable(error, &path, &blame)));
+    dressed.images.extend(asset.as_ref().map(|asset| ImageUse {
+        source: display_path(&path),
+        size: asset.size,
+        address: 0,
+    }));
     dressed.environment = asset;
 }
 
 /// Makes now, in parallel, what the renderer would otherwise make in the middle of a frame.
-pub fn prepare(dressed: &Dressed) {
+pub fn prepare(dressed: &ResolvedAssets) {
     let surfaces = || dressed.looks.iter().flat_map(|(look, _)| &look.coats).map(|coat| &coat.surface);
     let mut uses: Vec<_> =
         surfaces().flat_map(|surface| surface.maps.iter().map(|map| (&map.image, surface.usage(map)))).collect();
@@ -272,7 +282,7 @@ pub fn prepare(dressed: &Dressed) {
     rayon::join(
         || uses.par_iter().with_max_len(1).for_each(|(image, usage)| _ = image.levels(*usage)),
         || {
-            if surfaces().any(super::Surface::is_glossy) {
+            if surfaces().any(super::PbrMaterial::is_glossy) {
                 dressed.environment.clone().unwrap_or_else(Environment::studio).reflections();
             }
             for (look, _) in dressed.looks.iter().filter(|(look, _)| look.has_normal_map()) {

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Blame, Context, Effect, Fault, Wanted};
-use crate::assets::look::Shape;
-use crate::assets::obj::{Mentions, mtl::Library};
+use super::{AssetContext, AssetError, ErrorSite, FailurePolicy, PendingImage};
+use crate::assets::look::ImportedModel;
+use crate::assets::obj::{MtlRefs, mtl::MtlLibrary};
 use crate::assets::registry::ModelFile;
-use crate::assets::surface::{ImageSource, Mention, Mentioned};
-use crate::assets::{Builtin, Outfit, Registry, Surface, gltf, hints, terrain};
+use crate::assets::surface::{ImageRef, ImageSource, UriRef};
+use crate::assets::{Builtin, PbrMaterial, Registry, RenderableDesc, gltf, hints, terrain};
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::files::{Files, find, fold_name, shown, sniff};
-use crate::scene::schema::Noun;
-use crate::scene::{Fields, Home, Model, ModelSource, Up};
+use crate::files::{Files, display_path, find, fold_name, sniff};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{AssetScope, FieldMask, Model, ModelSource, Up};
 
 /// For each model or material file.
 const MAX_WARNINGS: usize = 10;
@@ -22,44 +22,44 @@ const MAX_WARNINGS: usize = 10;
 const MAX_TERRAIN_CELLS: u64 = 40_000_000;
 
 #[derive(Default)]
-pub struct Loaded {
+pub struct LoadedModel {
     /// Absent if the model could not be loaded.
-    pub shape: Option<Shape>,
-    pub surfaces: Vec<Surface<Wanted>>,
-    pub faults: Vec<Fault>,
+    pub shape: Option<ImportedModel>,
+    pub surfaces: Vec<PbrMaterial<PendingImage>>,
+    pub faults: Vec<AssetError>,
 }
 
-impl Loaded {
-    fn plain(shape: Shape) -> Self {
-        Self { shape: Some(shape), surfaces: vec![Surface::default()], faults: Vec::new() }
+impl LoadedModel {
+    fn plain(shape: ImportedModel) -> Self {
+        Self { shape: Some(shape), surfaces: vec![PbrMaterial::default()], faults: Vec::new() }
     }
 
-    fn failed(fault: Fault) -> Self {
+    fn failed(fault: AssetError) -> Self {
         Self { faults: vec![fault], ..Self::default() }
     }
 }
 
 /// A name, and what it depends on for its meaning.
-type Key<'a> = (&'a str, Option<&'a Home>);
+type ModelKey<'a> = (&'a str, Option<&'a AssetScope>);
 
-pub fn key(outfit: &Outfit) -> Key<'_> {
+pub fn key(outfit: &RenderableDesc) -> ModelKey<'_> {
     (&outfit.model, outfit.homes[0].as_deref())
 }
 
 /// Loads the models that the outfits name. Of the others, it only checks that their files exist.
 pub fn load<'a>(
     registry: &mut Registry,
-    context: Context<'a>,
-    outfits: &[&'a Outfit],
-    faults: &mut Vec<Fault>,
-) -> HashMap<Key<'a>, Loaded> {
-    let mut loaded: HashMap<Key, Loaded> = HashMap::new();
-    let mut in_files: Vec<(Key, PathBuf, Model, Blame)> = Vec::new();
+    context: AssetContext<'a>,
+    outfits: &[&'a RenderableDesc],
+    faults: &mut Vec<AssetError>,
+) -> HashMap<ModelKey<'a>, LoadedModel> {
+    let mut loaded: HashMap<ModelKey, LoadedModel> = HashMap::new();
+    let mut in_files: Vec<(ModelKey, PathBuf, Model, ErrorSite)> = Vec::new();
     let too_many = too_many_terrains(context, outfits);
     for outfit in outfits {
         loaded.entry(key(outfit)).or_insert_with(|| {
-            let (context, model, blame) = definition(context.of(outfit, Fields::MODEL), &outfit.model);
-            let upright = |geometry, source| Loaded::plain(Shape::new(geometry, source, &model, Up::Z));
+            let (context, model, blame) = definition(context.of(outfit, FieldMask::MODEL), &outfit.model);
+            let upright = |geometry, source| LoadedModel::plain(ImportedModel::new(geometry, source, &model, Up::Z));
             let made = match &model.source {
                 ModelSource::Mesh(mesh) => registry.mesh(mesh),
                 ModelSource::Terrain(terrain) => too_many.clone().map_or_else(|| registry.terrain(terrain), Err),
@@ -69,13 +69,13 @@ pub fn load<'a>(
                         Ok(Located::Builtin(builtin)) => upright(builtin.geometry(), text),
                         Ok(Located::File(path)) => {
                             in_files.push((key(outfit), path, model.clone(), blame));
-                            Loaded::default()
+                            LoadedModel::default()
                         }
-                        Err(fault) => Loaded::failed(*fault),
+                        Err(fault) => LoadedModel::failed(*fault),
                     };
                 }
             };
-            let flawed = |error| Loaded::failed(Fault::new(error, &blame.then("z"), Effect::Blocks));
+            let flawed = |error| LoadedModel::failed(AssetError::new(error, &blame.then("z"), FailurePolicy::Blocks));
             made.map_or_else(flawed, |geometry| upright(geometry, &outfit.model))
         });
     }
@@ -87,46 +87,47 @@ pub fn load<'a>(
 
     let decoded = registry.models(context.files, &in_files.iter().map(|(_, path, ..)| path).collect::<Vec<_>>());
     for ((name, path, model, blame), decoded) in in_files.iter().zip(decoded) {
-        let mut faults = Vec::from_iter(decoded.error.map(|error| Fault::unloadable(error, path, blame)));
+        let mut faults = Vec::from_iter(decoded.error.map(|error| AssetError::unloadable(error, path, blame)));
         let (geometry, surfaces) = match decoded.asset.as_deref() {
             Some(ModelFile::Obj(geometry, mentions)) => {
                 (geometry, obj_surfaces(registry, context.files, path, mentions, &mut faults))
             }
-            Some(ModelFile::Gltf(gltf::Model { geometry, surfaces, warnings })) => {
-                let in_model = Blame::Elsewhere(crate::diagnostic::Place::whole(path).into());
+            Some(ModelFile::Gltf(gltf::GltfModel { geometry, surfaces, warnings })) => {
+                let in_model = ErrorSite::Elsewhere(crate::diagnostic::Place::whole(path).into());
                 for warning in warnings.iter().take(MAX_WARNINGS) {
-                    faults.push(Fault::new(warning.clone().in_file(path), &in_model, Effect::Shows));
+                    faults.push(AssetError::new(warning.clone().in_file(path), &in_model, FailurePolicy::Shows));
                 }
                 (geometry, surfaces.iter().map(|surface| find_images(context.files, path, surface)).collect())
             }
             Some(ModelFile::Split(_)) => unreachable!("the registry joins these"),
             None => {
-                loaded.insert(*name, Loaded { faults, ..Loaded::default() });
+                loaded.insert(*name, LoadedModel { faults, ..LoadedModel::default() });
                 continue;
             }
         };
-        let shape = Shape::new(geometry.clone(), &shown(path), model, Up::Y);
+        let shape = ImportedModel::new(geometry.clone(), &display_path(path), model, Up::Y);
         if let ModelSource::Path(text) = &model.source {
             let unit =
                 hints::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
-            let as_made = Shape::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
+            let as_made = ImportedModel::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
             let posture = hints::lying_down(text, &as_made).filter(|_| model.up.is_none());
             faults.extend(
-                hints::far_from_origin(text, &geometry.bounds).map(|hint| Fault::new(hint, blame, Effect::Shows)),
+                hints::far_from_origin(text, &geometry.bounds)
+                    .map(|hint| AssetError::new(hint, blame, FailurePolicy::Shows)),
             );
-            faults.extend(posture.map(|hint| Fault::new(hint, blame, Effect::UnlessTilted)));
-            faults.extend(unit.map(|hint| Fault::new(hint, blame, Effect::UnlessScaled)));
+            faults.extend(posture.map(|hint| AssetError::new(hint, blame, FailurePolicy::UnlessTilted)));
+            faults.extend(unit.map(|hint| AssetError::new(hint, blame, FailurePolicy::UnlessScaled)));
         }
-        loaded.insert(*name, Loaded { shape: Some(shape), surfaces, faults });
+        loaded.insert(*name, LoadedModel { shape: Some(shape), surfaces, faults });
     }
     loaded
 }
 
 /// Counts before any is built, since `with` can ask for a terrain for each copy of a repeat.
-fn too_many_terrains(context: Context, outfits: &[&Outfit]) -> Option<Diagnostic> {
+fn too_many_terrains(context: AssetContext, outfits: &[&RenderableDesc]) -> Option<Diagnostic> {
     let mut cells = HashMap::new();
     for outfit in outfits {
-        let model = context.of(outfit, Fields::MODEL).settings.models.get(&outfit.model);
+        let model = context.of(outfit, FieldMask::MODEL).settings.models.get(&outfit.model);
         if let Some(ModelSource::Terrain(terrain)) = model.map(|model| &model.source) {
             cells.insert(terrain::digest(terrain), u64::from(terrain.cells[0]) * u64::from(terrain.cells[1]));
         }
@@ -142,13 +143,13 @@ fn too_many_terrains(context: Context, outfits: &[&Outfit]) -> Option<Diagnostic
     })
 }
 
-fn definition<'a>(context: Context<'a>, name: &str) -> (Context<'a>, Model, Blame) {
+fn definition<'a>(context: AssetContext<'a>, name: &str) -> (AssetContext<'a>, Model, ErrorSite) {
     match context.settings.models.get(name) {
         Some(model) => {
-            let (context, blame) = context.inside(Noun::Model, name, &model.file);
+            let (context, blame) = context.inside(SymbolKind::Model, name, &model.file);
             (context, model.clone(), blame)
         }
-        None => (context, name.into(), Blame::Entity(vec!["model".into()])),
+        None => (context, name.into(), ErrorSite::Entity(vec!["model".into()])),
     }
 }
 
@@ -157,13 +158,13 @@ pub enum Located {
     File(PathBuf),
 }
 
-pub fn locate(context: Context, text: &str, blame: &Blame) -> Result<Located, Box<Fault>> {
+pub fn locate(context: AssetContext, text: &str, blame: &ErrorSite) -> Result<Located, Box<AssetError>> {
     if let Some(builtin) = Builtin::named(text) {
         return Ok(Located::Builtin(builtin));
     }
     find::typed(context.files, context.holder, text).map(Located::File).map_err(|error| {
-        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, Blame::Settings(..)) {
-            return Fault::new(error, blame, Effect::Shows).into();
+        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, ErrorSite::Settings(..)) {
+            return AssetError::new(error, blame, FailurePolicy::Shows).into();
         }
         let known = context.settings.models.keys().map(|name| name.as_str());
         let as_file = sniff::MODELS.iter().map(|extension| format!("{text}.{extension}"));
@@ -173,30 +174,35 @@ pub fn locate(context: Context, text: &str, blame: &Blame) -> Result<Located, Bo
             ("box", _) => Some("did you mean `cube`?".to_owned()),
             _ => suggest(text, known.chain(Builtin::ALL.map(|(name, _)| name))),
         };
-        Fault::new(Diagnostic::error(format!("no model named `{text}`")).maybe_help(help), blame, Effect::Blocks).into()
+        AssetError::new(
+            Diagnostic::error(format!("no model named `{text}`")).maybe_help(help),
+            blame,
+            FailurePolicy::Blocks,
+        )
+        .into()
     })
 }
 
-fn blame_in(file: &Path, mention: &Mention) -> Blame {
+fn blame_in(file: &Path, mention: &UriRef) -> ErrorSite {
     let mut place = mention.place.clone();
     file.clone_into(&mut place.file);
-    Blame::Elsewhere(place.into())
+    ErrorSite::Elsewhere(place.into())
 }
 
-fn warning_in(file: &Path, mention: &Mention, diagnostic: Diagnostic) -> Fault {
-    Fault::new(diagnostic, &blame_in(file, mention), Effect::Shows).mild_if_elsewhere()
+fn warning_in(file: &Path, mention: &UriRef, diagnostic: Diagnostic) -> AssetError {
+    AssetError::new(diagnostic, &blame_in(file, mention), FailurePolicy::Shows).mild_if_elsewhere()
 }
 
-fn find_images(files: &Files, holder: &Path, surface: &Surface<Mentioned>) -> Surface<Wanted> {
+fn find_images(files: &Files, holder: &Path, surface: &PbrMaterial<ImageRef>) -> PbrMaterial<PendingImage> {
     surface.with_images(|map| {
         Some(match &map.image {
-            Mentioned::Embedded(image) => {
-                let blame = Blame::Elsewhere(crate::diagnostic::Place::whole(holder).into());
-                Wanted::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), blame)
+            ImageRef::Embedded(image) => {
+                let blame = ErrorSite::Elsewhere(crate::diagnostic::Place::whole(holder).into());
+                PendingImage::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), blame)
             }
-            Mentioned::File(mention) => match find::referenced(files, holder, &mention.text) {
-                Ok(path) => Wanted::Found(ImageSource::File(path), blame_in(holder, mention)),
-                Err(error) => Wanted::Missing(warning_in(holder, mention, error)),
+            ImageRef::File(mention) => match find::referenced(files, holder, &mention.text) {
+                Ok(path) => PendingImage::Found(ImageSource::File(path), blame_in(holder, mention)),
+                Err(error) => PendingImage::Missing(warning_in(holder, mention, error)),
             },
         })
     })
@@ -206,15 +212,16 @@ fn obj_surfaces(
     registry: &mut Registry,
     files: &Files,
     obj: &Path,
-    mentions: &Mentions,
-    faults: &mut Vec<Fault>,
-) -> Vec<Surface<Wanted>> {
-    let mut libraries: Vec<(PathBuf, Arc<Library>)> = Vec::new();
+    mentions: &MtlRefs,
+    faults: &mut Vec<AssetError>,
+) -> Vec<PbrMaterial<PendingImage>> {
+    let mut libraries: Vec<(PathBuf, Arc<MtlLibrary>)> = Vec::new();
     for (path, mention) in find_libraries(files, obj, mentions, faults) {
         let (latest, blame) = (registry.library(files, &path), blame_in(obj, mention));
-        faults.extend(latest.error.map(|error| Fault::unloadable(error, &path, &blame)));
+        faults.extend(latest.error.map(|error| AssetError::unloadable(error, &path, &blame)));
         if let Some(library) = latest.asset {
-            let warning = |warning: &Diagnostic| Fault::new(warning.clone().in_file(&path), &blame, Effect::Shows);
+            let warning =
+                |warning: &Diagnostic| AssetError::new(warning.clone().in_file(&path), &blame, FailurePolicy::Shows);
             faults.extend(library.warnings.iter().take(MAX_WARNINGS).map(warning));
             libraries.push((path, library));
         }
@@ -227,7 +234,7 @@ fn obj_surfaces(
     {
         return vec![find_images(files, path, only)];
     }
-    let surface = |part: &Option<Mention>| {
+    let surface = |part: &Option<UriRef>| {
         let mention = part.as_ref()?;
         let exact =
             libraries.iter().find_map(|(path, library)| Some((path, library.materials.get_key_value(&mention.text)?)));
@@ -249,10 +256,10 @@ fn obj_surfaces(
 fn find_libraries<'a>(
     files: &Files,
     obj: &Path,
-    mentions: &'a Mentions,
-    faults: &mut Vec<Fault>,
-) -> Vec<(PathBuf, &'a Mention)> {
-    let namesake = || find::referenced(files, obj, &shown(obj.with_extension("mtl").file_name()?.as_ref())).ok();
+    mentions: &'a MtlRefs,
+    faults: &mut Vec<AssetError>,
+) -> Vec<(PathBuf, &'a UriRef)> {
+    let namesake = || find::referenced(files, obj, &display_path(obj.with_extension("mtl").file_name()?.as_ref())).ok();
     let mut found = Vec::new();
     for mention in &mentions.libraries {
         // Several names may each hold spaces, bare or behind a backslash, so it is `.mtl` that ends one.
@@ -265,7 +272,7 @@ fn find_libraries<'a>(
         };
         let mut paths: Vec<PathBuf> = results.iter().flatten().cloned().collect();
         let stand_in = paths.is_empty().then(namesake).flatten();
-        let instead = stand_in.as_ref().map(|path| format!("`{}` is used in its place", shown(path)));
+        let instead = stand_in.as_ref().map(|path| format!("`{}` is used in its place", display_path(path)));
         let missing = results.into_iter().filter_map(Result::err);
         faults.extend(missing.map(|error| warning_in(obj, mention, error.maybe_help(instead.clone()))));
         paths.extend(stand_in);

@@ -1,10 +1,10 @@
 //! The values that an entity's fields may have.
 
-use super::{At, Check, Checker, Mistake, each};
+use super::{At, Check, Checker, ValidationError, each};
 use crate::diagnostic::Diagnostic;
 use crate::scene::*;
 
-impl Check for Makeup {
+impl Check for SharedComponents {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         checker.field("name", &self.name);
         let plain = self.name.as_ref().is_none_or(|name| !name.contains(['/', '[', ']', '#']));
@@ -23,15 +23,15 @@ impl Check for Makeup {
         let counts_from_1 = on.as_ref().is_none_or(|on| on.level != Some(0));
         checker.within(At::Key("on"), |checker| checker.require("level", counts_from_1, "levels are counted from 1"));
         checker.within(At::Key("beside"), |checker| beside.iter().for_each(|beside| checker.field("gap", &beside.gap)));
-        if let Some(Aim::Point(point)) = look_at {
+        if let Some(LookAt::Point(point)) = look_at {
             checker.field("look_at", point);
         }
     }
 }
 
-impl Makeup {
+impl SharedComponents {
     /// What is wrong with its collider. A template cannot be judged by this, since another may add to it.
-    pub fn misfit(&self) -> Option<Mistake> {
+    pub fn validate_collider(&self) -> Option<ValidationError> {
         use Collider::*;
         let message = match self.collider? {
             Sphere { radius: None } | Box { half_extents: None } | Aabb { half_extents: None } | Hull | Mesh
@@ -42,11 +42,11 @@ impl Makeup {
             Plane { .. } if self.body.is_some() => "a plane is endless, so it cannot belong to a `body`",
             _ => return None,
         };
-        Some(Mistake { path: vec!["collider".into()], diagnostic: Diagnostic::error(message) })
+        Some(ValidationError { path: vec!["collider".into()], diagnostic: Diagnostic::error(message) })
     }
 }
 
-impl Check for Stance {
+impl Check for InstanceProps {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         checker.field("color", &self.color);
         checker.field("position", &self.position);

@@ -17,12 +17,12 @@ pub const LARGEST: f32 = 1e12;
 
 /// A problem with the value at the end of a path.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mistake {
+pub struct ValidationError {
     pub path: Vec<Step>,
     pub diagnostic: Diagnostic,
 }
 
-impl Mistake {
+impl ValidationError {
     /// For a value from code, which has no text to point at: the message names the field instead.
     pub fn into_placeless(self) -> Diagnostic {
         let step = |step: &Step| match step {
@@ -38,7 +38,7 @@ impl Mistake {
 pub trait Check {
     fn check<'a>(&'a self, checker: &mut Checker<'a>);
 
-    fn mistakes(&self) -> Vec<Mistake> {
+    fn mistakes(&self) -> Vec<ValidationError> {
         let mut checker = Checker::default();
         self.check(&mut checker);
         checker.mistakes
@@ -55,7 +55,7 @@ enum At<'a> {
 #[derive(Default)]
 pub struct Checker<'a> {
     path: SmallVec<[At<'a>; 8]>,
-    mistakes: Vec<Mistake>,
+    mistakes: Vec<ValidationError>,
 }
 
 impl<'a> Checker<'a> {
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
             At::Index(index) => Step::Index(index),
         };
         let path = self.path.iter().map(step).collect();
-        self.mistakes.push(Mistake { path, diagnostic: Diagnostic::error(message).maybe_help(help) });
+        self.mistakes.push(ValidationError { path, diagnostic: Diagnostic::error(message).maybe_help(help) });
     }
 
     fn require(&mut self, key: &'a str, holds: bool, message: &str) {

@@ -3,29 +3,34 @@
 use foldhash::{HashMap, HashSet};
 
 use super::scope::{CONSTANTS, INDICES};
-use super::{Kit, MAX_DEPTH, MAX_ENTITIES, Project, too_many};
+use super::{MAX_DEPTH, MAX_ENTITIES, Project, SymbolTable, too_many};
 use crate::diagnostic::{Diagnostic, Place, suggest};
-use crate::files::shown;
+use crate::files::display_path;
 use crate::scene::order::{cycle_error, sorted};
-use crate::scene::schema::Noun;
-use crate::scene::{Color, Mention};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{Color, NameRef};
 
 const MAX_ERRORS: usize = 200;
 
 /// Cycles, and chains too long to follow. A project with any cannot be expanded.
-pub fn tangles(project: &Project, kits: &HashMap<usize, Kit>) -> Vec<Diagnostic> {
+pub fn find_cycles(project: &Project, kits: &HashMap<usize, SymbolTable>) -> Vec<Diagnostic> {
     let include = |from: usize, to: usize| {
         let file = &project.files[from];
-        let mention = file.head.mentioned(Noun::Include).find(|mention| file.leads.get(&mention.name) == Some(&to));
-        (shown(&file.path), mention.map_or_else(|| Place::whole(&file.path), |mention| file.place(None, mention)))
+        let mention =
+            file.head.mentioned(SymbolKind::Include).find(|mention| file.leads.get(&mention.name) == Some(&to));
+        (
+            display_path(&file.path),
+            mention.map_or_else(|| Place::whole(&file.path), |mention| file.place(None, mention)),
+        )
     };
     let cycles = sorted(0..project.files.len(), |file| project.files[file].includes()).1;
     let help = "move what they share to a file that both include";
     let mut errors: Vec<_> = cycles.iter().map(|ring| cycle_error("includes", ring, include).help(help)).collect();
     for kit in kits.values() {
-        let place =
-            |name: &str| project.files[kit.owners[&(Noun::Var, name)]].document.head_place(&Noun::Var.entry(name));
-        let (order, cycles) = sorted(kit.names(Noun::Var), |name| kit.uses_of(name));
+        let place = |name: &str| {
+            project.files[kit.owners[&(SymbolKind::Var, name)]].document.head_place(&SymbolKind::Var.entry(name))
+        };
+        let (order, cycles) = sorted(kit.names(SymbolKind::Var), |name| kit.uses_of(name));
         let link = |name: &str, _: &str| (name.to_owned(), place(name));
         errors
             .extend(cycles.iter().map(|ring| cycle_error("vars", ring, link).help("give one of them a plain number")));
@@ -49,11 +54,11 @@ pub fn tangles(project: &Project, kits: &HashMap<usize, Kit>) -> Vec<Diagnostic>
 const MAX_VAR_DEPTH: usize = 100;
 
 /// A scene's file, and one of the prefabs that it can name, or else its own entities.
-type Unit<'p> = (usize, Option<&'p str>);
+type Definition<'p> = (usize, Option<&'p str>);
 
 /// Follows prefabs and scenes into each other, counting what they would come to before any is made.
-fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, Kit<'p>>) -> Vec<Diagnostic> {
-    let uses = |(scene, prefab): Unit<'p>| -> Vec<(Unit<'p>, usize, Option<usize>, &'p Mention)> {
+fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, SymbolTable<'p>>) -> Vec<Diagnostic> {
+    let uses = |(scene, prefab): Definition<'p>| -> Vec<(Definition<'p>, usize, Option<usize>, &'p NameRef)> {
         let kit = &kits[&scene];
         let (file, mentions): (usize, Vec<_>) = match prefab.map(|name| kit.prefabs[name]) {
             Some((file, template)) => (file, template.mentions.iter().map(|mention| (None, mention)).collect()),
@@ -62,26 +67,27 @@ fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, Kit<'p>>) -> Vec<Diag
                 project.files[scene].listed_mentions().map(|(offset, mention)| (Some(offset), mention)).collect(),
             ),
         };
-        let unit = |mention: &'p Mention| match mention.noun {
-            Noun::Prefab => kit.prefabs.contains_key(&*mention.name).then_some((scene, Some(&*mention.name))),
-            Noun::Scene => project.files[file].leads.get(&mention.name).map(|&inner| (inner, None)),
+        let unit = |mention: &'p NameRef| match mention.noun {
+            SymbolKind::Prefab => kit.prefabs.contains_key(&*mention.name).then_some((scene, Some(&*mention.name))),
+            SymbolKind::Scene => project.files[file].leads.get(&mention.name).map(|&inner| (inner, None)),
             _ => None,
         };
         mentions.into_iter().filter_map(|(offset, mention)| Some((unit(mention)?, file, offset, mention))).collect()
     };
-    let link = |from: Unit<'p>, to: Unit<'p>| {
-        let name = from.1.map_or_else(|| shown(&project.files[from.0].path), str::to_owned);
+    let link = |from: Definition<'p>, to: Definition<'p>| {
+        let name = from.1.map_or_else(|| display_path(&project.files[from.0].path), str::to_owned);
         let used = uses(from).into_iter().find(|(unit, ..)| *unit == to);
         let whole = || Place::whole(&project.files[from.0].path);
         (name, used.map_or_else(whole, |(_, file, offset, mention)| project.files[file].place(offset, mention)))
     };
-    let roots = [(0, None)].into_iter().chain(kits[&0].names(Noun::Prefab).into_iter().map(|name| (0, Some(name))));
+    let roots =
+        [(0, None)].into_iter().chain(kits[&0].names(SymbolKind::Prefab).into_iter().map(|name| (0, Some(name))));
     let (order, cycles) = sorted(roots, |unit| uses(unit).into_iter().map(|(used, ..)| used));
     if !cycles.is_empty() {
-        let what = |ring: &[Unit]| if ring.iter().all(|unit| unit.1.is_some()) { "prefabs" } else { "scenes" };
+        let what = |ring: &[Definition]| if ring.iter().all(|unit| unit.1.is_some()) { "prefabs" } else { "scenes" };
         return cycles.iter().map(|ring| cycle_error(what(ring), ring, link).help("nothing can hold itself")).collect();
     }
-    let mut sizes: HashMap<Unit, (u64, usize)> = HashMap::default();
+    let mut sizes: HashMap<Definition, (u64, usize)> = HashMap::default();
     for unit in order {
         let (mut size, mut depth) = (1, 0);
         for (used, _, _, mention) in uses(unit) {
@@ -98,7 +104,7 @@ fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, Kit<'p>>) -> Vec<Diag
 }
 
 /// Vars and prefabs that are named but not defined.
-pub fn unknown_names(project: &Project, kit: &Kit) -> Vec<Diagnostic> {
+pub fn unknown_names(project: &Project, kit: &SymbolTable) -> Vec<Diagnostic> {
     let is_lost =
         |name: &str| kit.members.iter().any(|&member| project.files[member].head.lost.iter().any(|lost| lost == name));
     let is_built_in =
@@ -107,9 +113,9 @@ pub fn unknown_names(project: &Project, kit: &Kit) -> Vec<Diagnostic> {
     for &member in kit.members.iter().filter(|_| !kit.has_gaps) {
         let file = &project.files[member];
         for (offset, mention) in file.mentions(member == kit.file) {
-            let Mention { noun, name, is_optional, .. } = mention;
+            let NameRef { noun, name, is_optional, .. } = mention;
             // What `with` sets may be another scene's, which only its use can tell.
-            let is_due = *noun == Noun::Prefab || *noun == Noun::Var && !is_optional && !is_built_in(name);
+            let is_due = *noun == SymbolKind::Prefab || *noun == SymbolKind::Var && !is_optional && !is_built_in(name);
             if is_due
                 && !kit.owners.contains_key(&(*noun, name.as_str()))
                 && !is_lost(name)
@@ -133,7 +139,7 @@ pub fn unknown_names(project: &Project, kit: &Kit) -> Vec<Diagnostic> {
     for (name, value) in project.sets.iter().filter(|_| kit.file == 0 && !kit.has_gaps) {
         let used = value.names().into_iter().filter(|used| !is_built_in(used));
         for missing in used.chain([name.as_str()]).filter(|name| !kit.vars.contains_key(name) && !is_lost(name)) {
-            let error = unknown(kit, Noun::Var, missing);
+            let error = unknown(kit, SymbolKind::Var, missing);
             let message = format!("cannot set `{name}`: there is {}", error.message);
             errors.push(Diagnostic { message, ..error }.at(Place::whole(&project.files[0].path)));
         }
@@ -141,20 +147,22 @@ pub fn unknown_names(project: &Project, kit: &Kit) -> Vec<Diagnostic> {
     errors
 }
 
-pub fn unknown(kit: &Kit, noun: Noun, name: &str) -> Diagnostic {
+pub fn unknown(kit: &SymbolTable, noun: SymbolKind, name: &str) -> Diagnostic {
     let near = crate::diagnostic::nearest(name, kit.names(noun));
     let other = match (noun, name) {
         _ if near.is_some() => None,
-        (Noun::Prefab, _) if kit.owners.contains_key(&(Noun::Model, name)) => {
+        (SymbolKind::Prefab, _) if kit.owners.contains_key(&(SymbolKind::Model, name)) => {
             Some(format!("it is a model: write `model: \"{name}\"`"))
         }
-        (Noun::Prefab, _) if name.ends_with(".ron") => Some(format!("for a file, write `scene: \"{name}\"`")),
-        (Noun::Var, "time") => Some("did you mean `t`?".to_owned()),
-        (Noun::Var, "index") => Some("did you mean `i`?".to_owned()),
-        (Noun::Var, "PI") => Some("did you mean `pi`?".to_owned()),
-        (Noun::Var, "x" | "y") => Some("only a terrain's `z` has `x` and `y`; a grid has `ix` and `iy`".to_owned()),
-        (Noun::Var, "random") => Some("write `random(0, 1)`".to_owned()),
-        (Noun::Var, _) if name.len() > 2 && name.parse::<Color>().is_ok() => {
+        (SymbolKind::Prefab, _) if name.ends_with(".ron") => Some(format!("for a file, write `scene: \"{name}\"`")),
+        (SymbolKind::Var, "time") => Some("did you mean `t`?".to_owned()),
+        (SymbolKind::Var, "index") => Some("did you mean `i`?".to_owned()),
+        (SymbolKind::Var, "PI") => Some("did you mean `pi`?".to_owned()),
+        (SymbolKind::Var, "x" | "y") => {
+            Some("only a terrain's `z` has `x` and `y`; a grid has `ix` and `iy`".to_owned())
+        }
+        (SymbolKind::Var, "random") => Some("write `random(0, 1)`".to_owned()),
+        (SymbolKind::Var, _) if name.len() > 2 && name.parse::<Color>().is_ok() => {
             Some("a var is a number; name a colour in `materials`".to_owned())
         }
         _ => None,
@@ -165,7 +173,7 @@ pub fn unknown(kit: &Kit, noun: Noun, name: &str) -> Diagnostic {
 }
 
 /// Warnings for the scene's own definitions that nothing names. `worn` is what its plain entities do.
-pub fn unused<'a>(project: &'a Project, worn: impl Iterator<Item = (Noun, &'a str)>) -> Vec<Diagnostic> {
+pub fn unused<'a>(project: &'a Project, worn: impl Iterator<Item = (SymbolKind, &'a str)>) -> Vec<Diagnostic> {
     let root = &project.files[0];
     // A file without entities is there to be included.
     if root.document.slices.is_empty() {
@@ -173,12 +181,13 @@ pub fn unused<'a>(project: &'a Project, worn: impl Iterator<Item = (Noun, &'a st
     }
     let members = project.members(0);
     let mentions = members.iter().flat_map(|&member| project.files[member].mentions(member == 0));
-    let mut used: HashSet<(Noun, &str)> = mentions.map(|(_, mention)| (mention.noun, mention.name.as_str())).collect();
+    let mut used: HashSet<(SymbolKind, &str)> =
+        mentions.map(|(_, mention)| (mention.noun, mention.name.as_str())).collect();
     used.extend(worn);
-    let defined = Noun::DEFINED
+    let defined = SymbolKind::DEFINED
         .into_iter()
         .flat_map(|noun| root.head.names(noun).into_iter().map(move |name| (noun, name.as_str())));
-    let warning = |(noun, name): (Noun, &str)| {
+    let warning = |(noun, name): (SymbolKind, &str)| {
         let warning =
             Diagnostic::warning(format!("nothing uses the {} `{name}`", noun.word())).help("use it, or remove it");
         warning.at(root.document.key_place(&noun.entry(name)))

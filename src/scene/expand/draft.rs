@@ -6,20 +6,20 @@ use std::rc::Rc;
 use glam::DVec3;
 use smallvec::SmallVec;
 
-use super::scope::{Context, Failure, INDICES, Scope, misplaced_time, uses_time};
-use super::{Expander, MAX_ENTITIES, PendingScatter, Within, audit};
+use super::scope::{BindError, INDICES, InstanceContext, Scope, misplaced_time, uses_time};
+use super::{Expander, MAX_ENTITIES, ParentContext, PendingScatter, audit};
 use crate::scene::expr::{Expr, mix};
-use crate::scene::schema::Noun;
-use crate::scene::{Fields, Name, Repeat, Role, Seat, Stance, Template, names};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{FieldMask, InstanceProps, LayerKind, Name, Repeat, RepeatInstance, Template, names};
 
 /// One template's share in an entity.
 #[derive(Clone)]
 pub struct Layer<'p> {
     pub template: &'p Template,
     pub file: usize,
-    pub role: Role,
+    pub role: LayerKind,
     /// What it may give.
-    pub fields: Fields,
+    pub fields: FieldMask,
     /// An override keeps the scope that it is written in. The others have the entity's.
     pub scope: Option<Rc<Scope<'p>>>,
     /// Its `with` and `prefab` have been seen to.
@@ -27,18 +27,18 @@ pub struct Layer<'p> {
 }
 
 impl<'p> Layer<'p> {
-    fn new(template: &'p Template, file: usize, role: Role, scope: Option<Rc<Scope<'p>>>) -> Self {
+    fn new(template: &'p Template, file: usize, role: LayerKind, scope: Option<Rc<Scope<'p>>>) -> Self {
         let given = if template.needs_work {
             template.given
         } else {
-            Fields::all() - Fields::REPEAT - Fields::PREFAB - Fields::SCENE
+            FieldMask::all() - FieldMask::REPEAT - FieldMask::PREFAB - FieldMask::SCENE
         };
-        let fields = if role == Role::Prefab { given - Fields::NAME } else { given };
+        let fields = if role == LayerKind::Prefab { given - FieldMask::NAME } else { given };
         Self { template, file, role, fields, scope, is_followed: false }
     }
 
     pub fn of_use(template: &'p Template, file: usize) -> Self {
-        Self::new(template, file, Role::Use, None)
+        Self::new(template, file, LayerKind::Use, None)
     }
 }
 
@@ -53,26 +53,26 @@ pub struct Override<'p> {
 
 impl<'p> Override<'p> {
     pub fn new(path: &'p str, template: &'p Template, file: usize, scope: Rc<Scope<'p>>) -> Self {
-        Self { path, layer: Layer::new(template, file, Role::Override, Some(scope)), has_matched: Rc::default() }
+        Self { path, layer: Layer::new(template, file, LayerKind::Override, Some(scope)), has_matched: Rc::default() }
     }
 }
 
 #[derive(Clone)]
-pub struct Draft<'p> {
+pub struct LayerStack<'p> {
     /// Those that win come first.
     pub layers: SmallVec<[Layer<'p>; 3]>,
     pub scope: Rc<Scope<'p>>,
-    pub context: Context,
+    pub context: InstanceContext,
     /// What its layers' `with` fields have set, and which layer's it was.
     pub set: SmallVec<[(&'p Name, Expr, &'p Template); 1]>,
     /// For its descendants.
     pub overrides: Vec<Override<'p>>,
     pub called: Option<&'p Name>,
-    pub copy: Option<(u32, Seat)>,
+    pub copy: Option<(u32, RepeatInstance)>,
 }
 
-impl<'p> Draft<'p> {
-    pub fn new(layer: Layer<'p>, scope: Rc<Scope<'p>>, context: Context) -> Self {
+impl<'p> LayerStack<'p> {
+    pub fn new(layer: Layer<'p>, scope: Rc<Scope<'p>>, context: InstanceContext) -> Self {
         let (set, overrides, called, copy) = Default::default();
         Self { layers: smallvec::smallvec![layer], scope, context, set, overrides, called, copy }
     }
@@ -82,7 +82,7 @@ impl<'p> Draft<'p> {
     }
 
     /// The layer that gives a field.
-    pub fn giver(&self, field: Fields) -> Option<&Layer<'p>> {
+    pub fn giver(&self, field: FieldMask) -> Option<&Layer<'p>> {
         self.layers.iter().find(|layer| layer.fields.contains(field))
     }
 
@@ -104,24 +104,25 @@ impl<'p> Draft<'p> {
 
 impl<'p> Expander<'p> {
     /// Follows prefabs down until there is a repeat, and then for each copy, the rest of the way.
-    pub(super) fn unfold(&mut self, mut draft: Draft<'p>, label: &Name, within: Within<'_, 'p>) {
+    pub(super) fn apply_prefabs(&mut self, mut draft: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
         loop {
-            if draft.copy.is_none() && draft.giver(Fields::REPEAT).is_some() {
+            if draft.copy.is_none() && draft.giver(FieldMask::REPEAT).is_some() {
                 return self.repeat(draft, label, within);
             }
             let Some(first) = draft.layers.iter().position(|layer| !layer.is_followed) else {
                 return self.finish(draft, within);
             };
             // Overrides and the entity that they change have one prefab between them.
-            let overriding =
-                draft.layers[first..].iter().take_while(|layer| layer.role == Role::Override && !layer.is_followed);
+            let overriding = draft.layers[first..]
+                .iter()
+                .take_while(|layer| layer.role == LayerKind::Override && !layer.is_followed);
             let end = (first + overriding.count() + 1).min(draft.layers.len());
             let end = end - usize::from(draft.layers[end - 1].is_followed);
             self.set_vars(&mut draft, first..end, false);
             draft.layers[first..end].iter_mut().for_each(|layer| layer.is_followed = true);
-            let user = draft.layers[first..end].iter().find(|layer| layer.fields.contains(Fields::PREFAB));
+            let user = draft.layers[first..end].iter().find(|layer| layer.fields.contains(FieldMask::PREFAB));
             if let Some((name, layer)) = user.and_then(|user| self.prefab(&draft, user)) {
-                if draft.called.is_none() || draft.layers[end - 1].role == Role::Tile {
+                if draft.called.is_none() || draft.layers[end - 1].role == LayerKind::Tile {
                     draft.called = layer.template.makeup.name.as_ref().or(Some(name));
                 }
                 draft.layers.insert(end, layer);
@@ -129,7 +130,7 @@ impl<'p> Expander<'p> {
         }
     }
 
-    fn prefab(&mut self, draft: &Draft<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
+    fn prefab(&mut self, draft: &LayerStack<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
         let scope = draft.scope_of(user);
         let choice = user.template.prefab_pick.as_ref().map_or(Ok(0), |pick| {
             scope.bind(pick, draft.context)?.number().map(|choice| choice as usize).ok_or_else(|| misplaced_time(pick))
@@ -138,11 +139,11 @@ impl<'p> Expander<'p> {
         let name = user.template.prefabs.get(choice)?;
         let found = scope.kit.prefabs.get(&**name);
         self.out.has_gaps |= found.is_none();
-        found.map(|&(file, template)| (name, Layer::new(template, file, Role::Prefab, user.scope.clone())))
+        found.map(|&(file, template)| (name, Layer::new(template, file, LayerKind::Prefab, user.scope.clone())))
     }
 
     /// Applies the `with` of some layers. Before a repeat, it leaves out what only a copy can work out.
-    fn set_vars(&mut self, draft: &mut Draft<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
+    fn set_vars(&mut self, draft: &mut LayerStack<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
         let mut local = SmallVec::<[(&'p str, Expr); 2]>::new();
         for layer in draft.layers[layers].iter().filter(|layer| !layer.template.with.is_empty()) {
             let scope = layer.scope.as_ref().unwrap_or(&draft.scope);
@@ -168,8 +169,8 @@ impl<'p> Expander<'p> {
     }
 
     /// The scope of a scene that an entity holds. It also reports what was set for nothing.
-    pub(super) fn inner_scene(&mut self, draft: &Draft<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
-        let giver = draft.giver(Fields::SCENE);
+    pub(super) fn inner_scene(&mut self, draft: &LayerStack<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
+        let giver = draft.giver(FieldMask::SCENE);
         let file = giver.and_then(|layer| self.project.files[layer.file].leads.get(layer.template.scene.as_ref()?));
         let kit = file.and_then(|file| self.kits.get(file));
         self.out.has_gaps |= giver.is_some() && kit.is_none();
@@ -177,8 +178,8 @@ impl<'p> Expander<'p> {
             let local = template.scene.is_none().then_some(draft.scope.kit);
             let mut kits = kit.into_iter().chain(local);
             if !kits.clone().any(|kit| kit.has_gaps || kit.vars.contains_key(&**name)) {
-                let error = kits.next().map(|kit| audit::unknown(kit, Noun::Var, name));
-                self.fail(&template.makeup, Failure::new(vec!["with".into(), name.as_str().into()], error));
+                let error = kits.next().map(|kit| audit::unknown(kit, SymbolKind::Var, name));
+                self.fail(&template.makeup, BindError::new(vec!["with".into(), name.as_str().into()], error));
             }
         }
         let set = draft.set.iter().map(|(name, value, _)| (name.as_str(), value.clone()));
@@ -187,13 +188,13 @@ impl<'p> Expander<'p> {
         })
     }
 
-    fn repeat(&mut self, mut draft: Draft<'p>, label: &Name, within: Within<'_, 'p>) {
+    fn repeat(&mut self, mut draft: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
         let mut before = draft.clone();
         let first = draft.layers.iter().position(|layer| !layer.is_followed).unwrap_or(draft.layers.len());
         self.set_vars(&mut before, first..draft.layers.len(), true);
-        let Some(giver) = before.giver(Fields::REPEAT) else { return };
+        let Some(giver) = before.giver(FieldMask::REPEAT) else { return };
         let (template, scope) = (giver.template, before.scope_of(giver));
-        let computed = template.formula(Fields::REPEAT).map(|formula| {
+        let computed = template.formula(FieldMask::REPEAT).map(|formula| {
             let values = scope.bind_all(formula, draft.context, |_| false)?;
             scope.read::<RepeatAlone>(formula, &values, draft.context)
         });
@@ -216,7 +217,7 @@ impl<'p> Expander<'p> {
         let waiting = match repeat {
             Repeat::Scatter(scatter) if scatter.avoid.is_empty() => {
                 let crowded =
-                    |error| self.fail(&template.makeup, Failure::new(vec!["repeat".into(), "count".into()], error));
+                    |error| self.fail(&template.makeup, BindError::new(vec!["repeat".into(), "count".into()], error));
                 offsets = scatter.offsets(|_, _| true).map_err(crowded).unwrap_or_default();
                 None
             }
@@ -228,19 +229,19 @@ impl<'p> Expander<'p> {
             seat.offset +=
                 corner + offsets.get(index as usize).map_or(DVec3::ZERO, |offset| offset.extend(0.0).as_dvec3());
             let [ix, iy, iz] = seat.cell;
-            let context = Context {
+            let context = InstanceContext {
                 seed: mix(draft.context.seed, index.into()),
                 indices: Some([index, count as u32, ix, iy, iz]),
             };
-            let mut copy = Draft { context, copy: Some((index, seat)), ..draft.clone() };
+            let mut copy = LayerStack { context, copy: Some((index, seat)), ..draft.clone() };
             if let Some(tile) = tiles.zip(seat.mark).and_then(|(tiles, mark)| tiles.entity(mark)) {
-                copy.layers.insert(0, Layer::new(tile, giver.file, Role::Tile, giver.scope.clone()));
+                copy.layers.insert(0, Layer::new(tile, giver.file, LayerKind::Tile, giver.scope.clone()));
             }
             if names_copies {
                 copy.take_overrides(within.overrides, &names::with_copy(label, Some(index)));
             }
             copies.extend(waiting.map(|_| self.out.nodes.len() as u32));
-            self.unfold(copy, label, within);
+            self.apply_prefabs(copy, label, within);
             // The first copy shows what the rest would come to, though they may differ from it.
             let made = self.out.nodes.len() as u64 - start;
             if start + made > MAX_ENTITIES || index == 0 && made * count > 4 * MAX_ENTITIES {
@@ -256,16 +257,16 @@ impl<'p> Expander<'p> {
     }
 
     /// A map's own `position` is its corner, to which each tile's is added.
-    fn take_position(&mut self, draft: &mut Draft<'p>, before: &Draft<'p>) -> DVec3 {
-        draft.layers.iter_mut().for_each(|layer| layer.fields -= Fields::POSITION);
-        let Some(giver) = before.giver(Fields::POSITION) else { return DVec3::ZERO };
-        let mut stance: Stance = giver.template.stance;
-        for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == Fields::POSITION) {
+    fn take_position(&mut self, draft: &mut LayerStack<'p>, before: &LayerStack<'p>) -> DVec3 {
+        draft.layers.iter_mut().for_each(|layer| layer.fields -= FieldMask::POSITION);
+        let Some(giver) = before.giver(FieldMask::POSITION) else { return DVec3::ZERO };
+        let mut stance: InstanceProps = giver.template.stance;
+        for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == FieldMask::POSITION) {
             match before.scope_of(giver).bind(hole, draft.context) {
                 Ok(value) if uses_time(&value) => {
                     let error = crate::diagnostic::Diagnostic::error("a map's own position cannot change with time");
                     let error = error.help("put the map among the `children` of an entity that moves");
-                    self.fail(&giver.template.makeup, Failure::new(hole.path.clone(), error));
+                    self.fail(&giver.template.makeup, BindError::new(hole.path.clone(), error));
                 }
                 Ok(value) => stance.set(*slot, value.at(&[])),
                 Err(failure) => self.fail(&giver.template.makeup, failure),

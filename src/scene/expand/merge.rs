@@ -7,29 +7,32 @@ use std::sync::Arc;
 use glam::Mat2;
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Layer, Override};
-use super::scope::{Failure, Scope, Values, uses_time};
-use super::{Expander, List, Within};
+use super::draft::{Layer, LayerStack, Override};
+use super::scope::{BindError, Scope, Values, uses_time};
+use super::{Expander, List, ParentContext};
 use crate::diagnostic::{Diagnostic, nearest, suggest};
 use crate::scene::expr::{Expr, mix};
-use crate::scene::graph::Figure;
-use crate::scene::{Fields, Formula, Home, Makeup, Motion, Role, Settings, Source, Stance, Template, Timed};
+use crate::scene::graph::EntityData;
+use crate::scene::{
+    Animation, AssetScope, FieldMask, Formula, InstanceProps, LayerKind, Provenance, Settings, SharedComponents,
+    Template, Timed,
+};
 
 /// What a layer gives to one entity.
-struct Share<'a, 'p> {
+struct Contribution<'a, 'p> {
     layer: &'a Layer<'p>,
-    fields: Fields,
-    computed: SmallVec<[(Fields, &'p Arc<Formula>, Values); 1]>,
+    fields: FieldMask,
+    computed: SmallVec<[(FieldMask, &'p Arc<Formula>, Values); 1]>,
 }
 
 impl<'p> Expander<'p> {
-    pub(super) fn finish(&mut self, draft: Draft<'p>, within: Within<'_, 'p>) {
-        let (mut stance, mut slots, mut light) = (Stance::default(), Vec::new(), None);
-        let (mut shares, mut taken) = (SmallVec::<[Share; 3]>::new(), Fields::empty());
+    pub(super) fn finish(&mut self, draft: LayerStack<'p>, within: ParentContext<'_, 'p>) {
+        let (mut stance, mut slots, mut light) = (InstanceProps::default(), Vec::new(), None);
+        let (mut shares, mut taken) = (SmallVec::<[Contribution; 3]>::new(), FieldMask::empty());
         for layer in &draft.layers {
             let (template, scope, fields) = (layer.template, draft.scope_of(layer), layer.fields - taken);
             taken |= fields;
-            stance.take(&template.stance, fields);
+            stance.copy_fields(&template.stance, fields);
             for (slot, hole) in template.slots.iter().filter(|(slot, _)| fields.contains(slot.field())) {
                 match scope.bind(hole, draft.context) {
                     Ok(Expr::Number(number)) => stance.set(*slot, number),
@@ -42,9 +45,9 @@ impl<'p> Expander<'p> {
             }
             let mut computed = SmallVec::new();
             for (field, formula) in
-                template.formulas.iter().filter(|(field, _)| (fields - Fields::REPEAT).contains(*field))
+                template.formulas.iter().filter(|(field, _)| (fields - FieldMask::REPEAT).contains(*field))
             {
-                match scope.bind_all(formula, draft.context, |_| *field == Fields::LIGHT) {
+                match scope.bind_all(formula, draft.context, |_| *field == FieldMask::LIGHT) {
                     Ok(values) => {
                         if values.iter().any(uses_time) {
                             light = Some(Arc::new(Timed { formula: formula.clone(), values: values.to_vec() }));
@@ -54,16 +57,16 @@ impl<'p> Expander<'p> {
                     Err(failure) => self.fail(&template.makeup, failure),
                 }
             }
-            shares.push(Share { layer, fields, computed });
+            shares.push(Contribution { layer, fields, computed });
         }
         self.refuse_repeated_tile(&draft);
         let seat = draft.copy.map(|(_, seat)| seat).unwrap_or_default();
         let yaw = seat.yaw.filter(|_| {
-            draft.giver(Fields::LOOK_AT).is_none_or(|giver| giver.template.makeup.relations.look_at.is_none())
+            draft.giver(FieldMask::LOOK_AT).is_none_or(|giver| giver.template.makeup.relations.look_at.is_none())
         });
-        let makeup = self.makeup(&draft, &shares, yaw.is_some() && taken.intersects(Fields::ON | Fields::BESIDE));
+        let makeup = self.makeup(&draft, &shares, yaw.is_some() && taken.intersects(FieldMask::ON | FieldMask::BESIDE));
         let motion = (!slots.is_empty() || light.is_some())
-            .then(|| Arc::new(Motion { written: stance, slots, axes: Mat2::IDENTITY, light }));
+            .then(|| Arc::new(Animation { written: stance, slots, axes: Mat2::IDENTITY, light }));
         stance.position += seat.offset;
         // A mirror has turned its +X around already.
         stance.add_yaw(yaw.map_or(0.0, |yaw| if stance.scale.x < 0.0 { yaw + 180.0 } else { yaw }));
@@ -73,31 +76,36 @@ impl<'p> Expander<'p> {
         let list = |layer: &Layer<'p>| (&layer.template.children[..], layer.file, draft.scope_of(layer).clone());
         let lists: SmallVec<[List; 2]> = with_children.map(list).collect();
         let has_children = !lists.is_empty() || scene.is_some();
-        let figure = Figure { makeup, stance, motion, copy: draft.copy.map(|(index, _)| index), decal_layer: 0 };
+        let figure = EntityData { makeup, stance, motion, copy: draft.copy.map(|(index, _)| index), decal_layer: 0 };
         let own = self.push(figure, within.container, has_children || seat.mark.is_some());
         if has_children || draft.layers.iter().any(|layer| !layer.template.overrides.is_empty()) {
-            self.descend(&draft, (&lists, scene), Within { container: Some(own), context: draft.context, ..within });
+            self.descend(
+                &draft,
+                (&lists, scene),
+                ParentContext { container: Some(own), context: draft.context, ..within },
+            );
         }
     }
 
-    fn refuse_repeated_tile(&mut self, draft: &Draft<'p>) {
+    fn refuse_repeated_tile(&mut self, draft: &LayerStack<'p>) {
         let mut of_tile = draft
             .layers
             .iter()
-            .skip_while(|layer| layer.role != Role::Tile)
-            .take_while(|layer| layer.role != Role::Use);
-        if let Some(layer) = of_tile.find(|layer| layer.template.repeat.is_some() && layer.role != Role::Override) {
+            .skip_while(|layer| layer.role != LayerKind::Tile)
+            .take_while(|layer| layer.role != LayerKind::Use);
+        if let Some(layer) = of_tile.find(|layer| layer.template.repeat.is_some() && layer.role != LayerKind::Override)
+        {
             let error = Diagnostic::error("a tile is one entity, and cannot repeat")
                 .help("put the repeat among its `children`");
-            self.fail(&layer.template.makeup, Failure::new(vec!["repeat".into()], error));
+            self.fail(&layer.template.makeup, BindError::new(vec!["repeat".into()], error));
         }
     }
 
     fn descend(
         &mut self,
-        draft: &Draft<'p>,
+        draft: &LayerStack<'p>,
         (lists, scene): (&[List<'p>], Option<(usize, Rc<Scope<'p>>)>),
-        within: Within<'_, 'p>,
+        within: ParentContext<'_, 'p>,
     ) {
         let (mut overrides, mut own) = (draft.overrides.clone(), Vec::new());
         for layer in &draft.layers {
@@ -107,14 +115,14 @@ impl<'p> Expander<'p> {
             }
         }
         let first = self.out.nodes.len();
-        self.children(lists, scene, Within { overrides: &overrides, depth: within.depth + 1, ..within });
+        self.children(lists, scene, ParentContext { overrides: &overrides, depth: within.depth + 1, ..within });
         for (template, index) in own {
             let path = overrides[index].path;
             let steps = vec!["override".into(), path.into()];
             let is_new = !self.reported.contains(&(Arc::as_ptr(&template.makeup), steps.clone()));
             if !overrides[index].has_matched.get() && is_new && !self.stopped {
                 let error = Diagnostic::error(format!("there is no `{path}` in this entity to override"));
-                self.fail(&template.makeup, Failure::new(steps, error.help(self.override_help(path, first))));
+                self.fail(&template.makeup, BindError::new(steps, error.help(self.override_help(path, first))));
                 self.faults.last_mut().into_iter().for_each(|fault| fault.node = first - 1);
             }
         }
@@ -150,15 +158,20 @@ impl<'p> Expander<'p> {
         })
     }
 
-    fn home(&mut self, draft: &Draft<'p>, layer: &Layer<'p>) -> u64 {
+    fn home(&mut self, draft: &LayerStack<'p>, layer: &Layer<'p>) -> u64 {
         let names = self.definitions(draft.scope_of(layer)).0;
         if (names, layer.file) == (0, 0) { 0 } else { mix(names, self.project.files[layer.file].digest) }
     }
 
     /// The template's own makeup if nothing has changed it, and else one that all entities like this share.
-    fn makeup(&mut self, draft: &Draft<'p>, shares: &[Share<'_, 'p>], follows_ring: bool) -> Arc<Makeup> {
+    fn makeup(
+        &mut self,
+        draft: &LayerStack<'p>,
+        shares: &[Contribution<'_, 'p>],
+        follows_ring: bool,
+    ) -> Arc<SharedComponents> {
         let mut key = SmallVec::<[u64; 16]>::from_slice(&[follows_ring.into()]);
-        for Share { layer, fields, computed } in shares {
+        for Contribution { layer, fields, computed } in shares {
             key.extend([
                 std::ptr::from_ref(layer.template).addr() as u64,
                 fields.bits().into(),
@@ -172,23 +185,23 @@ impl<'p> Expander<'p> {
         if let Some(known) = self.makeups.get(&key[..]) {
             return known.clone();
         }
-        let mut makeup = Makeup::default();
-        for Share { layer, fields, computed } in shares {
+        let mut makeup = SharedComponents::default();
+        for Contribution { layer, fields, computed } in shares {
             let (template, scope) = (layer.template, draft.scope_of(layer));
-            makeup.take(&template.makeup, *fields);
+            makeup.copy_fields(&template.makeup, *fields);
             for (field, formula, values) in computed {
                 match scope.read::<Template>(formula, values, draft.context) {
-                    Ok(value) => makeup.take(&value.makeup, *field),
+                    Ok(value) => makeup.copy_fields(&value.makeup, *field),
                     Err(failure) => self.fail(&template.makeup, failure),
                 }
             }
             let (key, file) = (self.home(draft, layer), self.project.files[layer.file].path.clone());
-            let home = (key != 0).then(|| Arc::new(Home { key, file, names: self.definitions(scope).1.clone() }));
+            let home = (key != 0).then(|| Arc::new(AssetScope { key, file, names: self.definitions(scope).1.clone() }));
             let rare = makeup.rare_mut();
-            for (own, _) in rare.homes.iter_mut().zip(Fields::OUTFIT).filter(|(_, field)| fields.contains(*field)) {
+            for (own, _) in rare.homes.iter_mut().zip(FieldMask::OUTFIT).filter(|(_, field)| fields.contains(*field)) {
                 own.clone_from(&home);
             }
-            rare.sources.push(Source { template: template.makeup.clone(), role: layer.role, fields: *fields });
+            rare.sources.push(Provenance { template: template.makeup.clone(), role: layer.role, fields: *fields });
         }
         let rare = makeup.rare_mut();
         (rare.called, rare.relations.follows_ring) = (draft.called.cloned(), follows_ring);

@@ -12,18 +12,18 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-pub use project::{Kit, Project, ProjectFile};
+pub use project::{Project, ProjectFile, SymbolTable};
 pub use radians::radians;
 pub use scope::{CONSTANTS, INDICES};
 
 use super::expr::mix_text;
-use super::graph::{Figure, Node};
-use super::names::{self, Naming};
-use super::{Locator, Makeup, Name, Scatter, Settings, Template};
+use super::graph::{EntityData, SceneNode};
+use super::names::{self, LabelKey};
+use super::{Name, Scatter, Settings, SharedComponents, SourceMap, Template};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Step;
-use draft::{Draft, Layer, Override};
-use scope::{Context, Failure, Scope};
+use draft::{Layer, LayerStack, Override};
+use scope::{BindError, InstanceContext, Scope};
 
 pub const MAX_ENTITIES: u64 = 10_000_000;
 
@@ -33,7 +33,7 @@ const MAX_DEPTH: usize = 256;
 const MAX_FAULTS: usize = 200;
 
 /// The nodes that one entity of the scene's list comes to.
-pub struct Run {
+pub struct NodeRange {
     pub start: u32,
     /// Stands for its path. Absent if its nodes are to be made anew at each load.
     seed: Option<u64>,
@@ -48,8 +48,8 @@ pub struct PendingScatter {
 #[derive(Default)]
 pub struct Expansion {
     pub settings: Arc<Settings>,
-    pub nodes: Vec<Node>,
-    pub runs: Vec<Run>,
+    pub nodes: Vec<SceneNode>,
+    pub runs: Vec<NodeRange>,
     pub scatters: Vec<PendingScatter>,
     /// Nodes that do nothing, unless another refers to them, and those with a colour but no model.
     pub idle: Vec<u32>,
@@ -64,9 +64,9 @@ pub struct Expansion {
 }
 
 /// A problem in a template, met while a node was made.
-struct Fault {
+struct ExpandError {
     node: usize,
-    template: Arc<Makeup>,
+    template: Arc<SharedComponents>,
     path: Vec<Step>,
     diagnostic: Diagnostic,
 }
@@ -76,22 +76,22 @@ type List<'p> = (&'p [Template], usize, Rc<Scope<'p>>);
 
 /// What the entities of one list have in common.
 #[derive(Clone, Copy, Default)]
-struct Within<'a, 'p> {
+struct ParentContext<'a, 'p> {
     container: Option<u32>,
-    context: Context,
+    context: InstanceContext,
     overrides: &'a [Override<'p>],
     depth: usize,
 }
 
 struct Expander<'p> {
     project: &'p Project,
-    kits: &'p HashMap<usize, Kit<'p>>,
+    kits: &'p HashMap<usize, SymbolTable<'p>>,
     out: Expansion,
     errors: Vec<Diagnostic>,
-    faults: Vec<Fault>,
-    reported: HashSet<(*const Makeup, Vec<Step>)>,
+    faults: Vec<ExpandError>,
+    reported: HashSet<(*const SharedComponents, Vec<Step>)>,
     /// Merged makeups, by all that went into them.
-    makeups: HashMap<Vec<u64>, Arc<Makeup>>,
+    makeups: HashMap<Vec<u64>, Arc<SharedComponents>>,
     definitions: HashMap<u64, Arc<Settings>>,
     /// The labels of children, by the addresses of their lists.
     labels: HashMap<Vec<usize>, Rc<[Name]>>,
@@ -104,8 +104,9 @@ struct Expander<'p> {
 /// Expands a project. What is unchanged since `previous` is copied from there.
 pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (Option<Expansion>, Vec<Diagnostic>) {
     let scenes = project.scenes();
-    let kits: HashMap<usize, Kit> = scenes.iter().map(|&file| (file, Kit::new(project, file))).collect();
-    let mut errors = audit::tangles(project, &kits);
+    let kits: HashMap<usize, SymbolTable> =
+        scenes.iter().map(|&file| (file, SymbolTable::new(project, file))).collect();
+    let mut errors = audit::find_cycles(project, &kits);
     let is_tangled = !errors.is_empty();
     for kit in scenes.iter().map(|file| &kits[file]) {
         errors.extend(audit::unknown_names(project, kit).into_iter().chain(kit.clashes(project)));
@@ -132,9 +133,10 @@ pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (O
 
     let Expander { out, mut errors, faults, stopped, .. } = expander;
     if !faults.is_empty() {
-        let locator = Locator::new(project, &out.runs);
-        let place =
-            |fault: Fault| locator.blame_in(fault.diagnostic, &out.nodes, fault.node, &fault.template, &fault.path);
+        let locator = SourceMap::new(project, &out.runs);
+        let place = |fault: ExpandError| {
+            locator.blame_in(fault.diagnostic, &out.nodes, fault.node, &fault.template, &fault.path)
+        };
         errors.extend(faults.into_iter().map(place));
     }
     ((!stopped).then_some(out), errors)
@@ -162,7 +164,7 @@ impl<'p> Expander<'p> {
         self.out.runs.reserve(slices.len());
         for (index, template) in templates.enumerate() {
             let start = self.out.nodes.len() as u32;
-            self.out.runs.push(Run { start, seed: None });
+            self.out.runs.push(NodeRange { start, seed: None });
             if !template.needs_work {
                 self.plain(template, None);
                 continue;
@@ -175,7 +177,7 @@ impl<'p> Expander<'p> {
             self.is_unsettled = false;
             match same {
                 Some((&run, (_, old))) => self.copy_run(old, run),
-                None => self.entity(Layer::of_use(template, 0), &scope, &labels[index], Within::default()),
+                None => self.entity(Layer::of_use(template, 0), &scope, &labels[index], ParentContext::default()),
             }
             self.out.runs[index].seed = seed.filter(|_| !self.is_unsettled);
         }
@@ -187,12 +189,12 @@ impl<'p> Expander<'p> {
         let start = self.out.nodes.len() as u32;
         self.out.nodes.extend(old.nodes[from as usize..end].iter().map(|node| {
             let container = node.container.map(|container| container - from + start);
-            Node { figure: node.figure.clone(), container, parent: container }
+            SceneNode { figure: node.figure.clone(), container, parent: container }
         }));
     }
 
     fn plain(&mut self, template: &Template, container: Option<u32>) {
-        let figure = Figure {
+        let figure = EntityData {
             makeup: template.makeup.clone(),
             stance: template.stance,
             motion: None,
@@ -204,26 +206,27 @@ impl<'p> Expander<'p> {
     }
 
     /// `has_purpose` says that it is not idle even if its own fields do nothing.
-    fn push(&mut self, figure: Figure, container: Option<u32>, has_purpose: bool) -> u32 {
+    fn push(&mut self, figure: EntityData, container: Option<u32>, has_purpose: bool) -> u32 {
         let (index, makeup) = (self.out.nodes.len() as u32, &figure.makeup);
         if let Some(rare) = &makeup.rare {
             self.is_unsettled |= rare.relations.any();
-            if let Some(mistake) =
-                makeup.misfit().filter(|_| self.project.files.iter().all(|file| file.document.broken.is_empty()))
+            if let Some(mistake) = makeup
+                .validate_collider()
+                .filter(|_| self.project.files.iter().all(|file| file.document.broken.is_empty()))
             {
-                let template = makeup.source(super::Fields::COLLIDER).clone();
-                self.fail(&template, Failure::new(mistake.path, mistake.diagnostic));
+                let template = makeup.source(super::FieldMask::COLLIDER).clone();
+                self.fail(&template, BindError::new(mistake.path, mistake.diagnostic));
             }
         }
         if makeup.model.is_none() && (!has_purpose && !figure.has_effect() || figure.painted_field().is_some()) {
             self.out.idle.push(index);
             self.is_unsettled = true;
         }
-        self.out.nodes.push(Node { figure, container, parent: container });
+        self.out.nodes.push(SceneNode { figure, container, parent: container });
         index
     }
 
-    fn children(&mut self, lists: &[List<'p>], scene: Option<(usize, Rc<Scope<'p>>)>, within: Within<'_, 'p>) {
+    fn children(&mut self, lists: &[List<'p>], scene: Option<(usize, Rc<Scope<'p>>)>, within: ParentContext<'_, 'p>) {
         let listed = scene.iter().flat_map(|(file, scope)| {
             self.project.files[*file].document.slices.iter().map(move |slice| (&*slice.entity, *file, scope))
         });
@@ -241,12 +244,13 @@ impl<'p> Expander<'p> {
         let in_scene = scene.as_ref().map_or(0, |(file, _)| self.project.files[*file].document.slices.len());
         for (index, ((template, file, scope), label)) in all.into_iter().zip(labels.iter()).enumerate() {
             // Another scene keeps its own names, and so knows nothing of a repeat around it.
-            let context = Context { indices: within.context.indices.filter(|_| index >= in_scene), ..within.context };
-            self.entity(Layer::of_use(template, file), scope, label, Within { context, ..within });
+            let context =
+                InstanceContext { indices: within.context.indices.filter(|_| index >= in_scene), ..within.context };
+            self.entity(Layer::of_use(template, file), scope, label, ParentContext { context, ..within });
         }
     }
 
-    fn entity(&mut self, layer: Layer<'p>, scope: &Rc<Scope<'p>>, label: &Name, within: Within<'_, 'p>) {
+    fn entity(&mut self, layer: Layer<'p>, scope: &Rc<Scope<'p>>, label: &Name, within: ParentContext<'_, 'p>) {
         if within.depth > MAX_DEPTH {
             self.stop(layer.template, Vec::new(), true);
         }
@@ -254,20 +258,21 @@ impl<'p> Expander<'p> {
             self.stop(layer.template, Vec::new(), false);
         }
         if !self.stopped {
-            let context = Context { seed: seed_of(within.context.seed, layer.template, label), ..within.context };
-            let mut draft = Draft::new(layer, scope.clone(), context);
+            let context =
+                InstanceContext { seed: seed_of(within.context.seed, layer.template, label), ..within.context };
+            let mut draft = LayerStack::new(layer, scope.clone(), context);
             draft.take_overrides(within.overrides, label);
-            self.unfold(draft, label, within);
+            self.apply_prefabs(draft, label, within);
         }
     }
 
-    fn fail(&mut self, template: &Arc<Makeup>, failure: Failure) {
-        let Failure(path, diagnostic) = failure;
+    fn fail(&mut self, template: &Arc<SharedComponents>, failure: BindError) {
+        let BindError(path, diagnostic) = failure;
         self.out.is_flawed = true;
         if let Some(diagnostic) = diagnostic.filter(|_| self.faults.len() < MAX_FAULTS)
             && self.reported.insert((Arc::as_ptr(template), path.clone()))
         {
-            self.faults.push(Fault {
+            self.faults.push(ExpandError {
                 node: self.out.nodes.len(),
                 template: template.clone(),
                 path,
@@ -278,7 +283,7 @@ impl<'p> Expander<'p> {
 
     fn stop(&mut self, template: &Template, path: Vec<Step>, is_depth: bool) {
         if !std::mem::replace(&mut self.stopped, true) {
-            self.fail(&template.makeup, Failure::new(path, too_many(is_depth)));
+            self.fail(&template.makeup, BindError::new(path, too_many(is_depth)));
         }
     }
 }
@@ -291,18 +296,18 @@ fn too_many(is_depth: bool) -> Diagnostic {
 }
 
 /// What the text alone calls each of some siblings: a pick has no say in it, since it depends on it.
-fn labels<'a>(templates: impl Iterator<Item = (&'a Template, &'a Kit<'a>)> + Clone) -> Vec<Name> {
+fn labels<'a>(templates: impl Iterator<Item = (&'a Template, &'a SymbolTable<'a>)> + Clone) -> Vec<Name> {
     names::labels(templates.map(|(template, kit)| {
         let prefab = template.prefabs.first().filter(|_| template.prefab_pick.is_none());
         let called = prefab
             .map(|name| kit.prefabs.get(&**name).and_then(|(_, prefab)| prefab.makeup.name.as_ref()).unwrap_or(name));
-        let is_picked = template.prefab_pick.is_some() || template.formula(super::Fields::MODEL).is_some();
+        let is_picked = template.prefab_pick.is_some() || template.formula(super::FieldMask::MODEL).is_some();
         let base = match (&template.makeup.name, called) {
             (Some(name), _) | (None, Some(name)) => name,
             _ if is_picked => "entity",
             _ => template.makeup.base(),
         };
-        Naming {
+        LabelKey {
             siblings: template.makeup.parent.as_deref(),
             base,
             is_named: template.makeup.name.is_some(),

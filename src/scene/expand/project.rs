@@ -9,12 +9,12 @@ use super::scope::Scope;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::scene::expr::mix;
 use crate::scene::order::sorted;
-use crate::scene::schema::Noun;
-use crate::scene::{Computed, Document, Head, Hole, Mention, Name, Settings, Template};
+use crate::scene::schema::SymbolKind;
+use crate::scene::{Document, Header, Hole, Name, NameRef, SettingExpr, Settings, Template};
 
 pub struct ProjectFile {
     pub document: Arc<Document>,
-    pub head: Arc<Head>,
+    pub head: Arc<Header>,
     pub path: Arc<Path>,
     /// Stands for its path and its head.
     pub digest: u64,
@@ -39,7 +39,7 @@ impl ProjectFile {
     }
 
     /// What its entities mention, each with the offset of its slice.
-    pub fn listed_mentions(&self) -> impl Iterator<Item = (usize, &Mention)> {
+    pub fn listed_mentions(&self) -> impl Iterator<Item = (usize, &NameRef)> {
         self.document
             .slices
             .iter()
@@ -47,13 +47,13 @@ impl ProjectFile {
     }
 
     /// The place of a mention in the slice at this offset, or with none, in its head.
-    pub fn place(&self, offset: Option<usize>, mention: &Mention) -> Place {
+    pub fn place(&self, offset: Option<usize>, mention: &NameRef) -> Place {
         let in_slice = |offset| offset + mention.span.start..offset + mention.span.end;
         self.document.source.place(offset.map_or_else(|| self.document.head_span(&mention.span), in_slice))
     }
 
     /// What its head mentions, and with `listed`, its entities too.
-    pub fn mentions(&self, listed: bool) -> impl Iterator<Item = (Option<usize>, &Mention)> {
+    pub fn mentions(&self, listed: bool) -> impl Iterator<Item = (Option<usize>, &NameRef)> {
         let in_list = listed.then(|| self.listed_mentions().map(|(offset, mention)| (Some(offset), mention)));
         self.head.mentions.iter().map(|mention| (None, mention)).chain(in_list.into_iter().flatten())
     }
@@ -81,7 +81,7 @@ impl Project {
         let inner = |scene: usize| {
             let of_member = |member: usize| {
                 let file = &self.files[member];
-                let scenes = file.mentions(member == scene).filter(|(_, mention)| mention.noun == Noun::Scene);
+                let scenes = file.mentions(member == scene).filter(|(_, mention)| mention.noun == SymbolKind::Scene);
                 scenes.filter_map(|(_, mention)| file.leads.get(&mention.name).copied())
             };
             self.members(scene).into_iter().flat_map(of_member).collect::<Vec<_>>()
@@ -91,16 +91,16 @@ impl Project {
 }
 
 /// What one scene file can name: its own definitions, over those that it includes.
-pub struct Kit<'p> {
+pub struct SymbolTable<'p> {
     pub file: usize,
     pub members: Vec<usize>,
     /// The file that each name is from.
-    pub owners: HashMap<(Noun, &'p str), usize>,
+    pub owners: HashMap<(SymbolKind, &'p str), usize>,
     pub vars: HashMap<&'p str, &'p Hole>,
     pub prefabs: HashMap<&'p str, (usize, &'p Template)>,
     /// With samples for what is computed.
     pub settings: Settings,
-    pub computed: Vec<(usize, &'p Computed)>,
+    pub computed: Vec<(usize, &'p SettingExpr)>,
     /// The vars that its models, textures and materials depend on.
     pub shaping: HashSet<&'p str>,
     /// Some of its definitions could not be read, so a name that it lacks may be no mistake.
@@ -108,7 +108,7 @@ pub struct Kit<'p> {
     pub digest: u64,
 }
 
-impl<'p> Kit<'p> {
+impl<'p> SymbolTable<'p> {
     pub fn new(project: &'p Project, file: usize) -> Self {
         let (owners, vars, prefabs, computed, shaping) = Default::default();
         let (members, settings) = (project.members(file), project.files[file].head.settings.clone());
@@ -117,7 +117,7 @@ impl<'p> Kit<'p> {
         for member in kit.members.clone() {
             kit.take_in(&project.files[member], member);
         }
-        let is_current = |&(member, computed): &(usize, &Computed)| match computed.defines() {
+        let is_current = |&(member, computed): &(usize, &SettingExpr)| match computed.defines() {
             Some(defined) => kit.owners.get(&defined) == Some(&member),
             None => member == 0 && file == 0,
         };
@@ -137,7 +137,7 @@ impl<'p> Kit<'p> {
 
     fn take_in(&mut self, file: &'p ProjectFile, member: usize) {
         let head = &*file.head;
-        for noun in Noun::DEFINED {
+        for noun in SymbolKind::DEFINED {
             self.owners.extend(head.names(noun).into_iter().map(|name| ((noun, name.as_str()), member)));
         }
         self.vars.extend(head.vars.iter().map(|(name, value)| (name.as_str(), value)));
@@ -159,7 +159,7 @@ impl<'p> Kit<'p> {
         self.vars.get(var).map_or(Vec::new(), |value| value.names())
     }
 
-    pub fn names(&self, noun: Noun) -> Vec<&'p str> {
+    pub fn names(&self, noun: SymbolKind) -> Vec<&'p str> {
         let mut names: Vec<&str> = self.owners.keys().filter(|(own, _)| *own == noun).map(|(_, name)| *name).collect();
         names.sort_unstable();
         names
@@ -168,7 +168,7 @@ impl<'p> Kit<'p> {
     /// Warnings for names that two includes define differently, with no file above both to settle it.
     pub fn clashes(&self, project: &Project) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for (member, noun) in self.members.iter().flat_map(|&member| Noun::DEFINED.map(|noun| (member, noun))) {
+        for (member, noun) in self.members.iter().flat_map(|&member| SymbolKind::DEFINED.map(|noun| (member, noun))) {
             for name in project.files[member].head.names(noun) {
                 let winner = self.owners[&(noun, name.as_str())];
                 if winner == member

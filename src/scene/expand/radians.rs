@@ -1,6 +1,6 @@
 //! Warnings for angles that seem to be in radians.
 
-use super::{Kit, Project};
+use super::{Project, SymbolTable};
 use crate::diagnostic::Diagnostic;
 use crate::scene::AngleTerm;
 use crate::scene::expr::Expr;
@@ -12,7 +12,7 @@ const MAX_DEPTH: u32 = 3;
 pub fn radians(project: &Project) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for scene in project.scenes() {
-        let kit = std::cell::LazyCell::new(|| Kit::new(project, scene));
+        let kit = std::cell::LazyCell::new(|| SymbolTable::new(project, scene));
         for member in project.members(scene) {
             let document = &project.files[member].document;
             let in_head =
@@ -33,7 +33,7 @@ pub fn radians(project: &Project) -> Vec<Diagnostic> {
     warnings
 }
 
-fn holds_pi(term: &Expr, kit: &Kit, depth: u32) -> bool {
+fn holds_pi(term: &Expr, kit: &SymbolTable, depth: u32) -> bool {
     let Expr::Name(name, _) = term else { return true };
     let Some(var) = kit.vars.get(name.as_str()) else { return name == "pi" };
     let mut found = false;

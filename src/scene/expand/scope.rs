@@ -6,12 +6,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{Kit, Project};
+use super::{Project, SymbolTable};
 use crate::diagnostic::Diagnostic;
 use crate::scene::check::LARGEST;
 use crate::scene::expr::{Expr, mix, mix_text};
-use crate::scene::schema::Rule;
-use crate::scene::{Check, Computed, Formula, Hole, ModelSource, Name, Settings, Timed};
+use crate::scene::schema::Coercion;
+use crate::scene::{Check, Formula, Hole, ModelSource, Name, SettingExpr, Settings, Timed};
 use crate::syntax::Step;
 
 /// What a copy of a repeat can use, in the order of [`Context::indices`].
@@ -24,7 +24,7 @@ const MAX_PARTS: usize = 2000;
 
 /// What sets one entity's expressions apart from another's.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct InstanceContext {
     /// Stands for its path.
     pub seed: u64,
     /// Of the nearest repeat.
@@ -32,16 +32,16 @@ pub struct Context {
 }
 
 /// What is wrong with the value at a path. With no diagnostic, the cause is reported elsewhere.
-pub struct Failure(pub Vec<Step>, pub Option<Box<Diagnostic>>);
+pub struct BindError(pub Vec<Step>, pub Option<Box<Diagnostic>>);
 
-impl Failure {
+impl BindError {
     pub fn new(path: Vec<Step>, cause: impl Into<Option<Diagnostic>>) -> Self {
         Self(path, cause.into().map(Box::new))
     }
 }
 
 pub struct Scope<'p> {
-    pub kit: &'p Kit<'p>,
+    pub kit: &'p SymbolTable<'p>,
     /// By `with`. The last of a name wins.
     pub set: SmallVec<[(&'p str, Expr); 2]>,
     known: RefCell<HashMap<&'p str, Expr>>,
@@ -50,7 +50,7 @@ pub struct Scope<'p> {
 }
 
 impl<'p> Scope<'p> {
-    pub fn new(kit: &'p Kit<'p>, set: SmallVec<[(&'p str, Expr); 2]>) -> Self {
+    pub fn new(kit: &'p SymbolTable<'p>, set: SmallVec<[(&'p str, Expr); 2]>) -> Self {
         Self { kit, set, known: RefCell::default(), definitions: OnceCell::new() }
     }
 
@@ -89,16 +89,16 @@ impl<'p> Scope<'p> {
     }
 
     /// A hole's number, or if it uses `t`, what is left of its expression.
-    pub fn bind(&self, hole: &Hole, context: Context) -> Result<Expr, Failure> {
+    pub fn bind(&self, hole: &Hole, context: InstanceContext) -> Result<Expr, BindError> {
         let meaning = |name: &Name| match (hole.rule, name.as_str()) {
-            (Rule::Height, "x") => Ok(Expr::Input(1)),
-            (Rule::Height, "y") => Ok(Expr::Input(2)),
+            (Coercion::Height, "x") => Ok(Expr::Input(1)),
+            (Coercion::Height, "y") => Ok(Expr::Input(2)),
             _ => self.meaning(name, context.indices),
         };
-        let fail = |cause: Option<Diagnostic>| Failure::new(hole.path.clone(), cause);
+        let fail = |cause: Option<Diagnostic>| BindError::new(hole.path.clone(), cause);
         let value = hole.expr.bind(context.seed, &meaning).and_then(small).map_err(fail)?;
         let number = value.at(&[]);
-        if number.abs() <= LARGEST.into() || hole.rule == Rule::Height {
+        if number.abs() <= LARGEST.into() || hole.rule == Coercion::Height {
             return Ok(value);
         }
         let message = match number.is_finite() {
@@ -109,7 +109,7 @@ impl<'p> Scope<'p> {
     }
 
     /// "here `i` is 3 and `gap` is 0".
-    fn values_in(&self, hole: &Hole, context: Context) -> Option<String> {
+    fn values_in(&self, hole: &Hole, context: InstanceContext) -> Option<String> {
         let value =
             |name: &str| Some(format!("`{name}` is {}", self.meaning(name, context.indices).ok()?.at(&[]) as f32));
         let values: Vec<String> = hole.names().into_iter().filter_map(value).take(6).collect();
@@ -120,9 +120,9 @@ impl<'p> Scope<'p> {
     pub fn bind_all(
         &self,
         formula: &Formula,
-        context: Context,
+        context: InstanceContext,
         may_move: impl Fn(&Hole) -> bool,
-    ) -> Result<Values, Failure> {
+    ) -> Result<Values, BindError> {
         let bind = |hole: &Hole| {
             let value = self.bind(hole, context)?;
             if uses_time(&value) && !may_move(hole) { Err(misplaced_time(hole)) } else { Ok(value) }
@@ -135,18 +135,18 @@ impl<'p> Scope<'p> {
         &self,
         formula: &Formula,
         values: &[Expr],
-        context: Context,
-    ) -> Result<T, Failure> {
-        let number = |(hole, value): (&Hole, &Expr)| if hole.rule == Rule::Height { 0.0 } else { value.at(&[]) };
+        context: InstanceContext,
+    ) -> Result<T, BindError> {
+        let number = |(hole, value): (&Hole, &Expr)| if hole.rule == Coercion::Height { 0.0 } else { value.at(&[]) };
         let numbers: Vec<f64> = formula.holes.iter().zip(values).map(number).collect();
         let explain = |index: usize, error: Diagnostic| {
             let hole = &formula.holes[index];
             let values = self.values_in(hole, context).map_or(String::new(), |values| format!(": {values}"));
-            Failure::new(hole.path.clone(), error.help(format!("it comes to {}{values}", numbers[index] as f32)))
+            BindError::new(hole.path.clone(), error.help(format!("it comes to {}{values}", numbers[index] as f32)))
         };
         let Some(value) = formula.read::<T>(&numbers) else {
             let is_bad =
-                |&index: &usize| formula.holes[index].rule == Rule::Whole && !(0.0..4e9).contains(&numbers[index]);
+                |&index: &usize| formula.holes[index].rule == Coercion::Whole && !(0.0..4e9).contains(&numbers[index]);
             return Err(match (0..numbers.len()).find(is_bad) {
                 Some(index) => explain(index, Diagnostic::error("expected a whole number, from 0 to four billion")),
                 None => explain(0, Diagnostic::error("this does not fit with the numbers around it")),
@@ -155,7 +155,7 @@ impl<'p> Scope<'p> {
         let Some(mistake) = value.mistakes().into_iter().next() else { return Ok(value) };
         Err(match formula.holes.iter().position(|hole| hole.path == mistake.path) {
             Some(index) => explain(index, mistake.diagnostic),
-            None => Failure::new(mistake.path, mistake.diagnostic),
+            None => BindError::new(mistake.path, mistake.diagnostic),
         })
     }
 
@@ -182,18 +182,18 @@ impl<'p> Scope<'p> {
         (settings, is_whole)
     }
 
-    fn compute(&self, computed: &Computed) -> Result<Settings, Failure> {
+    fn compute(&self, computed: &SettingExpr) -> Result<Settings, BindError> {
         let is_camera = computed.field.starts_with("camera");
         let may_move = |hole: &Hole| is_camera || hole.path.get(2) == Some(&"vertices".into());
-        let values = self.bind_all(&computed.formula, Context::default(), may_move)?;
-        let mut part: Settings = self.read(&computed.formula, &values, Context::default())?;
+        let values = self.bind_all(&computed.formula, InstanceContext::default(), may_move)?;
+        let mut part: Settings = self.read(&computed.formula, &values, InstanceContext::default())?;
         let timed = values
             .iter()
             .any(uses_time)
             .then(|| Arc::new(Timed { formula: computed.formula.clone(), values: values.to_vec() }));
         for model in part.models.values_mut() {
             model.motion.clone_from(&timed);
-            let height = computed.formula.holes.iter().position(|hole| hole.rule == Rule::Height);
+            let height = computed.formula.holes.iter().position(|hole| hole.rule == Coercion::Height);
             if let (ModelSource::Terrain(terrain), Some(height)) = (&mut model.source, height) {
                 terrain.z = values[height].clone();
             }
@@ -216,10 +216,10 @@ fn small(value: Expr) -> Result<Expr, Option<Diagnostic>> {
     if value.any(&mut { MAX_PARTS }, &|_| false) { Err(Some(error())) } else { Ok(value) }
 }
 
-pub fn misplaced_time(hole: &Hole) -> Failure {
+pub fn misplaced_time(hole: &Hole) -> BindError {
     let help = "time can reach an entity's `position`, `orientation`, `scale`, `color`, `visible` and `light`, the camera, and `vertices`";
     let via = if hole.names().contains(&"t") { "" } else { " through a var" };
-    Failure::new(
+    BindError::new(
         hole.path.clone(),
         Diagnostic::error(format!("this uses `t`{via}, but cannot change with time")).help(help),
     )

@@ -1,7 +1,7 @@
 //! Every field and choice of the format, with the words that an editor shows for it.
 
 use super::Type::*;
-use super::{Field, Noun, Rule, Type};
+use super::{Coercion, Field, SymbolKind, Type};
 
 macro_rules! fields {
     ($($name:literal: $holds:expr => $doc:expr;)*) => { &[$(Field { name: $name, holds: $holds, doc: $doc }),*] };
@@ -23,9 +23,9 @@ macro_rules! or_pick {
     };
 }
 
-const NUMBER: Type = Number(Rule::Any);
-const WHOLE: Type = Number(Rule::Whole);
-const AMOUNT: Type = Number(Rule::Amount);
+const NUMBER: Type = Number(Coercion::Any);
+const WHOLE: Type = Number(Coercion::Whole);
+const AMOUNT: Type = Number(Coercion::Amount);
 const NUMBERS: Type = Either(&[NUMBER, Tuple(&NUMBER)]);
 const WHOLES: Type = Either(&[WHOLE, Tuple(&WHOLE)]);
 
@@ -38,9 +38,9 @@ const VECTOR: Type = Either(&[
     }),
 ]);
 const SCALE: Type = Either(&[NUMBER, VECTOR]);
-const COLOR: Type = or_pick!(Either(&[ColorText, Tuple(&Number(Rule::Share))]));
-const TEXTURE_USE: Type = or_pick!(Use(Noun::Texture));
-const MATERIAL_USE: Type = or_pick!(Either(&[Use(Noun::Material), MATERIAL]));
+const COLOR: Type = or_pick!(Either(&[ColorText, Tuple(&Number(Coercion::Share))]));
+const TEXTURE_USE: Type = or_pick!(Use(SymbolKind::Texture));
+const MATERIAL_USE: Type = or_pick!(Either(&[Use(SymbolKind::Material), MATERIAL]));
 
 const ANGLES: Type = Either(&[
     Tuple(&NUMBER),
@@ -65,15 +65,15 @@ const MATERIAL: Type = Fields(fields! {
 });
 
 const MODEL: Type = Either(&[
-    Use(Noun::ModelFile),
+    Use(SymbolKind::ModelFile),
     Fields(fields! {
-        "path": Use(Noun::ModelFile) => "An OBJ, glTF or GLB file, or a built-in.";
+        "path": Use(SymbolKind::ModelFile) => "An OBJ, glTF or GLB file, or a built-in.";
         "vertices": List(&VECTOR) => "The points of a mesh written in place, in metres, Z up. They may use `t`.";
         "faces": List(&List(&WHOLE)) => "Polygons, as vertex numbers from 0.";
         "edges": List(&Tuple(&WHOLE)) => "Lines, as pairs of vertex numbers.";
         "size": NUMBERS => "A terrain's width and depth, in metres.";
         "cells": WHOLES => "How many cells a terrain has along each side. 128 by default.";
-        "z": Number(Rule::Height) => "A terrain's height in metres, as an expression of `x` and `y`.";
+        "z": Number(Coercion::Height) => "A terrain's height in metres, as an expression of `x` and `y`.";
         "up": words! {
             "Y" => "As in most model files.";
             "Z" => "As in the scene.";
@@ -94,9 +94,9 @@ const MODEL: Type = Either(&[
 ]);
 
 const TEXTURE: Type = Either(&[
-    Use(Noun::ImageFile),
+    Use(SymbolKind::ImageFile),
     Fields(fields! {
-        "path": Use(Noun::ImageFile) => "The image file.";
+        "path": Use(SymbolKind::ImageFile) => "The image file.";
         "filter": words! {
             "Linear" => "Smooth.";
             "Nearest" => "Square pixels.";
@@ -193,7 +193,7 @@ const REPEAT: Type = Choice(fields! {
         "area": NUMBERS => "The width and depth to spread over, in metres.";
         "seed": NUMBER => "Another number gives another pattern.";
         "spacing": NUMBER => "The least distance between two copies, in metres.";
-        "avoid": List(&Use(Noun::Entity)) => "Entities whose ground is kept clear.";
+        "avoid": List(&Use(SymbolKind::Entity)) => "Entities whose ground is kept clear.";
     }) => "Copies at random places around the entity's position.";
     "Tiles": Fields(fields! {
         "step": NUMBERS => "The size of a tile, in metres. 1 by default.";
@@ -206,12 +206,12 @@ const TARGET: &str = "The entity to go by.";
 
 /// The fields of an entity.
 pub const ENTITY: &[Field] = fields! {
-    "name": Naming(Noun::Entity) => "Unique among its siblings, without `/ [ ] #`.";
-    "model": or_pick!(Use(Noun::Model)) => "A name from `models`, else a built-in, else a file.";
+    "name": Naming(SymbolKind::Entity) => "Unique among its siblings, without `/ [ ] #`.";
+    "model": or_pick!(Use(SymbolKind::Model)) => "A name from `models`, else a built-in, else a file.";
     "material": MATERIAL_USE => "A name from `materials`, or one written in place. It replaces the model's own.";
     "texture": TEXTURE_USE => "A name from `textures`, or a file. It replaces the colour image.";
     "color": COLOR => "Replaces the base colour: a CSS name, `\"#0a3b82\"`, or `(r, g, b)` from 0 to 1.";
-    "parts": Table(&Use(Noun::Part), &Fields(fields! {
+    "parts": Table(&Use(SymbolKind::Part), &Fields(fields! {
         "material": MATERIAL_USE => "Replaces this part's material.";
         "texture": TEXTURE_USE => "Replaces this part's colour image.";
         "color": COLOR => "Replaces this part's base colour.";
@@ -227,9 +227,9 @@ pub const ENTITY: &[Field] = fields! {
         "Wireframe" => "The edges of its polygons.";
         "Both" => "Its faces, with the edges over them.";
     } => "What of the model is drawn.";
-    "visible": Either(&[Flag, Number(Rule::Switch)]) => "`false`, or an expression that is 0, hides it and its children.";
+    "visible": Either(&[Flag, Number(Coercion::Switch)]) => "`false`, or an expression that is 0, hides it and its children.";
     "children": List(&Entity) => "Entities that move with this one.";
-    "parent": Use(Noun::Entity) => "Makes it a child of an entity written anywhere.";
+    "parent": Use(SymbolKind::Entity) => "Makes it a child of an entity written anywhere.";
     "light": LIGHT => "The light that it gives.";
     "collider": COLLIDER => "The shape that bodies run into.";
     "body": Fields(fields! {
@@ -238,17 +238,17 @@ pub const ENTITY: &[Field] = fields! {
         "restitution": NUMBER => "The share of its speed that it keeps in a bounce, from 0 to 1.";
         "friction": NUMBER => "0.5 by default.";
     }) => "Hands it over to physics.";
-    "prefab": or_pick!(Use(Noun::Prefab)) => "A name from `prefabs` to start from. Fields given here replace its own.";
-    "with": Table(&Use(Noun::Var), &NUMBER) => "Sets vars for this use of a prefab or scene.";
-    "override": Table(&Use(Noun::Entity), &Entity) => "Changes descendants, by their paths from here.";
-    "scene": Use(Noun::Scene) => "Another scene file, whose entities become children.";
+    "prefab": or_pick!(Use(SymbolKind::Prefab)) => "A name from `prefabs` to start from. Fields given here replace its own.";
+    "with": Table(&Use(SymbolKind::Var), &NUMBER) => "Sets vars for this use of a prefab or scene.";
+    "override": Table(&Use(SymbolKind::Entity), &Entity) => "Changes descendants, by their paths from here.";
+    "scene": Use(SymbolKind::Scene) => "Another scene file, whose entities become children.";
     "repeat": REPEAT => "Makes copies. Their expressions can use `i`, `n`, `ix`, `iy` and `iz`.";
-    "on": Either(&[Use(Noun::Entity), Fields(fields! {
-        "of": Use(Noun::Entity) => TARGET;
+    "on": Either(&[Use(SymbolKind::Entity), Fields(fields! {
+        "of": Use(SymbolKind::Entity) => TARGET;
         "level": WHOLE => "Which upward surface, counted from the bottom, from 1. Left out, the top one.";
     })]) => "Rests it on another entity, over that one's middle.";
-    "beside": Either(&[Use(Noun::Entity), Fields(fields! {
-        "of": Use(Noun::Entity) => TARGET;
+    "beside": Either(&[Use(SymbolKind::Entity), Fields(fields! {
+        "of": Use(SymbolKind::Entity) => TARGET;
         "side": words! {
             "Left" => "The target's +Y.";
             "Right" => "The target's -Y.";
@@ -257,7 +257,7 @@ pub const ENTITY: &[Field] = fields! {
         } => "Which side of the target. `Right` by default.";
         "gap": NUMBER => "The room between the two, in metres.";
     })]) => "Stands it next to another entity, with their bottoms level.";
-    "look_at": Either(&[Use(Noun::Entity), VECTOR]) => "Turns its +X toward an entity or a point. A sun or spot aims its light.";
+    "look_at": Either(&[Use(SymbolKind::Entity), VECTOR]) => "Turns its +X toward an entity or a point. A sun or spot aims its light.";
 };
 
 pub const SCENE: Type = Fields(fields! {
@@ -275,15 +275,15 @@ pub const SCENE: Type = Fields(fields! {
         } => "How bright light is fitted to the screen.";
     }) => "How the picture is made.";
     "background": COLOR => "The colour behind everything, shown exactly.";
-    "environment": Use(Noun::ImageFile) => "An `.hdr` or `.exr` panorama that lights the scene.";
+    "environment": Use(SymbolKind::ImageFile) => "An `.hdr` or `.exr` panorama that lights the scene.";
     "camera": CAMERA => "The view at launch. Its numbers may use `t`.";
-    "cameras": Table(&Naming(Noun::Camera), &CAMERA) => "Further views, by name.";
-    "models": Table(&Naming(Noun::Model), &MODEL) => "Models by name: files, meshes and terrain.";
-    "textures": Table(&Naming(Noun::Texture), &TEXTURE) => "Images by name.";
-    "materials": Table(&Naming(Noun::Material), &MATERIAL) => "Materials by name.";
+    "cameras": Table(&Naming(SymbolKind::Camera), &CAMERA) => "Further views, by name.";
+    "models": Table(&Naming(SymbolKind::Model), &MODEL) => "Models by name: files, meshes and terrain.";
+    "textures": Table(&Naming(SymbolKind::Texture), &TEXTURE) => "Images by name.";
+    "materials": Table(&Naming(SymbolKind::Material), &MATERIAL) => "Materials by name.";
     "physics": Fields(fields! { "gravity": VECTOR => "In metres a second, each second."; }) => "What applies to all bodies.";
-    "vars": Table(&Naming(Noun::Var), &NUMBER) => "Numbers by name, for expressions to use.";
-    "prefabs": Table(&Naming(Noun::Prefab), &Entity) => "Entities by name, for others to start from.";
-    "include": List(&Use(Noun::Include)) => "Files whose models, textures, materials, vars and prefabs to take in.";
+    "vars": Table(&Naming(SymbolKind::Var), &NUMBER) => "Numbers by name, for expressions to use.";
+    "prefabs": Table(&Naming(SymbolKind::Prefab), &Entity) => "Entities by name, for others to start from.";
+    "include": List(&Use(SymbolKind::Include)) => "Files whose models, textures, materials, vars and prefabs to take in.";
     "entities": List(&Entity) => "What is in the scene.";
 });

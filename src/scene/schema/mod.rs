@@ -11,7 +11,7 @@ use crate::syntax::{Kind, Node, Step};
 
 /// What a quoted name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Noun {
+pub enum SymbolKind {
     Model,
     Texture,
     Material,
@@ -27,7 +27,7 @@ pub enum Noun {
     ImageFile,
 }
 
-impl Noun {
+impl SymbolKind {
     /// Those that a table defines and other files can take in.
     pub const DEFINED: [Self; 5] = [Self::Model, Self::Texture, Self::Material, Self::Prefab, Self::Var];
 
@@ -54,7 +54,7 @@ impl Noun {
 
 /// What becomes of a number that an expression gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub enum Coercion {
     Any,
     /// Rounded down.
     Whole,
@@ -70,14 +70,14 @@ pub enum Rule {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Type {
-    Number(Rule),
+    Number(Coercion),
     Flag,
     Text,
     ColorText,
     /// Quoted text that refers to something.
-    Use(Noun),
+    Use(SymbolKind),
     /// Quoted text that gives something its name.
-    Naming(Noun),
+    Naming(SymbolKind),
     /// Values in `( … )`.
     Tuple(&'static Type),
     /// Values in `[ … ]`.
@@ -158,7 +158,7 @@ impl Type {
 }
 
 /// A value in the text, with what the schema says of it.
-pub struct Visit<'a> {
+pub struct TypedNode<'a> {
     pub node: &'a Node,
     pub holds: Type,
     /// The type of its key, if it is an entry of a table.
@@ -168,10 +168,10 @@ pub struct Visit<'a> {
 }
 
 /// Visits each value that the schema knows, before what it holds.
-pub fn walk(root: &Node, text: &str, holds: Type, visit: &mut impl FnMut(&Visit)) {
-    fn go(at: (&Node, Type, Option<Type>), text: &str, path: &mut Vec<Step>, visit: &mut impl FnMut(&Visit)) {
+pub fn walk(root: &Node, text: &str, holds: Type, visit: &mut impl FnMut(&TypedNode)) {
+    fn go(at: (&Node, Type, Option<Type>), text: &str, path: &mut Vec<Step>, visit: &mut impl FnMut(&TypedNode)) {
         let (node, holds, key) = at;
-        visit(&Visit { node, holds, key, path });
+        visit(&TypedNode { node, holds, key, path });
         let variant = node.name(text);
         if let ("Some", [inner]) = (variant, &node.children[..]) {
             return go((inner, holds, None), text, path, visit);

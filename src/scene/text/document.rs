@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Head, Template};
+use super::{Header, Template};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::Source;
 use crate::scene::Entity;
@@ -26,26 +26,26 @@ pub struct Slice {
 pub struct Document {
     pub source: Source,
     /// Absent if too little of it could be read.
-    pub head: Option<Arc<Head>>,
+    pub head: Option<Arc<Header>>,
     /// The entities that could be read, without any fields that have errors.
     pub slices: Vec<Slice>,
     /// The entities that have errors.
     pub broken: Vec<Span>,
     /// How many entities had to be read for this version.
     pub parsed: usize,
-    rest: Rest,
+    rest: HeaderText,
 }
 
 /// The scene's text with nothing between the brackets of `entities`.
 #[derive(Default)]
-struct Rest {
+struct HeaderText {
     text: String,
     tree: OnceLock<Node>,
     start: usize,
     gap: Span,
 }
 
-impl Rest {
+impl HeaderText {
     fn new(text: &str, root: Span, list: Option<&Node>) -> Self {
         let gap = list.map_or(root.end..root.end, |list| list.span.start + 1..list.span.end - 1);
         Self {
@@ -75,11 +75,12 @@ impl Document {
         let (root, mut problems) = syntax::outline(text, &known);
         if root.kind == Kind::Missing && problems.iter().all(|problem| problem.span.is_empty()) {
             let help = "the shortest scene is `(entities: [(model: \"cube\")])`";
-            problems = vec![syntax::Problem::new(0..0, Diagnostic::error("there is no scene in this file").help(help))];
+            problems =
+                vec![syntax::SyntaxError::new(0..0, Diagnostic::error("there is no scene in this file").help(help))];
         }
         let list = root.children.iter().find(|field| field.key_text(text).as_deref() == Some("entities"));
         let list = list.filter(|list| list.kind == Kind::List && text[list.span.clone()].ends_with(']'));
-        let rest = Rest::new(text, root.span.clone(), list);
+        let rest = HeaderText::new(text, root.span.clone(), list);
         let head_is_sound = problems.iter().all(|problem| rest.gap.contains(&problem.span.start));
         let mut diagnostics: Vec<_> = problems.into_iter().map(|problem| problem.placed(&source, |at| at)).collect();
 
@@ -87,7 +88,7 @@ impl Document {
             Some(previous) => previous.head.clone(),
             None if !head_is_sound => None,
             None => {
-                let (head, problems) = Head::read(&rest.text);
+                let (head, problems) = Header::read(&rest.text);
                 diagnostics.extend(problems.into_iter().map(|problem| problem.placed(&source, |at| rest.in_file(at))));
                 head.map(Arc::new)
             }
@@ -134,7 +135,7 @@ impl Document {
     /// The scene that shows one model file, which `source` names.
     pub fn of_model(source: Source, model: &str) -> Self {
         let slices = vec![Slice { span: 0..0, entity: Arc::new(Template::of(Entity::model(model))) }];
-        Self { source, head: Some(Arc::default()), slices, broken: Vec::new(), parsed: 0, rest: Rest::default() }
+        Self { source, head: Some(Arc::default()), slices, broken: Vec::new(), parsed: 0, rest: HeaderText::default() }
     }
 
     /// Stands for its path and all of its text but its entities.

@@ -10,21 +10,21 @@ use super::gaps::{Hole, ROUNDING, Scan};
 use super::read::deserialize;
 use crate::scene::Check;
 use crate::scene::expr::Expr;
-use crate::scene::schema::Rule;
+use crate::scene::schema::Coercion;
 use crate::syntax::Span;
 
 #[derive(Debug, PartialEq)]
-enum Piece {
+enum Fragment {
     Text(String),
     /// With the number of its hole.
     Number(usize),
-    Pick(usize, Vec<Vec<Piece>>),
+    Pick(usize, Vec<Vec<Fragment>>),
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Formula {
     pub holes: Vec<Hole>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Fragment>,
 }
 
 impl Formula {
@@ -32,9 +32,9 @@ impl Formula {
     /// scene. None if they have no gaps.
     pub fn new(scan: &Scan, spans: &[Span], (before, after): (&str, &str)) -> Option<Arc<Self>> {
         spans.iter().find_map(|span| scan.gaps_in(span).next())?;
-        let (mut holes, mut pieces) = (Vec::new(), vec![Piece::Text(before.into())]);
+        let (mut holes, mut pieces) = (Vec::new(), vec![Fragment::Text(before.into())]);
         spans.iter().for_each(|span| pieces.extend(cut(scan, span, &mut holes)));
-        pieces.push(Piece::Text(after.into()));
+        pieces.push(Fragment::Text(after.into()));
         Some(Arc::new(Self { holes, pieces }))
     }
 
@@ -46,12 +46,12 @@ impl Formula {
         deserialize(&text).ok()
     }
 
-    fn write(&self, pieces: &[Piece], numbers: &[f64], text: &mut String) {
+    fn write(&self, pieces: &[Fragment], numbers: &[f64], text: &mut String) {
         for piece in pieces {
             match *piece {
-                Piece::Text(ref own) => text.push_str(own),
-                Piece::Number(hole) => drop(write!(text, "{:?}", self.holes[hole].rule.apply(numbers[hole]))),
-                Piece::Pick(hole, ref choices) => {
+                Fragment::Text(ref own) => text.push_str(own),
+                Fragment::Number(hole) => drop(write!(text, "{:?}", self.holes[hole].rule.apply(numbers[hole]))),
+                Fragment::Pick(hole, ref choices) => {
                     self.write(&choices[(numbers[hole] as usize).min(choices.len() - 1)], numbers, text);
                 }
             }
@@ -59,21 +59,21 @@ impl Formula {
     }
 }
 
-fn cut(scan: &Scan, span: &Span, holes: &mut Vec<Hole>) -> Vec<Piece> {
+fn cut(scan: &Scan, span: &Span, holes: &mut Vec<Hole>) -> Vec<Fragment> {
     let (mut pieces, mut at) = (Vec::new(), span.start);
     for gap in scan.gaps_in(span) {
-        pieces.push(Piece::Text(scan.text[at..gap.span.start].into()));
+        pieces.push(Fragment::Text(scan.text[at..gap.span.start].into()));
         let hole = holes.len();
         holes.push(gap.hole.clone());
         let choices: Vec<_> = gap.choices.iter().map(|choice| cut(scan, choice, holes)).collect();
-        pieces.push(if choices.is_empty() { Piece::Number(hole) } else { Piece::Pick(hole, choices) });
+        pieces.push(if choices.is_empty() { Fragment::Number(hole) } else { Fragment::Pick(hole, choices) });
         at = gap.span.end;
     }
-    pieces.push(Piece::Text(scan.text[at..span.end].into()));
+    pieces.push(Fragment::Text(scan.text[at..span.end].into()));
     pieces
 }
 
-impl Rule {
+impl Coercion {
     pub fn apply(self, number: f64) -> f64 {
         match self {
             Self::Whole => (number + ROUNDING).floor(),

@@ -2,19 +2,19 @@
 
 use serde::de::DeserializeOwned;
 
-use super::read::{Reading, read};
+use super::read::{Parsed, read};
 use crate::diagnostic::Diagnostic;
 use crate::scene::expr::{self, Expr};
 use crate::scene::forms::Number;
-use crate::scene::schema::{self, Noun, Rule, Type, Visit};
+use crate::scene::schema::{self, Coercion, SymbolKind, Type, TypedNode};
 use crate::scene::{Check, Color, MaterialUse, Name};
-use crate::syntax::{self, Kind, Node, Problem, Span, Step};
+use crate::syntax::{self, Kind, Node, Span, Step, SyntaxError};
 
 /// An expression where a number belongs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hole {
     pub expr: Expr,
-    pub rule: Rule,
+    pub rule: Coercion,
     /// From its entity, or from the top of its file.
     pub path: Vec<Step>,
 }
@@ -22,8 +22,12 @@ pub struct Hole {
 impl Hole {
     /// A value for a var that comes from outside the text.
     pub fn of_var(name: &str, text: &str) -> Result<Self, Diagnostic> {
-        let path = Noun::Var.entry(name);
-        Ok(Self { expr: Expr::parse(text, salt(&path)).map_err(|problem| problem.diagnostic)?, rule: Rule::Any, path })
+        let path = SymbolKind::Var.entry(name);
+        Ok(Self {
+            expr: Expr::parse(text, salt(&path)).map_err(|problem| problem.diagnostic)?,
+            rule: Coercion::Any,
+            path,
+        })
     }
 
     /// The names in its expression, each once.
@@ -36,7 +40,7 @@ impl Hole {
 
 impl From<Number> for Hole {
     fn from(number: Number) -> Self {
-        Self { expr: Expr::Number(number.0), rule: Rule::Any, path: Vec::new() }
+        Self { expr: Expr::Number(number.0), rule: Coercion::Any, path: Vec::new() }
     }
 }
 
@@ -49,8 +53,8 @@ pub struct Gap {
 
 /// A name or path that refers to something, and its bytes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mention {
-    pub noun: Noun,
+pub struct NameRef {
+    pub noun: SymbolKind,
     pub name: Name,
     pub span: Span,
     /// It is one choice of several, or a tile that the map may not use.
@@ -69,9 +73,9 @@ pub struct Scan<'a> {
     pub tree: Node,
     /// In the order of the text. Those in a pick's choices follow it.
     gaps: Vec<Gap>,
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<NameRef>,
     pub angle_terms: Vec<AngleTerm>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<SyntaxError>,
     /// The choices of each pick, with their type.
     picks: Vec<(Span, Type)>,
     /// Where the last pick or tile key ends.
@@ -99,13 +103,13 @@ impl<'a> Scan<'a> {
         Self { tree, ..scan }
     }
 
-    fn visit(&mut self, visit: &Visit) {
-        let Visit { node, holds, key, path } = *visit;
+    fn visit(&mut self, visit: &TypedNode) {
+        let TypedNode { node, holds, key, path } = *visit;
         if node.span.start < self.skipped_until {
             return;
         }
         match (key, &node.key) {
-            (Some(Type::Use(Noun::Var)), Some(key)) => self.mention(Noun::Var, key.clone(), true),
+            (Some(Type::Use(SymbolKind::Var)), Some(key)) => self.mention(SymbolKind::Var, key.clone(), true),
             (Some(Type::Text), _) => self.optional_until = self.optional_until.max(node.span.end),
             _ => {}
         }
@@ -121,9 +125,9 @@ impl<'a> Scan<'a> {
                     self.angle_terms.push(AngleTerm { expr: term.clone(), span: inside.clone() })
                 });
                 expr.names(&mut |name, at| {
-                    let is_input = rule == Rule::Height && ["x", "y"].contains(&name.as_str());
+                    let is_input = rule == Coercion::Height && ["x", "y"].contains(&name.as_str());
                     if !is_input {
-                        self.mention(Noun::Var, inside.start + at..inside.start + at + name.len(), false);
+                        self.mention(SymbolKind::Var, inside.start + at..inside.start + at + name.len(), false);
                     }
                 });
                 self.gaps.push(Gap {
@@ -146,7 +150,7 @@ impl<'a> Scan<'a> {
                 if node.children.iter().all(is_choice) {
                     let error = Diagnostic::error("a list of choices needs `pick`")
                         .help(format!("write `(pick: {})`", &self.text[node.span.clone()]));
-                    self.problems.push(Problem::new(node.span.clone(), error));
+                    self.problems.push(SyntaxError::new(node.span.clone(), error));
                     let choices = vec![node.children[0].span.clone()];
                     self.gaps.push(Gap {
                         span: node.span.clone(),
@@ -160,12 +164,12 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn mention(&mut self, noun: Noun, span: Span, is_optional: bool) {
-        let is_optional = is_optional || noun != Noun::Var && span.start < self.optional_until;
-        self.mentions.push(Mention { noun, name: syntax::unquote(self.text, span.clone()).into(), span, is_optional });
+    fn mention(&mut self, noun: SymbolKind, span: Span, is_optional: bool) {
+        let is_optional = is_optional || noun != SymbolKind::Var && span.start < self.optional_until;
+        self.mentions.push(NameRef { noun, name: syntax::unquote(self.text, span.clone()).into(), span, is_optional });
     }
 
-    fn compile(&self, node: &Node, path: &[Step]) -> Result<Expr, Box<Problem>> {
+    fn compile(&self, node: &Node, path: &[Step]) -> Result<Expr, Box<SyntaxError>> {
         Expr::parse(&self.text[syntax::inside_quotes(self.text, node.span.clone())], salt(path))
     }
 
@@ -173,7 +177,7 @@ impl<'a> Scan<'a> {
         let text = self.text;
         let mut fail = |span: &Span, message: &str| {
             let help = "write `(pick: [a, b])`, or `(pick: [a, b], by: \"i\")`";
-            self.problems.push(Problem::new(span.clone(), Diagnostic::error(message).help(help)));
+            self.problems.push(SyntaxError::new(span.clone(), Diagnostic::error(message).help(help)));
         };
         let is_stray = |child: &&Node| child.key_text(text).is_some_and(|key| key != "pick" && key != "by");
         if let Some(stray) = node.children.iter().find(is_stray) {
@@ -200,7 +204,7 @@ impl<'a> Scan<'a> {
         self.optional_until = self.optional_until.max(node.span.end);
         self.gaps.push(Gap {
             span: node.span.clone(),
-            hole: Hole { expr, rule: Rule::Whole, path: path.into() },
+            hole: Hole { expr, rule: Coercion::Whole, path: path.into() },
             choices,
         });
     }
@@ -224,7 +228,7 @@ impl<'a> Scan<'a> {
             match gap.choices.first() {
                 Some(first) => sample += &(" ".repeat(first.start - gap.span.start) + &self.sample(first)),
                 None if self.text[gap.span.clone()].ends_with(')') => sample += "\"red\"",
-                None if gap.hole.rule == Rule::Whole || gap.span.len() < 3 => sample += "1",
+                None if gap.hole.rule == Coercion::Whole || gap.span.len() < 3 => sample += "1",
                 // These differ, lest a camera seem to look at its own position.
                 None => sample += &format!(".{}", 10 + gap.span.start % 89),
             }
@@ -234,20 +238,20 @@ impl<'a> Scan<'a> {
         sample + rest
     }
 
-    pub fn read_part<T: DeserializeOwned + Check>(&self, span: &Span) -> Reading<T> {
+    pub fn read_part<T: DeserializeOwned + Check>(&self, span: &Span) -> Parsed<T> {
         let (value, problems) = read(&self.sample(span));
         (value, problems.into_iter().map(|problem| problem.shifted(span.start)).collect())
     }
 
     /// Reads the whole text, with sample values in its gaps.
-    pub fn read<T: DeserializeOwned + Check>(&mut self) -> Reading<T> {
+    pub fn read<T: DeserializeOwned + Check>(&mut self) -> Parsed<T> {
         let mut problems = std::mem::take(&mut self.problems);
         let (value, more) = self.read_part(&(0..self.text.len()));
         problems.extend(more);
         for (choice, holds) in &self.picks {
             problems.extend(match holds.quoted() {
                 Some(Type::ColorText) => self.read_part::<Color>(choice).1,
-                Some(Type::Use(Noun::Material)) => self.read_part::<MaterialUse>(choice).1,
+                Some(Type::Use(SymbolKind::Material)) => self.read_part::<MaterialUse>(choice).1,
                 _ => self.read_part::<Name>(choice).1,
             });
         }

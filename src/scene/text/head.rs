@@ -3,47 +3,47 @@
 use std::sync::Arc;
 
 use super::formula::Formula;
-use super::gaps::{AngleTerm, Hole, Mention, Scan};
-use super::read::Reading;
+use super::gaps::{AngleTerm, Hole, NameRef, Scan};
+use super::read::Parsed;
 use super::template::Template;
-use crate::scene::schema::{self, Noun};
+use crate::scene::schema::{self, SymbolKind};
 use crate::scene::{Name, Settings, Table};
 use crate::syntax::{Kind, Node};
 
 /// A field of the settings, or an entry of one of their tables, with expressions in it.
 #[derive(Debug)]
-pub struct Computed {
+pub struct SettingExpr {
     pub field: Name,
     pub entry: Option<Name>,
     /// It reads as a scene that holds only this.
     pub formula: Arc<Formula>,
 }
 
-impl Computed {
+impl SettingExpr {
     /// The model, texture or material that it is.
-    pub fn defines(&self) -> Option<(Noun, &str)> {
-        let noun = Noun::DEFINED.into_iter().find(|noun| self.field.strip_suffix('s') == Some(noun.word()));
+    pub fn defines(&self) -> Option<(SymbolKind, &str)> {
+        let noun = SymbolKind::DEFINED.into_iter().find(|noun| self.field.strip_suffix('s') == Some(noun.word()));
         noun.zip(self.entry.as_deref())
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Head {
+pub struct Header {
     /// With samples for what is computed.
     pub settings: Settings,
-    pub computed: Vec<Computed>,
+    pub computed: Vec<SettingExpr>,
     pub vars: Table<Hole>,
     pub prefabs: Table<Template>,
     /// Those in prefabs too.
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<NameRef>,
     pub angle_terms: Vec<AngleTerm>,
     /// Names whose definitions could not be read, and whose uses are therefore not at fault.
     pub lost: Vec<Name>,
     pub has_lost_includes: bool,
 }
 
-impl Head {
-    pub fn read(text: &str) -> Reading<Self> {
+impl Header {
+    pub fn read(text: &str) -> Parsed<Self> {
         let mut scan = Scan::new(text, schema::SCENE);
         let (settings, problems) = scan.read::<Settings>();
         let Some(mut settings) = settings else { return (None, problems) };
@@ -55,7 +55,7 @@ impl Head {
             head.has_lost_includes |= (key.starts_with("include") || key.starts_with("import")) && is_broken(field);
             let mut compute = |node: &Node, entry, around| {
                 let formula = Formula::new(&scan, &[node.extent()], around).filter(|_| !is_broken(node));
-                head.computed.extend(formula.map(|formula| Computed { field: (*key).into(), entry, formula }));
+                head.computed.extend(formula.map(|formula| SettingExpr { field: (*key).into(), entry, formula }));
             };
             if field.kind != Kind::Map {
                 compute(field, None, ("(", ")"));
@@ -73,7 +73,7 @@ impl Head {
                         let parts = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|part| *part != name);
                         head.lost.extend(parts.map(Name::from));
                         let number = vars.get(&name).map_or(1.0, |number| number.0);
-                        head.vars.insert(name.clone(), scan.hole(entry, number, Noun::Var.entry(&name)));
+                        head.vars.insert(name.clone(), scan.hole(entry, number, SymbolKind::Var.entry(&name)));
                     }
                     _ if is_broken(entry) && key != "prefabs" => head.lost.push(name),
                     "prefabs" => match head.prefabs.get_mut(&name) {
@@ -83,7 +83,7 @@ impl Head {
                     _ => {
                         let formula = Formula::new(&scan, &[entry.extent()], (&before, "})"));
                         let (field, entry) = (Name::from(&*key), Some(name));
-                        head.computed.extend(formula.map(|formula| Computed { field, entry, formula }));
+                        head.computed.extend(formula.map(|formula| SettingExpr { field, entry, formula }));
                     }
                 }
             }
@@ -91,18 +91,18 @@ impl Head {
         (Some(Self { mentions: scan.mentions, angle_terms: scan.angle_terms, ..head }), problems)
     }
 
-    pub fn mentioned(&self, noun: Noun) -> impl Iterator<Item = &Mention> {
+    pub fn mentioned(&self, noun: SymbolKind) -> impl Iterator<Item = &NameRef> {
         self.mentions.iter().filter(move |mention| mention.noun == noun)
     }
 
     /// The names that one of its tables defines.
-    pub fn names(&self, noun: Noun) -> Vec<&Name> {
+    pub fn names(&self, noun: SymbolKind) -> Vec<&Name> {
         match noun {
-            Noun::Model => self.settings.models.keys().collect(),
-            Noun::Texture => self.settings.textures.keys().collect(),
-            Noun::Material => self.settings.materials.keys().collect(),
-            Noun::Prefab => self.prefabs.keys().collect(),
-            Noun::Var => self.vars.keys().collect(),
+            SymbolKind::Model => self.settings.models.keys().collect(),
+            SymbolKind::Texture => self.settings.textures.keys().collect(),
+            SymbolKind::Material => self.settings.materials.keys().collect(),
+            SymbolKind::Prefab => self.prefabs.keys().collect(),
+            SymbolKind::Var => self.vars.keys().collect(),
             _ => Vec::new(),
         }
     }

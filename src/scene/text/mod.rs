@@ -9,6 +9,6 @@ mod template;
 
 pub use document::Document;
 pub use formula::{Formula, Timed};
-pub use gaps::{AngleTerm, Hole, Mention, Scan};
-pub use head::{Computed, Head};
+pub use gaps::{AngleTerm, Hole, NameRef, Scan};
+pub use head::{Header, SettingExpr};
 pub use template::Template;

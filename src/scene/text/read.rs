@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 
 use crate::diagnostic::{Diagnostic, nearest, quoted_list, suggest};
 use crate::scene::Check;
-use crate::scene::check::Mistake;
-use crate::syntax::{self, Kind, Node, Problem, Span};
+use crate::scene::check::ValidationError;
+use crate::syntax::{self, Kind, Node, Span, SyntaxError};
 
 /// Each one costs another reading of the slice.
 const MAX_PROBLEMS: usize = 20;
@@ -58,10 +58,10 @@ const OTHER_WORDS: &[(&[&str], &[&str])] = &[
 ];
 
 /// The problems of a text, and what could be read of it with its bad fields left out.
-pub type Reading<T> = (Option<T>, Vec<Problem>);
+pub type Parsed<T> = (Option<T>, Vec<SyntaxError>);
 
 /// Reads and checks a slice that is free of syntax errors.
-pub fn read<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
+pub fn read<T: DeserializeOwned + Check>(text: &str) -> Parsed<T> {
     match deserialize::<T>(text) {
         Ok(value) if value.mistakes().is_empty() => (Some(value), Vec::new()),
         _ => explain(text),
@@ -85,10 +85,10 @@ fn deserialize_as_written<T: DeserializeOwned>(text: &str) -> Result<T, (Ron, us
 }
 
 /// Every problem of a slice. `ron` stops at the first, so each bad field is blanked out in turn.
-fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
+fn explain<T: DeserializeOwned + Check>(text: &str) -> Parsed<T> {
     let (root, _) = syntax::parse(text);
     let mut rest = text.to_owned();
-    let mut problems: Vec<Problem> = Vec::new();
+    let mut problems: Vec<SyntaxError> = Vec::new();
     for _ in 0..2 * MAX_PROBLEMS {
         let offsets: Vec<usize> = match deserialize::<T>(&rest).map(|value| (value.mistakes(), value)) {
             Ok((mistakes, value)) if mistakes.is_empty() => return (Some(value), problems),
@@ -96,13 +96,13 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Reading<T> {
                 // A mistake beside a blanked field may be no more than that field's absence.
                 let blanked = rest != text;
                 let of_one_value = |node: &Node| !blanked || node.children.is_empty() && node.kind != Kind::Word;
-                let report = |mistake: Mistake| {
+                let report = |mistake: ValidationError| {
                     let node = root.find(text, &mistake.path);
                     if of_one_value(node)
                         && !(blanked && mistake.path.contains(&"rows".into()))
                         && problems.last().is_none_or(|last| last.span != node.span)
                     {
-                        problems.push(Problem::new(node.span.clone(), mistake.diagnostic));
+                        problems.push(SyntaxError::new(node.span.clone(), mistake.diagnostic));
                     }
                     node.span.start
                 };
@@ -169,7 +169,7 @@ fn follows_its_cause(error: &Ron) -> bool {
     )
 }
 
-fn translate(error: Ron, node: &Node, text: &str) -> Problem {
+fn translate(error: Ron, node: &Node, text: &str) -> SyntaxError {
     let written = &text[node.span.clone()];
     let mut span = node.span.clone();
     let quote = (node.kind == Kind::Word || node.kind == Kind::Number).then(|| format!("write `\"{written}\"`"));
@@ -252,7 +252,7 @@ fn translate(error: Ron, node: &Node, text: &str) -> Problem {
     } else {
         help
     };
-    Problem::new(span, Diagnostic::error(message).maybe_help(help))
+    SyntaxError::new(span, Diagnostic::error(message).maybe_help(help))
 }
 
 /// `(0,5, 1, 2)` as `(0.5, 1, 2)`, where only the commas with a space can be separators.

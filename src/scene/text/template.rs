@@ -5,32 +5,32 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Deserializer};
 
 use super::formula::Formula;
-use super::gaps::{AngleTerm, Gap, Hole, Mention, Scan};
-use super::read::{Reading, deserialize};
+use super::gaps::{AngleTerm, Gap, Hole, NameRef, Scan};
+use super::read::{Parsed, deserialize};
 use crate::scene::expr::{Expr, Op};
 use crate::scene::schema::Type;
-use crate::scene::{Check, Color, Entity, Fields, Makeup, Name, Repeat, Slot, Stance, Table};
+use crate::scene::{Channel, Check, Color, Entity, FieldMask, InstanceProps, Name, Repeat, SharedComponents, Table};
 use crate::syntax::{Node, Span, Step};
 
 /// Where a value has an expression or a pick, `makeup` and `stance` hold a sample.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
     /// Its address also tells this template from all others.
-    pub makeup: Arc<Makeup>,
-    pub stance: Stance,
-    more: Option<Box<More>>,
+    pub makeup: Arc<SharedComponents>,
+    pub stance: InstanceProps,
+    more: Option<Box<Composition>>,
 }
 
 /// What most lines of a large scene do without.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct More {
+pub struct Composition {
     pub children: Vec<Template>,
     /// It, or an entity in it, is more than plain values.
     pub needs_work: bool,
     /// The fields that are written out. Known only if it needs work.
-    pub given: Fields,
-    pub slots: Vec<(Slot, Hole)>,
-    pub formulas: Vec<(Fields, Arc<Formula>)>,
+    pub given: FieldMask,
+    pub slots: Vec<(Channel, Hole)>,
+    pub formulas: Vec<(FieldMask, Arc<Formula>)>,
     /// One name, or those that `prefab_pick` chooses among.
     pub prefabs: Vec<Name>,
     pub prefab_pick: Option<Hole>,
@@ -39,16 +39,16 @@ pub struct More {
     pub scene: Option<Name>,
     pub repeat: Option<Repeat>,
     /// Of the whole of an entity of the list, or of a prefab, in which it is kept.
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<NameRef>,
     /// Of the whole of an entity of the list.
     pub angle_terms: Vec<AngleTerm>,
 }
 
 impl std::ops::Deref for Template {
-    type Target = More;
+    type Target = Composition;
 
-    fn deref(&self) -> &More {
-        static NONE: LazyLock<More> = LazyLock::new(More::default);
+    fn deref(&self) -> &Composition {
+        static NONE: LazyLock<Composition> = LazyLock::new(Composition::default);
         self.more.as_deref().unwrap_or(&NONE)
     }
 }
@@ -66,7 +66,16 @@ impl<'de> Deserialize<'de> for Template {
         let more = (needs_work || !children.is_empty()).then(|| {
             let with = with.into_iter().map(|(name, value)| (name, value.into())).collect();
             let (prefabs, repeat) = (Vec::from_iter(prefab), repeat.map(|repeat| *repeat));
-            Box::new(More { children, needs_work, prefabs, with, overrides, scene, repeat, ..More::default() })
+            Box::new(Composition {
+                children,
+                needs_work,
+                prefabs,
+                with,
+                overrides,
+                scene,
+                repeat,
+                ..Composition::default()
+            })
         });
         Ok(Self { makeup: Arc::new(makeup), stance, more })
     }
@@ -79,7 +88,7 @@ impl Template {
     }
 
     /// Reads a slice that is free of syntax errors.
-    pub fn read(text: &str) -> Reading<Self> {
+    pub fn read(text: &str) -> Parsed<Self> {
         // Plain values need no tree, which would take as long again.
         if let Some(plain) =
             deserialize::<Self>(text).ok().filter(|plain| !plain.needs_work && plain.mistakes().is_empty())
@@ -116,7 +125,7 @@ impl Template {
         };
         for field in &node.bare(text).children {
             let Some(key) = field.key_text(text) else { continue };
-            let which = Fields::named(&key);
+            let which = FieldMask::named(&key);
             more.given |= which;
             let mut spans = vec![field.extent()];
             match &*key {
@@ -136,7 +145,7 @@ impl Template {
                         gap.hole.clone()
                     });
                 }
-                _ if Fields::STANCE.intersects(which) => {
+                _ if FieldMask::STANCE.intersects(which) => {
                     scan.gaps_in(&field.span).for_each(|gap| more.slots.extend(slots(scan, gap)));
                 }
                 _ => {
@@ -161,15 +170,15 @@ impl Template {
         children.chain(overrides).chain(tiles)
     }
 
-    pub fn formula(&self, field: Fields) -> Option<&Arc<Formula>> {
+    pub fn formula(&self, field: FieldMask) -> Option<&Arc<Formula>> {
         self.formulas.iter().find(|(which, _)| *which == field).map(|(_, formula)| formula)
     }
 }
 
 /// The numbers of a stance that a gap sets. A pick among colours is a pick for each of their parts.
-fn slots(scan: &Scan, gap: &Gap) -> Vec<(Slot, Hole)> {
+fn slots(scan: &Scan, gap: &Gap) -> Vec<(Channel, Hole)> {
     if gap.choices.is_empty() {
-        return Vec::from_iter(Slot::at(&gap.hole.path).map(|slot| (slot, gap.hole.clone())));
+        return Vec::from_iter(Channel::at(&gap.hole.path).map(|slot| (slot, gap.hole.clone())));
     }
     let parts = |choice: &Span| {
         let mut parts = scan.read_part(choice).0.unwrap_or(Color::WHITE).0.map(|part| Expr::Number(part.into()));
@@ -183,7 +192,7 @@ fn slots(scan: &Scan, gap: &Gap) -> Vec<(Slot, Hole)> {
     let choices: Vec<[Expr; 4]> = gap.choices.iter().map(parts).collect();
     let slot = |part: usize| {
         let given = [&gap.hole.expr].into_iter().chain(choices.iter().map(|choice| &choice[part]));
-        (Slot::Color(part), Hole { expr: Expr::Call(Op::Pick, given.cloned().collect()), ..gap.hole.clone() })
+        (Channel::Color(part), Hole { expr: Expr::Call(Op::Pick, given.cloned().collect()), ..gap.hole.clone() })
     };
     (0..4).map(slot).collect()
 }

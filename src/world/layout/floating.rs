@@ -6,35 +6,35 @@ use rapier3d::math::Pose;
 use rapier3d::parry::query::distance;
 use rapier3d::parry::shape::SharedShape;
 
-use super::{Survey, Thing, is_flat, length};
+use super::{LayoutItem, LayoutLinter, is_flat, length};
 use crate::bounds::Bounds;
 
 /// A gap smaller than this is not seen.
-fn tolerance(thing: &Thing) -> f32 {
+fn tolerance(thing: &LayoutItem) -> f32 {
     (0.01 * thing.bounds.size().max_element()).min(0.02)
 }
 
-impl Survey<'_> {
+impl LayoutLinter<'_> {
     pub(super) fn floating(&mut self) {
         let lowest = self.things.iter().map(|thing| thing.bounds.min.z).fold(f32::INFINITY, f32::min);
         let floor = self.world.extent().floor.min(lowest);
         // What is placed by relation is where it was asked to be, gap and all.
-        let is_placed = |thing: &Thing| {
+        let is_placed = |thing: &LayoutItem| {
             let mut upward = self.world.rows.upward(thing.id).filter_map(|id| self.world.entity(id));
             upward.any(|above| above.makeup.relations.on.is_some() || above.makeup.relations.beside.is_some())
         };
         // Level ground at Z = 0 is the floor, even if something has strayed below it.
-        let is_ground = |thing: &Thing| {
+        let is_ground = |thing: &LayoutItem| {
             is_flat(&thing.bounds) && thing.bounds.min.z <= 0.0 && thing.bounds.max.z >= -tolerance(thing)
         };
-        let stands = |thing: &Thing| {
+        let stands = |thing: &LayoutItem| {
             thing.bounds.min.z <= floor + tolerance(thing) || !thing.is_plain || is_placed(thing) || is_ground(thing)
         };
         let mut is_held: Vec<bool> = self.things.iter().map(stands).collect();
         let ground = (0..self.things.len()).filter(|&thing| is_ground(&self.things[thing]));
         let ground = ground
             .max_by(|&a, &b| self.things[a].bounds.size().length().total_cmp(&self.things[b].bounds.size().length()));
-        let is_buried = |thing: &Thing| {
+        let is_buried = |thing: &LayoutItem| {
             let (above, own) = (ground.map_or(Bounds::EMPTY, |ground| self.things[ground].bounds), thing.bounds);
             own.max.z < above.min.z - 2.0 * tolerance(thing)
                 && above.distance(own.center().with_z(above.min.z)) == 0.0

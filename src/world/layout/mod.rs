@@ -13,14 +13,14 @@ use rapier3d::math::Pose;
 use rapier3d::parry::shape::SharedShape;
 
 use super::{EntityId, World, colliders};
-use crate::assets::Shape;
-use crate::bounds::{Bounds, BoxTree};
+use crate::assets::ImportedModel;
+use crate::bounds::{Bounds, Bvh};
 use crate::diagnostic::Diagnostic;
 use crate::scene::{Collider, Draw};
 
 const MAX_FINDINGS: usize = 200;
 
-pub struct Finding {
+pub struct LayoutWarning {
     pub entity: EntityId,
     /// The other entity that it is about.
     pub other: Option<EntityId>,
@@ -28,9 +28,9 @@ pub struct Finding {
 }
 
 /// An entity that shows a model.
-struct Thing<'a> {
+struct LayoutItem<'a> {
     id: EntityId,
-    shape: &'a Shape,
+    shape: &'a ImportedModel,
     matrix: &'a Affine3A,
     bounds: Bounds,
     /// Stands for its text, which its fellow copies share.
@@ -39,7 +39,7 @@ struct Thing<'a> {
     is_plain: bool,
 }
 
-impl Thing<'_> {
+impl LayoutItem<'_> {
     /// Its faces, shrunk toward its middle to some share of their size.
     fn solid(&self, share: f32) -> (Pose, SharedShape) {
         let collider = if self.shape.is_box() { Collider::Box { half_extents: None } } else { Collider::Mesh };
@@ -53,16 +53,16 @@ fn is_flat(bounds: &Bounds) -> bool {
     bounds.size().z < 0.15 * bounds.size().truncate().min_element()
 }
 
-struct Survey<'a> {
+struct LayoutLinter<'a> {
     world: &'a World,
-    things: Vec<Thing<'a>>,
-    tree: BoxTree,
-    findings: Vec<Finding>,
+    things: Vec<LayoutItem<'a>>,
+    tree: Bvh,
+    findings: Vec<LayoutWarning>,
     reported: HashSet<usize>,
 }
 
-pub fn survey(world: &World) -> Vec<Finding> {
-    let ruler = super::place::Ruler::default();
+pub fn survey(world: &World) -> Vec<LayoutWarning> {
+    let ruler = super::place::BoundsCache::default();
     let thing = |&id: &EntityId| {
         let (look, matrix, entity) =
             (world.look(id).filter(|look| !look.is_placeholder)?, world.matrix(id)?, world.entity(id)?);
@@ -74,18 +74,18 @@ pub fn survey(world: &World) -> Vec<Finding> {
             .bounds(&look.shape, matrix)
             .nonempty()
             .filter(|bounds| world.is_shown(id) && bounds.size().is_finite())?;
-        Some(Thing {
+        Some(LayoutItem {
             id,
             shape: &look.shape,
             matrix,
             bounds,
-            origin: entity.origin(),
+            origin: entity.template_id(),
             is_plain: is_plain && look.shape.geometry.triangle_count() > 0,
         })
     };
-    let things: Vec<Thing> = world.file_order.iter().filter_map(thing).collect();
-    let tree = BoxTree::new(things.iter().map(|thing| thing.bounds));
-    let mut survey = Survey { world, things, tree, findings: Vec::new(), reported: HashSet::default() };
+    let things: Vec<LayoutItem> = world.file_order.iter().filter_map(thing).collect();
+    let tree = Bvh::new(things.iter().map(|thing| thing.bounds));
+    let mut survey = LayoutLinter { world, things, tree, findings: Vec::new(), reported: HashSet::default() };
     survey.duplicates();
     survey.odd_sizes();
     survey.sinking();
@@ -102,7 +102,7 @@ fn length(metres: f32) -> String {
     }
 }
 
-impl Survey<'_> {
+impl LayoutLinter<'_> {
     fn name(&self, thing: usize) -> String {
         self.world.path(self.things[thing].id).unwrap_or_default()
     }
@@ -117,7 +117,7 @@ impl Survey<'_> {
     fn report(&mut self, thing: usize, other: Option<usize>, what: &str, help: &str) {
         if self.findings.len() < MAX_FINDINGS && self.reported.insert(self.things[thing].origin) {
             let diagnostic = Diagnostic::warning(format!("`{}` {what}", self.name(thing))).help(help);
-            self.findings.push(Finding {
+            self.findings.push(LayoutWarning {
                 entity: self.things[thing].id,
                 other: other.map(|other| self.things[other].id),
                 diagnostic,
@@ -128,7 +128,7 @@ impl Survey<'_> {
     fn duplicates(&mut self) {
         let mut first_at = HashMap::default();
         for thing in 0..self.things.len() {
-            let Thing { id, shape, matrix, is_plain, .. } = self.things[thing];
+            let LayoutItem { id, shape, matrix, is_plain, .. } = self.things[thing];
             let cells =
                 (*matrix * shape.model_from_file).to_cols_array().map(|cell| ((cell * 1e5).round() + 0.0).to_bits());
             let draw = self.world.entity(id).map(|entity| entity.makeup.draw);
@@ -147,9 +147,9 @@ impl Survey<'_> {
 
     /// Looks for a wide gap in the sizes of things, and blames the fewer on one side of it.
     fn odd_sizes(&mut self) {
-        let size = |thing: &Thing| thing.bounds.size().max_element();
+        let size = |thing: &LayoutItem| thing.bounds.size().max_element();
         // Ground, sea and sky are meant to dwarf the rest.
-        let is_backdrop = |thing: &Thing| {
+        let is_backdrop = |thing: &LayoutItem| {
             let is_unlit =
                 self.world.look(thing.id).is_some_and(|look| look.coats.iter().all(|coat| coat.surface.unlit));
             is_flat(&thing.bounds) || is_unlit

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use rapier3d::parry::query::intersection_test;
 use smallvec::SmallVec;
 
-use super::{Survey, Thing, is_flat, length};
+use super::{LayoutItem, LayoutLinter, is_flat, length};
 use crate::assets::Builtin;
 use crate::bounds::Bounds;
 
@@ -18,7 +18,7 @@ const SHARE: f32 = 0.25;
 const MAX_TRIANGLES: usize = 20_000;
 
 /// The stretches of an upright line that are inside a thing, as top and bottom. A sheet has one of no length.
-fn inside(thing: &Thing, at: Vec2) -> SmallVec<[(f32, f32); 4]> {
+fn inside(thing: &LayoutItem, at: Vec2) -> SmallVec<[(f32, f32); 4]> {
     let (top, mut hits) = (thing.bounds.max.z, SmallVec::<[(f32, bool); 8]>::new());
     thing.shape.probe(thing.matrix, at.extend(top), Vec3::NEG_Z, &mut |hit| hits.push((top - hit.along, hit.is_front)));
     hits.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
@@ -44,7 +44,7 @@ fn footprint(bounds: &Bounds) -> f32 {
 }
 
 /// Says how `small` is in `large`, if it is by enough to matter.
-fn sunk(small: &Thing, large: &Thing) -> Option<String> {
+fn sunk(small: &LayoutItem, large: &LayoutItem) -> Option<String> {
     let (own, shared) = (small.bounds, small.bounds.intersection(large.bounds));
     let least = (0.04 * own.size().z).max(0.004 * own.size().max_element());
     if shared.size().z.max(large.bounds.max.z - own.min.z) < least || is_fitted(small, large) {
@@ -76,8 +76,8 @@ fn sunk(small: &Thing, large: &Thing) -> Option<String> {
 }
 
 /// A door, window or board in a wall, or a rug under what stands on it.
-fn is_fitted(small: &Thing, large: &Thing) -> bool {
-    let thin_way = |thing: &Thing| {
+fn is_fitted(small: &LayoutItem, large: &LayoutItem) -> bool {
+    let thin_way = |thing: &LayoutItem| {
         let sizes =
             thing.shape.bounds().size() * Vec3::from([0, 1, 2].map(|axis| thing.matrix.matrix3.col(axis).length()));
         let way = Vec3::from(thing.matrix.matrix3.col(sizes.min_position())).normalize_or_zero();
@@ -87,7 +87,7 @@ fn is_fitted(small: &Thing, large: &Thing) -> bool {
     is_rug || thin_way(large).z.abs() < 0.1 && thin_way(small).dot(thin_way(large)).abs() > 0.9
 }
 
-impl Survey<'_> {
+impl LayoutLinter<'_> {
     pub(super) fn sinking(&mut self) {
         for thing in 0..self.things.len() {
             let own = &self.things[thing];
@@ -113,10 +113,10 @@ impl Survey<'_> {
     }
 
     /// Parts of one whole may overlap, as may the copies of one repeat, and something with what it is put `on`.
-    fn is_meant(&self, a: &Thing, b: &Thing) -> bool {
+    fn is_meant(&self, a: &LayoutItem, b: &LayoutItem) -> bool {
         let world = self.world;
         let [above_a, above_b] = [a, b].map(|thing| world.rows.upward(thing.id).take(32).collect::<SmallVec<[_; 4]>>());
-        let is_built_in = |thing: &Thing| Builtin::ALL.iter().any(|(_, builtin)| thing.shape.is(*builtin));
+        let is_built_in = |thing: &LayoutItem| Builtin::ALL.iter().any(|(_, builtin)| thing.shape.is(*builtin));
         let is_assembly = is_built_in(a) && is_built_in(b) && above_a.iter().any(|id| above_b.contains(id))
             || above_a.contains(&b.id)
             || above_b.contains(&a.id);
@@ -127,7 +127,7 @@ impl Survey<'_> {
         });
         let are_fellows = entities(above_a.clone())
             .filter(|entity| entity.copy.is_some())
-            .any(|copy| entities(above_b.clone()).any(|other| other.origin() == copy.origin()));
+            .any(|copy| entities(above_b.clone()).any(|other| other.template_id() == copy.template_id()));
         is_assembly || is_on || are_fellows
     }
 }

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3};
 
-use crate::assets::{Builtin, Geometry, Hit, Shape};
-use crate::bounds::{Bounds, BoxTree};
+use crate::assets::{Builtin, Geometry, ImportedModel, RayHit};
+use crate::bounds::{Bounds, Bvh};
 use crate::origin::{near, rebased};
 
 /// Finds tight bounds. A model that is measured at many angles is measured by its hull, which has few points.
 #[derive(Default)]
-pub struct Ruler(RefCell<HashMap<*const Geometry, Measured>>);
+pub struct BoundsCache(RefCell<HashMap<*const Geometry, Measured>>);
 
 /// How often a model has been measured at an angle, and its hull if that is often.
 type Measured = (u32, Option<Vec<Vec3>>);
 
-impl Ruler {
+impl BoundsCache {
     const HULL_PAYS_AFTER: u32 = 32;
 
-    pub fn bounds(&self, shape: &Shape, matrix: &Affine3A) -> Bounds {
+    pub fn bounds(&self, shape: &ImportedModel, matrix: &Affine3A) -> Bounds {
         let mut known = self.0.borrow_mut();
         let (uses, hull) = known.entry(Arc::as_ptr(&shape.geometry)).or_default();
         let is_square = matrix.matrix3.to_cols_array().iter().filter(|&&cell| cell != 0.0).count() <= 3;
@@ -52,29 +52,29 @@ pub fn lift(axes: Mat2) -> Affine3A {
 
 /// A bulk's box along its own level axes, in some frame.
 #[derive(Clone, Copy)]
-pub struct Measure {
+pub struct YawBox {
     pub axes: Mat2,
     pub bounds: Bounds,
 }
 
-impl Measure {
+impl YawBox {
     pub fn center(&self) -> Vec3 {
         lift(self.axes).transform_point3(self.bounds.center())
     }
 }
 
 /// The model of one node of a bulk.
-pub struct Piece<'a> {
+pub struct SubtreeModel<'a> {
     pub node: u32,
-    pub shape: &'a Shape,
+    pub shape: &'a ImportedModel,
     pub matrix: Affine3A,
 }
 
-impl Piece<'_> {
-    pub fn measure(&self, ruler: &Ruler, frame_from_parent: &Affine3A) -> Measure {
+impl SubtreeModel<'_> {
+    pub fn measure(&self, ruler: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
         let matrix = *frame_from_parent * self.matrix;
         let axes = level_axes(&matrix);
-        Measure { axes, bounds: ruler.bounds(self.shape, &(lift(axes.transpose()) * matrix)) }
+        YawBox { axes, bounds: ruler.bounds(self.shape, &(lift(axes.transpose()) * matrix)) }
     }
 
     /// Whether it is a circle from above.
@@ -85,42 +85,45 @@ impl Piece<'_> {
 }
 
 /// A node, its model, and its matrix.
-pub type Member<'a> = (u32, &'a Shape, DAffine3);
+pub type Member<'a> = (u32, &'a ImportedModel, DAffine3);
 
 /// All is in the frame of `parent`, measured from `origin`.
-pub struct Bulk<'a> {
+pub struct Subtree<'a> {
     pub origin: DVec3,
     pub parent: Option<u32>,
-    pub pieces: Vec<Piece<'a>>,
+    pub pieces: Vec<SubtreeModel<'a>>,
     /// The highest of its pieces'.
     pub decal_layer: u8,
     /// The matrix whose axes and origin count as its own.
     own: Affine3A,
-    upright: OnceCell<Measure>,
-    tree: OnceCell<BoxTree>,
+    upright: OnceCell<YawBox>,
+    tree: OnceCell<Bvh>,
 }
 
-impl<'a> Bulk<'a> {
+impl<'a> Subtree<'a> {
     pub fn new(parent: Option<u32>, own: DAffine3, members: Vec<Member<'a>>) -> Self {
         let origin =
             near(members.first().map_or(own.translation, |(_, shape, matrix)| matrix.transform_point3(shape.offset)));
-        let piece =
-            |(node, shape, matrix): Member<'a>| Piece { node, shape, matrix: rebased(&matrix, shape.offset, origin) };
+        let piece = |(node, shape, matrix): Member<'a>| SubtreeModel {
+            node,
+            shape,
+            matrix: rebased(&matrix, shape.offset, origin),
+        };
         let (own, pieces) = (rebased(&own, DVec3::ZERO, origin), members.into_iter().map(piece).collect());
         Self { origin, parent, pieces, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
     }
 
     /// Without any model, it is a point.
-    pub fn bounds(&self, ruler: &Ruler, matrix: &Affine3A) -> Bounds {
+    pub fn bounds(&self, ruler: &BoundsCache, matrix: &Affine3A) -> Bounds {
         let all: Bounds =
             self.pieces.iter().map(|piece| ruler.bounds(piece.shape, &(*matrix * piece.matrix))).collect();
         all.nonempty().unwrap_or_else(|| Bounds::of([matrix.transform_point3(self.own.translation.into())]))
     }
 
-    pub fn measure(&self, ruler: &Ruler, frame_from_parent: &Affine3A) -> Measure {
+    pub fn measure(&self, ruler: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
         let tight = |matrix: &Affine3A| {
             let axes = level_axes(&(*matrix * self.own));
-            Measure { axes, bounds: self.bounds(ruler, &(lift(axes.transpose()) * *matrix)) }
+            YawBox { axes, bounds: self.bounds(ruler, &(lift(axes.transpose()) * *matrix)) }
         };
         let linear = frame_from_parent.matrix3;
         let tilt = Vec2::new(linear.x_axis.z, linear.y_axis.z).length() + linear.z_axis.truncate().length();
@@ -131,14 +134,14 @@ impl<'a> Bulk<'a> {
         let upright = self.upright.get_or_init(|| tight(&Affine3A::IDENTITY));
         let from_upright = *frame_from_parent * lift(upright.axes);
         let axes = level_axes(&from_upright);
-        Measure { axes, bounds: upright.bounds.transformed(&(lift(axes.transpose()) * from_upright)) }
+        YawBox { axes, bounds: upright.bounds.transformed(&(lift(axes.transpose()) * from_upright)) }
     }
 
     /// The faces on a line.
-    pub fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(Hit)) {
+    pub fn raycast_all(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         let boxes = self.pieces.iter().map(|piece| piece.shape.bounds().transformed(&piece.matrix));
-        for piece in self.tree.get_or_init(|| BoxTree::new(boxes)).along(origin, direction) {
-            let Piece { shape, matrix, .. } = &self.pieces[piece];
+        for piece in self.tree.get_or_init(|| Bvh::new(boxes)).along(origin, direction) {
+            let SubtreeModel { shape, matrix, .. } = &self.pieces[piece];
             shape.probe(matrix, origin, direction, found);
         }
     }

@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 use glam::DAffine3;
 
-use crate::scene::graph::{Links, Node};
+use crate::scene::graph::{ResolvedRefs, SceneNode};
 
 const NONE: u32 = u32::MAX;
 
-pub struct Family<'a> {
-    links: &'a Links,
+pub struct HierarchyIndex<'a> {
+    links: &'a ResolvedRefs,
     parents: Vec<u32>,
     first_child: Vec<u32>,
     next_sibling: Vec<u32>,
@@ -21,12 +21,12 @@ fn some(node: u32) -> Option<u32> {
     (node != NONE).then_some(node)
 }
 
-pub fn local(node: &Node) -> DAffine3 {
+pub fn local(node: &SceneNode) -> DAffine3 {
     node.stance.precise_matrix(None, 0.0)
 }
 
-impl<'a> Family<'a> {
-    pub fn new(nodes: &[Node], links: &'a Links) -> Self {
+impl<'a> HierarchyIndex<'a> {
+    pub fn new(nodes: &[SceneNode], links: &'a ResolvedRefs) -> Self {
         let [first_child, next_sibling, depths, ties] = [NONE, NONE, 1, NONE].map(|start| vec![start; nodes.len()]);
         let parents = nodes.iter().map(|node| node.parent.unwrap_or(NONE)).collect();
         let mut family = Self { links, parents, first_child, next_sibling, depths, ties };
@@ -79,7 +79,7 @@ impl<'a> Family<'a> {
     }
 
     /// From the frame of one node to that of another. `None` is the world's.
-    pub fn between(&self, nodes: &[Node], from: Option<u32>, to: Option<u32>) -> DAffine3 {
+    pub fn between(&self, nodes: &[SceneNode], from: Option<u32>, to: Option<u32>) -> DAffine3 {
         let mut up = [DAffine3::IDENTITY; 2];
         self.ways_up([from, to], |side, node| up[side] = local(&nodes[node as usize]) * up[side]);
         if up[1] == DAffine3::IDENTITY { up[0] } else { up[1].inverse() * up[0] }
@@ -87,7 +87,7 @@ impl<'a> Family<'a> {
 
     /// A node's descendants that are part of it, each after its parent. Those that are hidden are
     /// not, nor those that are placed by it or by anything outside it.
-    pub fn parts(&self, nodes: &[Node], whole: u32) -> Vec<u32> {
+    pub fn parts(&self, nodes: &[SceneNode], whole: u32) -> Vec<u32> {
         let shown = |node: u32| self.children(node).filter(|&child| nodes[child as usize].stance.visible);
         let mut parts: Vec<u32> = shown(whole).collect();
         let mut next = 0;

@@ -14,18 +14,18 @@ use foldhash::{HashMap, HashSet};
 use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 use smallvec::SmallVec;
 
-use crate::assets::Look;
-use crate::bounds::{Bounds, BoxTree};
+use crate::assets::Renderable;
+use crate::bounds::{Bounds, Bvh};
 use crate::diagnostic::Diagnostic;
 use crate::origin::{near, rebased};
 use crate::scene::expand::{Expansion, PendingScatter};
-use crate::scene::graph::{Links, Node};
+use crate::scene::graph::{ResolvedRefs, SceneNode};
 use crate::scene::order::{cycle_error, sorted};
-use crate::scene::{Locator, Relations};
+use crate::scene::{Relations, SourceMap};
 use crate::syntax::Step;
-pub use bulk::Ruler;
-use bulk::{Bulk, Measure, Member, lift};
-use family::{Family, local};
+pub use bulk::BoundsCache;
+use bulk::{Member, Subtree, YawBox, lift};
+use family::{HierarchyIndex, local};
 pub use origin::choose_origin;
 pub use overlap::check_bodies;
 
@@ -45,16 +45,16 @@ enum Task {
 }
 
 struct Solver<'a> {
-    nodes: &'a mut [Node],
+    nodes: &'a mut [SceneNode],
     axes: &'a mut HashMap<usize, glam::Mat2>,
-    links: &'a Links,
+    links: &'a ResolvedRefs,
     scatters: &'a [PendingScatter],
-    look: &'a dyn Fn(usize) -> Option<&'a Look>,
-    locator: &'a Locator<'a>,
-    family: Family<'a>,
+    look: &'a dyn Fn(usize) -> Option<&'a Renderable>,
+    locator: &'a SourceMap<'a>,
+    family: HierarchyIndex<'a>,
     scatter_of: HashMap<u32, usize>,
-    ruler: Ruler,
-    bulks: HashMap<u32, Rc<Bulk<'a>>>,
+    ruler: BoundsCache,
+    bulks: HashMap<u32, Rc<Subtree<'a>>>,
     unturned: HashMap<u32, DVec3>,
     /// Where the present task measures from, in its node's parent frame.
     origin: DVec3,
@@ -65,9 +65,9 @@ struct Solver<'a> {
 /// Moves and turns the nodes that have relations.
 pub fn solve<'a>(
     expansion: &'a mut Expansion,
-    links: &'a Links,
-    look: &'a dyn Fn(usize) -> Option<&'a Look>,
-    locator: &'a Locator<'a>,
+    links: &'a ResolvedRefs,
+    look: &'a dyn Fn(usize) -> Option<&'a Renderable>,
+    locator: &'a SourceMap<'a>,
 ) -> Vec<Diagnostic> {
     let Expansion { nodes, scatters, axes, .. } = expansion;
     if links.ties.is_empty() && scatters.is_empty() {
@@ -75,7 +75,7 @@ pub fn solve<'a>(
     }
     let copies =
         scatters.iter().enumerate().flat_map(|(index, pending)| pending.copies.iter().map(move |&copy| (copy, index)));
-    let (family, scatter_of) = (Family::new(nodes, links), copies.collect());
+    let (family, scatter_of) = (HierarchyIndex::new(nodes, links), copies.collect());
     let (ruler, bulks, unturned, reported, errors) = Default::default();
     let mut solver = Solver {
         nodes,
@@ -101,7 +101,7 @@ pub fn solve<'a>(
     for task in order {
         match task {
             Task::Place(node) => solver.place(node),
-            Task::Stand(node) => solver.stand(node),
+            Task::Stand(node) => solver.solve_pivot(node),
             Task::Scatter(index) => solver.scatter(index),
             Task::Gather(_) => {}
         }
@@ -185,7 +185,7 @@ impl<'a> Solver<'a> {
     }
 
     fn fail(&mut self, node: u32, path: &[&str], error: Diagnostic) {
-        if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].origin()) {
+        if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].template_id()) {
             let path: Vec<Step> = path.iter().map(|&step| step.into()).collect();
             self.errors.push(self.locator.blame(error, self.nodes, node as usize, &path));
         }
@@ -205,7 +205,7 @@ impl<'a> Solver<'a> {
     }
 
     /// A target, and the matrix that takes its parent frame to that of `node`.
-    fn precise_bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, DAffine3) {
+    fn precise_bulk(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, DAffine3) {
         let bulk = self.bulks.get(&target).cloned().unwrap_or_else(|| {
             let (mut models, mut members) = (Vec::new(), self.family.members(target));
             self.family
@@ -215,7 +215,7 @@ impl<'a> Solver<'a> {
             let own = local(&self.nodes[first as usize]);
             let own = if is_one { own } else { DAffine3::from_translation(own.translation) };
             let decal_layer = models.iter().map(|(node, ..)| self.nodes[*node as usize].decal_layer).max().unwrap_or(0);
-            let mut bulk = Bulk::new(self.family.parent(first), own, models);
+            let mut bulk = Subtree::new(self.family.parent(first), own, models);
             bulk.decal_layer = decal_layer;
             let bulk = Rc::new(bulk);
             self.bulks.insert(target, bulk.clone());
@@ -226,7 +226,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The same, from the bulk's origin to the task's.
-    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Bulk<'a>>, Affine3A) {
+    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, Affine3A) {
         let (bulk, matrix) = self.precise_bulk(target, node);
         let matrix = rebased(&matrix, bulk.origin, self.origin);
         (bulk, matrix)
@@ -240,7 +240,7 @@ impl<'a> Solver<'a> {
         self.origin = near(anchor.map_or(own, |(bulk, matrix)| matrix.transform_point3(bulk.origin)));
     }
 
-    fn measure(&mut self, target: u32, node: u32) -> Measure {
+    fn measure(&mut self, target: u32, node: u32) -> YawBox {
         let (bulk, matrix) = self.bulk(target, node);
         bulk.measure(&self.ruler, &matrix)
     }
@@ -261,7 +261,7 @@ impl<'a> Solver<'a> {
                     Diagnostic::error("something to avoid has no size").help(help),
                 );
             }
-            let mut keep_clear = |Measure { axes, bounds }: Measure, is_round: bool| {
+            let mut keep_clear = |YawBox { axes, bounds }: YawBox, is_round: bool| {
                 plots.push((
                     axes,
                     bounds.center().truncate(),
@@ -280,7 +280,7 @@ impl<'a> Solver<'a> {
         let around = |&(axes, center, half, _): &(_, Vec2, Vec2, _)| {
             Bounds::around(center.extend(0.0), half.extend(1.0)).transformed(&lift(axes))
         };
-        let tree = BoxTree::new(plots.iter().map(around));
+        let tree = Bvh::new(plots.iter().map(around));
         let is_free = |copy: usize, offset: Vec2| {
             let from = if anchor.is_some() { DVec3::ZERO } else { self.origin };
             let written = (self.nodes[copies[copy] as usize].stance.position - from).as_vec3().truncate() + offset;

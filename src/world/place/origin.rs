@@ -3,16 +3,20 @@
 use glam::DVec3;
 
 use super::family::local;
-use crate::assets::Look;
+use crate::assets::Renderable;
 use crate::origin;
 use crate::scene::Camera;
-use crate::scene::graph::Node;
+use crate::scene::graph::SceneNode;
 
 /// How many entities are asked where the scene is.
 const SAMPLES: usize = 31;
 
 /// Near the camera if that is given and any model is near it, and else near most of the models.
-pub fn choose_origin<'a>(nodes: &[Node], look: &dyn Fn(usize) -> Option<&'a Look>, camera: &Camera) -> DVec3 {
+pub fn choose_origin<'a>(
+    nodes: &[SceneNode],
+    look: &dyn Fn(usize) -> Option<&'a Renderable>,
+    camera: &Camera,
+) -> DVec3 {
     let middle_of = |node: usize| {
         let upward = std::iter::successors(Some(node), |&node| nodes[node].parent.map(|parent| parent as usize));
         let offset = look(node)?.shape.offset;

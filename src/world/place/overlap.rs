@@ -2,31 +2,31 @@
 
 use glam::DVec3;
 
-use super::family::Family;
-use crate::assets::Look;
-use crate::bounds::{Bounds, BoxTree};
+use super::family::HierarchyIndex;
+use crate::assets::Renderable;
+use crate::bounds::{Bounds, Bvh};
 use crate::diagnostic::Diagnostic;
 use crate::origin::rebased;
-use crate::scene::Locator;
-use crate::scene::graph::{Links, Node};
+use crate::scene::SourceMap;
+use crate::scene::graph::{ResolvedRefs, SceneNode};
 
 /// How many pairs may overlap in any scene, and how many more for each of its bodies.
 const MAX_PAIRS: usize = 50_000;
 const MAX_PAIRS_A_BODY: usize = 30;
 
 pub fn check_bodies<'a>(
-    nodes: &[Node],
-    links: &Links,
-    look: &dyn Fn(usize) -> Option<&'a Look>,
+    nodes: &[SceneNode],
+    links: &ResolvedRefs,
+    look: &dyn Fn(usize) -> Option<&'a Renderable>,
     origin: DVec3,
-    locator: &Locator,
+    locator: &SourceMap,
 ) -> Result<(), Diagnostic> {
     let bodies: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].makeup.body.is_some()).collect();
     let limit = MAX_PAIRS + MAX_PAIRS_A_BODY * bodies.len();
     if bodies.len() * bodies.len() / 2 <= limit {
         return Ok(());
     }
-    let family = Family::new(nodes, links);
+    let family = HierarchyIndex::new(nodes, links);
     let inner_box = |&node: &usize| {
         let own = look(node).and_then(|look| look.shape.bounds().nonempty()).unwrap_or(Bounds::of([glam::Vec3::ZERO]));
         // Smaller, so that those that only touch do not count.
@@ -37,7 +37,7 @@ pub fn check_bodies<'a>(
         ))
     };
     let boxes: Vec<Bounds> = bodies.iter().map(inner_box).collect();
-    let tree = BoxTree::new(boxes.iter().copied());
+    let tree = Bvh::new(boxes.iter().copied());
     let mut overlaps = 0;
     for (&node, &bounds) in bodies.iter().zip(&boxes) {
         let others = tree.touching(bounds).count().saturating_sub(1);

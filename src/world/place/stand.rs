@@ -6,31 +6,31 @@ use glam::{Affine3A, DAffine3, DVec3, Mat2, Quat, Vec2, Vec3};
 use smallvec::SmallVec;
 
 use super::Solver;
-use super::bulk::{Bulk, Measure, lift};
-use crate::assets::Hit;
+use super::bulk::{Subtree, YawBox, lift};
+use crate::assets::RayHit;
 use crate::diagnostic::{Diagnostic, counted};
-use crate::scene::{Aim, Stance};
+use crate::scene::{InstanceProps, LookAt};
 
 /// Turning something changes how far it reaches toward what it stands beside, and so where it
 /// stands and which way it must turn. This many rounds settle that.
 const ROUNDS: usize = 6;
 
 /// What a node stands on and beside, in its parent's frame.
-struct Footing<'a> {
-    on: Option<(std::rc::Rc<Bulk<'a>>, Affine3A, Measure)>,
-    beside: Option<Measure>,
+struct Supports<'a> {
+    on: Option<(std::rc::Rc<Subtree<'a>>, Affine3A, YawBox)>,
+    beside: Option<YawBox>,
     /// The node with its parts, in its own frame.
-    own: Bulk<'a>,
+    own: Subtree<'a>,
 }
 
-impl Footing<'_> {
-    fn anchor(&self) -> Option<&Measure> {
+impl Supports<'_> {
+    fn anchor(&self) -> Option<&YawBox> {
         self.beside.as_ref().or(self.on.as_ref().map(|(.., measure)| measure))
     }
 }
 
 impl<'a> Solver<'a> {
-    fn footing(&mut self, node: u32) -> Footing<'a> {
+    fn footing(&mut self, node: u32) -> Supports<'a> {
         self.move_to(node);
         let [on, beside, _] = self.targets(node);
         let on = on
@@ -38,16 +38,16 @@ impl<'a> Solver<'a> {
             .map(|(bulk, matrix)| (bulk.clone(), matrix, bulk.measure(&self.ruler, &matrix)));
         let mut members = Vec::new();
         self.members(node, DAffine3::IDENTITY, &mut members);
-        Footing {
+        Supports {
             on,
             beside: beside.map(|target| self.measure(target, node)),
-            own: Bulk::new(None, DAffine3::IDENTITY, members),
+            own: Subtree::new(None, DAffine3::IDENTITY, members),
         }
     }
 
-    pub(super) fn stand(&mut self, node: u32) {
+    pub(super) fn solve_pivot(&mut self, node: u32) {
         let (footing, written) = (self.footing(node), self.nodes[node as usize].stance);
-        let pivot = self.rest(node, &footing, &written).map_or(written.position, |(_, pivot)| pivot);
+        let pivot = self.solve_position(node, &footing, &written).map_or(written.position, |(_, pivot)| pivot);
         self.unturned.insert(node, pivot);
     }
 
@@ -59,7 +59,7 @@ impl<'a> Solver<'a> {
             written.add_yaw(axes.x_axis.to_angle().to_degrees());
         }
         let goal = match (&makeup.relations.look_at, self.looks_back(node)) {
-            (Some(Aim::Point(point)), _) => Some(*point),
+            (Some(LookAt::Point(point)), _) => Some(*point),
             (_, Some(other)) => {
                 let matrix = self.family.between(self.nodes, self.family.parent(other), self.family.parent(node));
                 Some(matrix.transform_point3(self.unturned[&other]))
@@ -69,7 +69,8 @@ impl<'a> Solver<'a> {
         let mut stance = written;
         let rounds = if footing.beside.is_some() || makeup.aims_its_light() { ROUNDS } else { 1 };
         for goal in goal.into_iter().cycle().take(rounds) {
-            let toward = goal - self.rest(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
+            let toward =
+                goal - self.solve_position(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
             // A mirror has turned its +X around already.
             let toward = toward.as_vec3() * written.scale.x.signum();
             let is_overhead =
@@ -85,7 +86,7 @@ impl<'a> Solver<'a> {
                 stance.add_yaw(yaw.to_degrees());
             }
         }
-        match self.rest(node, &footing, &stance) {
+        match self.solve_position(node, &footing, &stance) {
             Ok((position, _)) => stance.position = position,
             Err(error) => self.fail(node, &["on"], *error),
         }
@@ -98,14 +99,14 @@ impl<'a> Solver<'a> {
         }
         if axes != Mat2::IDENTITY {
             figure.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).axes = axes);
-            self.axes.entry(figure.origin()).or_insert(axes);
+            self.axes.entry(figure.template_id()).or_insert(axes);
         }
     }
 
     /// A flat thing that rests on a surface lies in its very plane, where the two would fight for depth.
-    fn mark_decals(&mut self, footing: &Footing, stance: &Stance) {
+    fn mark_decals(&mut self, footing: &Supports, stance: &InstanceProps) {
         let Some((target, ..)) = &footing.on else { return };
-        let turned = Stance { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
+        let turned = InstanceProps { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
         for piece in &footing.own.pieces {
             let size = piece.shape.bounds().transformed(&(turned * piece.matrix)).size();
             if size.z < 1e-4 * size.max_element() {
@@ -116,10 +117,15 @@ impl<'a> Solver<'a> {
     }
 
     /// The position of a node that is turned as in `stance`, and the point that it looks from.
-    fn rest(&self, node: u32, footing: &Footing, stance: &Stance) -> Result<(DVec3, DVec3), Box<Diagnostic>> {
+    fn solve_position(
+        &self,
+        node: u32,
+        footing: &Supports,
+        stance: &InstanceProps,
+    ) -> Result<(DVec3, DVec3), Box<Diagnostic>> {
         let Some(anchor) = footing.anchor() else { return Ok((stance.position, stance.position)) };
         let relations = &self.nodes[node as usize].makeup.relations;
-        let turned = Stance { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
+        let turned = InstanceProps { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
         let own = footing.own.bounds(&self.ruler, &(lift(anchor.axes.transpose()) * turned));
         let apart = relations.beside.as_ref().filter(|_| footing.beside.is_some()).map_or(Vec2::ZERO, |beside| {
             beside.side.way() * ((anchor.bounds.size() + own.size()).truncate() / 2.0 + beside.gap)
@@ -129,15 +135,17 @@ impl<'a> Solver<'a> {
         let floor = match &footing.on {
             Some((bulk, matrix, measure)) => {
                 let (origin, back) = (middle.extend(measure.bounds.max.z), matrix.inverse());
-                let mut hits = SmallVec::<[Hit; 8]>::new();
-                bulk.probe(back.transform_point3(origin), back.transform_vector3(Vec3::NEG_Z), &mut |hit| {
+                let mut hits = SmallVec::<[RayHit; 8]>::new();
+                bulk.raycast_all(back.transform_point3(origin), back.transform_vector3(Vec3::NEG_Z), &mut |hit| {
                     hits.push(hit)
                 });
                 let tolerance = 1e-4 * measure.bounds.size().max_element();
                 let better = || {
                     let has_face = |offset: &Vec2| {
                         let (at, mut is_hit) = (measure.center() + (measure.axes * *offset).extend(0.0), false);
-                        bulk.probe(back.transform_point3(at), back.transform_vector3(Vec3::Z), &mut |_| is_hit = true);
+                        bulk.raycast_all(back.transform_point3(at), back.transform_vector3(Vec3::Z), &mut |_| {
+                            is_hit = true
+                        });
                         is_hit
                     };
                     let shares = [-0.2, 0.2, -0.4, 0.4]
@@ -165,8 +173,8 @@ impl<'a> Solver<'a> {
     fn surface(
         &self,
         node: u32,
-        target: &Bulk,
-        hits: &mut [Hit],
+        target: &Subtree,
+        hits: &mut [RayHit],
         (tolerance, top): (f32, f32),
         better: impl Fn() -> Option<Vec2>,
     ) -> Result<f32, Box<Diagnostic>> {
