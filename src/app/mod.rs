@@ -1,19 +1,19 @@
 //! The command line and the window.
 
-mod author;
 mod bench;
+mod camera_control;
 mod cli;
 mod clock;
 mod commands;
 mod demo;
 mod export;
-mod flight;
+mod fmt_and_new;
 mod input;
 mod inspect;
-mod pictures;
+mod loader_thread;
+mod render_command;
 mod terminal;
 mod ui;
-mod watch;
 mod window;
 
 use std::process::ExitCode;
@@ -27,7 +27,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command.unwrap_or(CliCommand::Run(cli.run)) {
         CliCommand::Run(arguments) => commands::run(arguments),
-        CliCommand::Render(arguments) => pictures::render(&arguments),
+        CliCommand::Render(arguments) => render_command::render(&arguments),
         CliCommand::Check(arguments) => commands::check(&arguments),
         CliCommand::Inspect(arguments) => inspect::inspect(&arguments),
         CliCommand::Bench(arguments) => bench::bench(&arguments),
@@ -38,8 +38,8 @@ pub fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "diorama", &mut script);
             terminal::print(|out| out.write_all(&script))
         }
-        CliCommand::New { folder } => author::new(&folder),
-        CliCommand::Fmt(arguments) => author::fmt(&arguments),
+        CliCommand::New { folder } => fmt_and_new::new(&folder),
+        CliCommand::Fmt(arguments) => fmt_and_new::fmt(&arguments),
         CliCommand::Lsp { .. } => crate::lsp::serve().map_err(Into::into),
     };
     match result {

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::material::ImageSource;
 use super::obj::{self, mtl};
-use super::surface::ImageSource;
 use super::{Environment, Geometry, Image, gltf};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, Digest, Files, digest, find, sniff};

@@ -4,18 +4,18 @@
 //! loader, and turns those into the smallest edits of the text as it is by then.
 
 mod drag;
+mod edit_entity;
+mod edit_expr;
+mod external;
 mod gizmo;
 mod history;
-mod launch;
-mod rewrite;
 mod scenery;
-mod scribe;
 mod selection;
-mod terms;
 #[cfg(test)]
 pub mod tests;
+mod write_back;
 
 pub use drag::{Editor, Grabbed, Viewport};
+pub use external::open_in_editor;
 pub use gizmo::Tool;
-pub use launch::open_in_editor;
-pub use scribe::{EditCommand, EditResult, WriteBack};
+pub use write_back::{EditCommand, EditResult, WriteBack};

@@ -8,9 +8,9 @@ use glam::{Affine3A, DVec3, Mat3, Quat, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
 use slotmap::SecondaryMap;
 
+use super::glb_builder::{GlbBuilder, strip_nulls};
 use super::materials::Materials;
 use super::meshes::Meshes;
-use super::store::{GlbBuilder, strip_nulls};
 use crate::assets::{Renderable, Submesh};
 use crate::diagnostic::Diagnostic;
 use crate::memory;

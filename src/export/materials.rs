@@ -10,7 +10,7 @@ use image::{ImageFormat, Rgba, RgbaImage};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::store::{GlbBuilder, strip_nulls};
+use super::glb_builder::{GlbBuilder, strip_nulls};
 use crate::assets::{AlphaMode, PbrMaterial, TextureBinding, TextureSlot};
 use crate::scene::{Filter, Wrap};
 

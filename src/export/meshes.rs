@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use glam::{Affine3A, Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::store::{FLOAT, GlbBuilder, INDICES, UNSIGNED_INT, UNSIGNED_SHORT, VERTICES};
+use super::glb_builder::{FLOAT, GlbBuilder, INDICES, UNSIGNED_INT, UNSIGNED_SHORT, VERTICES};
 use crate::assets::{ExtraAttributes, MeshData, Primitive, Topology};
 use crate::bounds::Bounds;
 

@@ -5,10 +5,10 @@
 
 mod archive;
 pub mod find;
+mod fingerprint;
 mod replaced;
 mod save;
 pub mod sniff;
-mod stamp;
 mod text;
 
 use std::ffi::OsString;
@@ -21,10 +21,10 @@ use foldhash::{HashMap, HashSet};
 
 use crate::diagnostic::Diagnostic;
 use archive::Archive;
+pub use fingerprint::FileKind;
+use fingerprint::Fingerprint;
 pub use replaced::LateWrites;
 pub use save::{Outputs, TextFile, unwritable};
-pub use stamp::FileKind;
-use stamp::Fingerprint;
 pub use text::{Source, decode, decode_losslessly, ends_in_escape, escape_invalid, fold_name};
 
 /// The largest file that is read, on disk or unpacked.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lsp_types::{CompletionItem, CompletionItemKind as Kind, CompletionList, Documentation, TextEdit};
 
-use super::page::{OpenDocument, range};
+use super::document::{OpenDocument, range};
 use crate::assets::Builtin;
 use crate::files::{self, has_extension, sniff};
 use crate::scene::Template;
@@ -132,7 +132,7 @@ impl Completions<'_> {
         self.texts(self.defined(SymbolKind::Var), Kind::VARIABLE);
         let inputs = if rule == Coercion::Height { vec!["x", "y"] } else { [&["t"], &INDICES[..]].concat() };
         for name in inputs.into_iter().chain([CONSTANTS[0].0]) {
-            self.add(name, name, Kind::CONSTANT, super::describe::built_in(name).unwrap_or_default());
+            self.add(name, name, Kind::CONSTANT, super::hover::built_in(name).unwrap_or_default());
         }
         for function in Function::all() {
             self.add(

@@ -1,12 +1,12 @@
 //! The language server. It checks a text as `check` does, with the editor's unsaved files in place of those on disk.
 
+mod code_action;
 mod complete;
-mod describe;
-mod fix;
+mod document;
+mod hover;
 mod index;
 mod navigate;
-mod outline;
-mod page;
+mod symbols;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ use lsp_types::*;
 use serde_json::Value;
 
 use crate::diagnostic::Diagnostic;
-use page::{OpenDocument, path_of};
+use document::{OpenDocument, path_of};
 
 /// How often files that are not open are looked at for changes.
 const POLL: Duration = Duration::from_secs(1);
@@ -155,7 +155,7 @@ impl Server {
             place: &TextDocumentPositionParams,
         ) -> Option<(&'a mut OpenDocument, usize)> {
             let page = pages.get_mut(&path_of(&place.text_document.uri))?;
-            let offset = page::offset(&page.source, place.position);
+            let offset = document::offset(&page.source, place.position);
             Some((page, offset))
         }
         fn run<R: request::Request>(
@@ -174,7 +174,7 @@ impl Server {
             }),
             asked::HoverRequest::METHOD => run::<asked::HoverRequest>(params, |params| {
                 Ok(at(pages, &params.text_document_position_params)
-                    .and_then(|(page, offset)| describe::hover(page, offset)))
+                    .and_then(|(page, offset)| hover::hover(page, offset)))
             }),
             asked::GotoDefinition::METHOD => run::<asked::GotoDefinition>(params, |params| {
                 Ok(navigate::SymbolQuery::new(pages, &params.text_document_position_params)
@@ -190,21 +190,23 @@ impl Server {
                 search.rename(&params.new_name).map(Some)
             }),
             asked::DocumentSymbolRequest::METHOD => run::<asked::DocumentSymbolRequest>(params, |params| {
-                Ok(pages.get(&path_of(&params.text_document.uri)).map(|page| outline::symbols(&page.source).into()))
+                Ok(pages.get(&path_of(&params.text_document.uri)).map(|page| symbols::symbols(&page.source).into()))
             }),
             asked::DocumentColor::METHOD => run::<asked::DocumentColor>(params, |params| {
                 Ok(pages
                     .get(&path_of(&params.text_document.uri))
-                    .map_or(Vec::new(), |page| outline::colors(&page.source)))
+                    .map_or(Vec::new(), |page| symbols::colors(&page.source)))
             }),
             asked::ColorPresentationRequest::METHOD => {
-                run::<asked::ColorPresentationRequest>(params, |params| Ok(outline::spellings(&params)))
+                run::<asked::ColorPresentationRequest>(params, |params| Ok(symbols::spellings(&params)))
             }
             asked::CodeActionRequest::METHOD => run::<asked::CodeActionRequest>(params, |params| {
-                Ok(pages.get_mut(&path_of(&params.text_document.uri)).map(|page| fix::actions(page, params.range)))
+                Ok(pages
+                    .get_mut(&path_of(&params.text_document.uri))
+                    .map(|page| code_action::actions(page, params.range)))
             }),
             asked::Formatting::METHOD => run::<asked::Formatting>(params, |params| {
-                Ok(pages.get(&path_of(&params.text_document.uri)).and_then(|page| fix::tidy(&page.source)))
+                Ok(pages.get(&path_of(&params.text_document.uri)).and_then(|page| code_action::tidy(&page.source)))
             }),
             _ => return None,
         })

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use lsp_types::{Location, Range, TextDocumentPositionParams, TextEdit, WorkspaceEdit};
 
+use super::document::{self, OpenDocument, path_of, range, uri_of};
 use super::index::{Occurrence, OccurrenceKind, SymbolIndex};
-use super::page::{self, OpenDocument, path_of, range, uri_of};
 use crate::files::{Files, Source, find, normalize};
 use crate::scene::expand::CONSTANTS;
 use crate::scene::expr::Expr;
@@ -26,7 +26,7 @@ impl SymbolQuery {
     pub fn new(pages: &BTreeMap<PathBuf, OpenDocument>, place: &TextDocumentPositionParams) -> Option<Self> {
         let own = &pages.get(&path_of(&place.text_document.uri))?.source;
         let mut files = vec![SymbolIndex::new(own.clone())];
-        let wanted = files[0].at(page::offset(own, place.position))?.clone();
+        let wanted = files[0].at(document::offset(own, place.position))?.clone();
         // An open scene that includes this file uses its names too.
         for (project, _) in pages.values().filter_map(|page| page.loader.latest.as_ref()) {
             let members: Vec<_> = project.members(0).into_iter().rev().map(|member| &project.files[member]).collect();
@@ -131,7 +131,7 @@ impl SymbolQuery {
         let is_definition = |found: &Found| matches!(found.1.role, OccurrenceKind::Definition(_));
         let (mut kin, is_unsure) = self.kin();
         let is_word = matches!(Expr::parse(new, 0), Ok(Expr::Name(word, _)) if word == new)
-            && super::describe::built_in(new).is_none()
+            && super::hover::built_in(new).is_none()
             && !CONSTANTS.iter().any(|(own, _)| *own == new);
         let is_plain = !new.is_empty() && !new.contains(|c: char| c.is_control() || "\"\\/[]#".contains(c));
         if !kin.iter().any(is_definition) {

@@ -7,8 +7,8 @@ use slotmap::Key;
 
 use super::Gpu;
 use super::batch::{Batch, DrawState, Instance};
-use super::copies::GpuResources;
 use super::pipelines::Features;
+use super::resources::GpuResources;
 use crate::assets::{Builtin, Environment, HalfRgba, Panorama, PbrMaterial};
 use crate::scene::{Color, Draw};
 use crate::world::{EntityId, SceneBounds, World};

@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec4};
 
 use super::Gpu;
-use super::copies::{GpuMaterial, GpuMesh};
 use super::pipelines::Features;
+use super::resources::{GpuMaterial, GpuMesh};
 use crate::assets::ExtraAttributes;
 use crate::bounds::Bounds;
 use crate::scene::Draw;

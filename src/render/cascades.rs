@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use super::batch::{Batch, CLUSTER};
-use super::eye::{Projection, RenderView};
-use super::lighting::DirectionalLight;
+use super::frame_lights::DirectionalLight;
+use super::view::{Projection, RenderView};
 use crate::bounds::Bounds;
 
 pub const MAX_CASCADES: usize = 8;

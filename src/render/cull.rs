@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::batch::{Batch, CLUSTER};
-use super::copies::Indices;
-use super::eye::{Frustum, Overlap, RenderView};
-use super::occluders::OcclusionBuffer;
+use super::occlusion_culling::OcclusionBuffer;
 use super::pipelines::Features;
+use super::resources::Indices;
+use super::view::{Frustum, Overlap, RenderView};
 use crate::assets::{Lod, Topology};
 use crate::bounds::Bounds;
 use crate::world::EntityId;

@@ -2,9 +2,9 @@
 
 use super::Gpu;
 use super::batch::Batch;
-use super::copies::Indices;
 use super::cull::DrawCall;
 use super::pipelines::{Features, PassKey, PipelineKey, PipelineKind, Pipelines};
+use super::resources::Indices;
 use crate::assets::{FaceSide, Topology};
 use crate::scene::Draw;
 

@@ -2,57 +2,57 @@
 
 mod backdrop;
 mod batch;
-mod capture;
 mod cascades;
-mod copies;
 mod cull;
-mod decorate;
+mod debug_lines;
 mod draw;
-mod eye;
+mod frame_lights;
 mod gpu;
-mod lamps;
+mod gpu_scene;
+mod gtao;
 mod layouts;
-mod lighting;
-mod lights;
-mod occluders;
-mod occlusion;
-mod overlay;
+mod light_buffers;
+mod occlusion_culling;
+mod offscreen;
+mod overlays;
 mod pick;
 mod pipelines;
-mod screen;
+mod punctual;
+mod resources;
 mod shaders;
 mod shadows;
-mod stage;
+mod swapchain;
 #[cfg(test)]
 mod tests;
 mod transparent;
+mod view;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use wgpu::BindingResource;
 
-pub use capture::Offscreen;
-pub use decorate::{Overlays, UiFrame};
 pub use draw::FrameStats;
+pub use frame_lights::MAX_SUNS;
 pub use gpu::Gpu;
-pub use lighting::MAX_SUNS;
-pub use lights::MAX_LAMP_MAPS;
+pub use light_buffers::MAX_LAMP_MAPS;
+pub use offscreen::Offscreen;
+pub use overlays::{Overlays, UiFrame};
 pub use pick::Picked;
 pub use pipelines::DebugView;
-pub use screen::Swapchain;
+pub use swapchain::Swapchain;
 
 use crate::scene::Tonemap;
 use crate::world::{CameraPose, World};
 use backdrop::{Backdrop, Background};
-use copies::GpuResources;
 use draw::{FrameContext, Recorder};
-use eye::{Projection, RenderView, Tile};
+use frame_lights::FrameLights;
 use gpu::{DynamicBuffer, begin_pass};
-use lighting::FrameLights;
-use lights::{LightBuffers, LightUniforms, SunsUniform, ViewPair};
-use occlusion::Gtao;
+use gpu_scene::GpuScene;
+use gtao::Gtao;
+use light_buffers::{LightBuffers, LightUniforms, SunsUniform, ViewPair};
 use pipelines::{DEPTH_FORMAT, Features, PassKey, PipelineKind, Pipelines};
-use stage::GpuScene;
+use resources::GpuResources;
+use view::{Projection, RenderView, Tile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quality {
@@ -121,7 +121,7 @@ pub struct Renderer {
     eye: DynamicBuffer,
     frame: DynamicBuffer,
     marks: DynamicBuffer,
-    brushes: decorate::OverlayResources,
+    brushes: overlays::OverlayResources,
     /// How many shadow maps have been drawn so far.
     pub shadow_maps_drawn: u64,
 }
@@ -167,10 +167,10 @@ impl Renderer {
         self.backdrop.update(&self.gpu, &mut self.stage.copies, world, background, has_gloss);
         let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::High { 4 } else { 1 });
         let targets = self.targets(tile, format, samples);
-        let mut marks = if modes.grid { overlay::grid(view, &eye, background.ink()) } else { Vec::new() };
+        let mut marks = if modes.grid { debug_lines::grid(view, &eye, background.ink()) } else { Vec::new() };
         let grid_marks = marks.len() as u32;
-        marks.extend(modes.colliders.then(|| overlay::colliders(world, &eye)).into_iter().flatten());
-        marks.extend(modes.progress.into_iter().flat_map(|fraction| overlay::progress(fraction, tile.size[1])));
+        marks.extend(modes.colliders.then(|| debug_lines::colliders(world, &eye)).into_iter().flatten());
+        marks.extend(modes.progress.into_iter().flat_map(|fraction| debug_lines::progress(fraction, tile.size[1])));
         self.marks.fill(&self.gpu, &marks);
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
@@ -254,7 +254,7 @@ impl Renderer {
 
     /// The last frame's textures if they fit, or else new ones.
     fn targets(&mut self, tile: &Tile, format: wgpu::TextureFormat, samples: u32) -> Targets {
-        let step = occlusion::step(tile);
+        let step = gtao::step(tile);
         let made_for = (tile.size, format, samples, step);
         self.targets.take().filter(|targets| targets.made_for == made_for).unwrap_or_else(|| {
             let attachment = |format| self.gpu.attachment(tile.size, format, samples, wgpu::TextureUsages::empty());
@@ -292,7 +292,7 @@ fn frame_uniform(
         size: UVec2::from(tile.size).as_vec2(),
         slices: lit.slices,
         lamp_words: lit.lamp_words,
-        occlusion_step: occlusion::step(tile) as f32,
+        occlusion_step: gtao::step(tile) as f32,
         irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0)),
         suns: lit.suns,
     }

@@ -8,9 +8,9 @@ use glam::{UVec2, Vec2, Vec3};
 use super::Renderer;
 use super::batch::CLUSTER;
 use super::draw::{FrameContext, Recorder};
-use super::eye::{Projection, RenderView, Tile};
 use super::gpu::begin_pass;
 use super::pipelines::{DEPTH_FORMAT, Features, PICK_FORMAT, PassKey, PipelineKind};
+use super::view::{Projection, RenderView, Tile};
 use crate::world::{CameraPose, EntityId, World};
 
 /// A cell's side. A line or point anywhere in it counts, and a face only at its middle.

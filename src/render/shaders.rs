@@ -1,6 +1,6 @@
 //! The shaders, built into the binary. Each is its own file after the shared code that it needs.
 
-use super::{copies, lamps, occlusion};
+use super::{gtao, punctual, resources};
 use crate::assets::Environment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +45,10 @@ impl Shader {
         let shared = [
             ("STUDIO", format!("array({})", studio.join(", "))),
             ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
-            ("MAX_ANISOTROPY", copies::MAX_ANISOTROPY.to_string()),
-            ("LAMP_BINS", lamps::BINS.to_string()),
-            ("OCCLUSION_REACH", occlusion::REACH.to_string()),
-            ("OCCLUSION_MARGIN", occlusion::MARGIN.to_string()),
+            ("MAX_ANISOTROPY", resources::MAX_ANISOTROPY.to_string()),
+            ("LAMP_BINS", punctual::BINS.to_string()),
+            ("OCCLUSION_REACH", gtao::REACH.to_string()),
+            ("OCCLUSION_MARGIN", gtao::MARGIN.to_string()),
         ];
         shared.iter().fold(files.to_owned(), |source, (name, value)| source + &format!("const {name} = {value};\n"))
     }

@@ -1,10 +1,10 @@
 //! Shadow maps, each redrawn only when its eye has changed or something within its sight has.
 
 use super::draw::{FrameContext, Recorder};
-use super::eye::RenderView;
 use super::gpu::{DynamicBuffer, Gpu, begin_pass, describe};
+use super::gpu_scene::GpuScene;
 use super::pipelines::{DEPTH_FORMAT, PassKey};
-use super::stage::GpuScene;
+use super::view::RenderView;
 use crate::bounds::Bounds;
 use crate::world::EntityId;
 

@@ -1,8 +1,8 @@
 //! The order in which transparent instances are blended.
 
 use super::cull::DrawCall;
-use super::eye::RenderView;
 use super::pipelines::Features;
+use super::view::RenderView;
 use crate::assets::FaceSide;
 use crate::bounds::Bounds;
 

@@ -7,15 +7,15 @@ use std::sync::mpsc::Sender;
 use foldhash::{HashMap, HashSet};
 use slotmap::{SecondaryMap, SlotMap};
 
-use super::blame;
-use super::looks::RenderableCache;
+use super::diagnose;
 use super::reading::{SceneReader, SceneSource};
-use super::shown::Snapshot;
+use super::renderables::RenderableCache;
+use super::snapshot::Snapshot;
 use crate::assets::{ImportedModel, ResolvedAssets};
 use crate::diagnostic::{Diagnostic, Error, Place};
 use crate::files::Files;
 use crate::memory;
-use crate::scene::expand::{self, Expansion, Project, audit};
+use crate::scene::expand::{self, Expansion, Project, lint};
 use crate::scene::graph::{self, EntityData, SceneNode};
 use crate::scene::{Check, Settings, SharedComponents, SourceMap, Window, diff};
 use crate::world::{EntityId, RenderableId, SceneDelta, Upsert, place};
@@ -87,7 +87,7 @@ impl Loader {
             self.latest = Some((project.clone(), settings.clone()));
             self.resolve(project, expansion, settings, &mut diagnostics);
         }
-        blame::sort_and_dedup(&mut diagnostics, &scene);
+        diagnose::sort_and_dedup(&mut diagnostics, &scene);
         diagnostics
     }
 
@@ -103,13 +103,13 @@ impl Loader {
         let (links, errors) = graph::link(&mut expansion, &locator);
         diagnostics.extend(errors);
         let is_broken = expansion.is_flawed || expansion.has_gaps || diagnostics.iter().any(Diagnostic::is_error);
-        diagnostics.extend(blame::too_many_lights(&expansion.nodes, &locator));
+        diagnostics.extend(diagnose::too_many_lights(&expansion.nodes, &locator));
 
         let worn = self.assign_renderables(&expansion.nodes);
         let used = RenderableCache::distinct(worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
         let dressed = self.looks.resolve(&self.files, &project.files[0].path, &settings, &used);
-        let (faults, blocks) = blame::locate_asset_errors(&locator, &expansion.nodes, &worn, &used, &dressed);
-        let (latent, latent_blocks) = blame::check_unused_refs(&self.files, &project, &settings);
+        let (faults, blocks) = diagnose::locate_asset_errors(&locator, &expansion.nodes, &worn, &used, &dressed);
+        let (latent, latent_blocks) = diagnose::check_unused_refs(&self.files, &project, &settings);
         diagnostics.extend(faults.into_iter().chain(latent));
         if is_broken || blocks || latent_blocks {
             return;
@@ -140,8 +140,8 @@ impl Loader {
         diagnostics.extend(expand::radians(&project));
         // A misspelt path may have been meant for a name that now seems unused.
         if !diagnostics.iter().any(Diagnostic::is_error) {
-            diagnostics.extend(blame::idle(&expansion, &links, &locator));
-            diagnostics.extend(audit::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
+            diagnostics.extend(diagnose::idle(&expansion, &links, &locator));
+            diagnostics.extend(lint::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
         }
 
         let has_moved = std::mem::replace(&mut self.world_origin, origin) != origin;
@@ -319,6 +319,6 @@ pub fn check(value: &impl Check) -> Result<(), Error> {
 fn refuse_errors(dressed: &ResolvedAssets) -> Result<(), Error> {
     let faults = dressed.looks.iter().flat_map(|(_, faults)| faults).chain(&dressed.faults);
     let mut errors = faults.map(|fault| fault.diagnostic.clone()).filter(Diagnostic::is_error).collect();
-    blame::sort_and_dedup(&mut errors, Path::new(""));
+    diagnose::sort_and_dedup(&mut errors, Path::new(""));
     Error::unless_empty(errors)
 }

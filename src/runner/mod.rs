@@ -1,11 +1,11 @@
 //! A running scene: what the library gives to programs, and what the commands are built on.
 
-mod blame;
+mod diagnose;
 mod entities;
 mod loader;
-mod looks;
 mod reading;
-mod shown;
+mod renderables;
+mod snapshot;
 
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
@@ -15,7 +15,7 @@ use image::RgbaImage;
 
 pub use loader::Loader;
 pub use reading::SceneSource;
-pub use shown::Snapshot;
+pub use snapshot::Snapshot;
 
 use crate::diagnostic::{Diagnostic, Error};
 use crate::files::Files;
@@ -234,7 +234,7 @@ impl Scene {
             other.into_iter().fold(warning, |warning, other| warning.also("the other", other))
         };
         let mut warnings = layout::survey(&self.world).into_iter().map(place).collect();
-        blame::sort_and_dedup(&mut warnings, &locator.project.files[0].path);
+        diagnose::sort_and_dedup(&mut warnings, &locator.project.files[0].path);
         warnings
     }
 

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::expand::Expansion;
 use super::names::{self, LabelKey, LookupRoot, Matches, NameIndex};
-use super::order::{cycle_error, sorted};
+use super::toposort::{cycle_error, sorted};
 use super::{Animation, FieldMask, InstanceProps, Light, Name, Relations, SharedComponents, SourceMap, Spot, Sun};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::syntax::Step;

@@ -1,15 +1,15 @@
 //! The running scene: entities with their matrices at the present scene time.
 
+mod camera;
 mod colliders;
 mod contacts;
+mod deform;
 mod dispatcher;
-mod extent;
+mod hierarchy;
 pub mod layout;
 mod physics;
 pub mod place;
-mod rows;
-mod shaping;
-mod view;
+mod scene_bounds;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -19,18 +19,18 @@ use foldhash::HashMap;
 use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3};
 use slotmap::SecondaryMap;
 
+pub use camera::{CameraPose, Lens};
 pub use contacts::Contact;
-pub use extent::SceneBounds;
-pub use rows::{ChangeCursor, EntityId};
-pub use view::{CameraPose, Lens};
+pub use hierarchy::{ChangeCursor, EntityId};
+pub use scene_bounds::SceneBounds;
 
 use crate::assets::{Environment, Renderable};
 use crate::bounds::Bounds;
 use crate::scene::graph::EntityData;
 use crate::scene::names::{self, LookupRoot, NameIndex};
 use crate::scene::{Camera, Color, FieldMask, InstanceProps, Light, Name, Orientation, Settings};
+use hierarchy::Hierarchy;
 use physics::Simulation;
-use rows::Hierarchy;
 
 slotmap::new_key_type! {
     /// Stands for one outfit, whatever its assets become.
@@ -128,7 +128,7 @@ impl World {
         }
         self.reshape();
         for put in &update.puts {
-            rows::keep_if(&mut self.lights, put.id, put.entity.makeup.light.is_some());
+            hierarchy::keep_if(&mut self.lights, put.id, put.entity.makeup.light.is_some());
             self.physics.notice(put.id, Some(&put.entity.makeup));
         }
         let ids: Vec<EntityId> = update.puts.iter().map(|put| put.id).collect();
@@ -167,7 +167,7 @@ impl World {
 
     fn reshape(&mut self) {
         if !self.moving_looks.is_empty() {
-            shaping::advance(&self.looks, &mut self.moving_looks, self.time);
+            deform::advance(&self.looks, &mut self.moving_looks, self.time);
             self.rows.touch_where(|look| self.moving_looks.contains_key(look));
         }
     }
@@ -314,7 +314,7 @@ impl World {
     }
 
     /// Shows some entities as they would be after a change, and the rest as they are. A body then starts afresh.
-    pub fn preview(&mut self, previews: rows::Previews) {
+    pub fn preview(&mut self, previews: hierarchy::Previews) {
         for id in self.rows.preview(previews) {
             self.physics.restart(id);
             self.rows.set_physics_transform(id, None);

@@ -7,7 +7,7 @@ use rapier3d::prelude::*;
 
 use super::colliders::{self, PosedCollider, split};
 use super::dispatcher::Dispatcher;
-use super::rows::{Hierarchy, keep_if};
+use super::hierarchy::{Hierarchy, keep_if};
 use super::{EntityId, Renderables};
 use crate::assets::ImportedModel;
 use crate::scene::graph::EntityData;

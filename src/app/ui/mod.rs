@@ -1,8 +1,8 @@
 //! What is drawn over the scene with egui. Until asked for more, that is a status line and any errors.
 
+mod assets_panel;
+mod outliner;
 mod panels;
-mod registry;
-mod tree;
 
 use egui::{Align2, Color32, Context, RichText, vec2};
 use winit::event::WindowEvent;

@@ -2,8 +2,8 @@
 
 use egui::{CollapsingHeader, Context, RichText, Ui, vec2};
 
-use super::registry::AssetsPanel;
-use super::tree::Outliner;
+use super::assets_panel::AssetsPanel;
+use super::outliner::Outliner;
 use super::{QUIET, area, card};
 use crate::app::input::Command;
 use crate::app::window::Viewer;

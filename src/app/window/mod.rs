@@ -1,7 +1,7 @@
 //! The window. It draws only when something has changed.
 
-mod acting;
-mod frame;
+mod actions;
+mod os_window;
 mod viewer;
 
 use std::sync::Arc;
@@ -13,16 +13,16 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
 use super::input::{Action, Command, Gesture};
+use super::loader_thread::{self, LoaderEvent, LoaderThread};
 use super::ui::{FrameInfo, Ui, UiInput};
-use super::watch::{self, LoaderEvent, LoaderThread};
-use super::{cli, pictures, terminal};
+use super::{cli, render_command, terminal};
 use crate::assets::Progress;
 use crate::diagnostic::{Diagnostic, Error, printable};
 use crate::editor::Viewport;
 use crate::render::{Gpu, Overlays};
 use crate::runner::Scene;
 use crate::world::EntityId;
-use frame::OsWindow;
+use os_window::OsWindow;
 pub use viewer::Viewer;
 
 /// How long what a save changed is pointed out.
@@ -52,7 +52,7 @@ impl Scene {
 
 pub fn open(scene: Scene, arguments: cli::RunArgs, each_frame: Option<EachFrame>) -> Result<(), Error> {
     let began = Instant::now();
-    let events = frame::event_loop()?;
+    let events = os_window::event_loop()?;
     let (progress, title) = {
         let loader = scene.loader.lock();
         (
@@ -61,7 +61,7 @@ pub fn open(scene: Scene, arguments: cli::RunArgs, each_frame: Option<EachFrame>
         )
     };
     let proxy = events.create_proxy();
-    let watch = watch::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
+    let watch = loader_thread::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
     // The device starts while that thread reads the files.
     let gpu = Gpu::for_display(events.owned_display_handle(), arguments.framing.adapter.as_deref())?;
     let mut app = App {
@@ -227,7 +227,7 @@ impl App<'_> {
             Gesture::Do(Command::Quit) => events.exit(),
             Gesture::Do(Command::Fullscreen) => self.frame.toggle_fullscreen(),
             Gesture::Do(Command::Screenshot) => {
-                let saved = pictures::screenshot(
+                let saved = render_command::screenshot(
                     &mut self.viewer.scene,
                     self.frame.gpu.clone(),
                     &sight.view,

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use glam::{Affine3A, DVec3};
 
 use super::EachFrame;
+use crate::app::camera_control::{self, FlyController};
 use crate::app::clock::Clock;
 use crate::app::commands;
-use crate::app::flight::{self, FlyController};
 use crate::app::input::{Action, Input};
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
@@ -138,7 +138,7 @@ impl Viewer {
     /// The scene's own pace of flying, or less once the user has zoomed in on a detail.
     pub fn pace(&self, view: &CameraPose) -> f32 {
         let zoom = self.aim.as_ref().map_or(1.0, |aim| view.distance / aim.distance.max(f32::MIN_POSITIVE));
-        flight::pace(view, self.scene.world.extent().bounds) * zoom.clamp(0.05, 1.0)
+        camera_control::pace(view, self.scene.world.extent().bounds) * zoom.clamp(0.05, 1.0)
     }
 
     pub fn let_code_run(&mut self, each_frame: &mut EachFrame) -> Result<(), Error> {

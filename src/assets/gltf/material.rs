@@ -7,7 +7,7 @@ use gltf::texture::{Info, MagFilter, WrappingMode};
 
 use super::accessor::Data;
 use super::{ParsedGltf, data_uri};
-use crate::assets::surface::{Embedded, ImageRef, TextureBinding};
+use crate::assets::material::{Embedded, ImageRef, TextureBinding};
 use crate::assets::{AlphaMode, PbrMaterial, Sampling, TextureSlot};
 use crate::diagnostic::Diagnostic;
 use crate::files::digest;

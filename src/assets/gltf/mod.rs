@@ -20,7 +20,7 @@ use gltf::Document;
 use rayon::prelude::*;
 
 use super::geometry::Submesh;
-use super::surface::{ImageRef, UriRef};
+use super::material::{ImageRef, UriRef};
 use super::{Geometry, PbrMaterial};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files;

@@ -9,8 +9,8 @@ use std::io::{self, BufReader};
 use foldhash::HashMap;
 use glam::{Vec2, Vec3};
 
+use super::material::UriRef;
 use super::primitive::{ExtraAttributes, MeshData, Vertex};
-use super::surface::UriRef;
 use super::{Geometry, Progress, Topology, back_to_back, polygons};
 use crate::diagnostic::Diagnostic;
 use crate::files;

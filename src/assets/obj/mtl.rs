@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3};
 
 use super::statements::{Statement, name, number, statements, words};
-use crate::assets::surface::{ImageRef, TextureBinding, UriRef};
+use crate::assets::material::{ImageRef, TextureBinding, UriRef};
 use crate::assets::{PbrMaterial, TextureSlot};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, sniff};

@@ -10,7 +10,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::statements::{Statement, name, number, number_words, statements, words};
-use crate::assets::surface::UriRef;
+use crate::assets::material::UriRef;
 use crate::assets::{Progress, Topology};
 use crate::diagnostic::Diagnostic;
 use crate::origin;

@@ -1,8 +1,8 @@
 //! From a project's templates to a flat list of entities: prefabs, scenes, repeats and expressions.
 
-pub mod audit;
-mod draft;
-mod merge;
+mod compose;
+mod flatten;
+pub mod lint;
 mod project;
 mod radians;
 mod scope;
@@ -22,7 +22,7 @@ use super::names::{self, LabelKey};
 use super::{Name, Scatter, Settings, SharedComponents, SourceMap, Template};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Step;
-use draft::{Layer, LayerStack, Override};
+use compose::{Layer, LayerStack, Override};
 use scope::{BindError, InstanceContext, Scope};
 
 pub const MAX_ENTITIES: u64 = 10_000_000;
@@ -106,10 +106,10 @@ pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (O
     let scenes = project.scenes();
     let kits: HashMap<usize, SymbolTable> =
         scenes.iter().map(|&file| (file, SymbolTable::new(project, file))).collect();
-    let mut errors = audit::find_cycles(project, &kits);
+    let mut errors = lint::find_cycles(project, &kits);
     let is_tangled = !errors.is_empty();
     for kit in scenes.iter().map(|file| &kits[file]) {
-        errors.extend(audit::unknown_names(project, kit).into_iter().chain(kit.clashes(project)));
+        errors.extend(lint::unknown_names(project, kit).into_iter().chain(kit.clashes(project)));
     }
     if is_tangled {
         return (None, errors);

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use super::scope::Scope;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::scene::expr::mix;
-use crate::scene::order::sorted;
 use crate::scene::schema::SymbolKind;
+use crate::scene::toposort::sorted;
 use crate::scene::{Document, Header, Hole, Name, NameRef, SettingExpr, Settings, Template};
 
 pub struct ProjectFile {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::gaps::{Hole, ROUNDING, Scan};
+use super::holes::{Hole, ROUNDING, Scan};
 use super::read::deserialize;
 use crate::scene::Check;
 use crate::scene::expr::Expr;

@@ -2,13 +2,13 @@
 
 mod document;
 mod formula;
-mod gaps;
-mod head;
+mod header;
+mod holes;
 mod read;
 mod template;
 
 pub use document::Document;
 pub use formula::{Formula, Timed};
-pub use gaps::{AngleTerm, Hole, NameRef, Scan};
-pub use head::{Header, SettingExpr};
+pub use header::{Header, SettingExpr};
+pub use holes::{AngleTerm, Hole, NameRef, Scan};
 pub use template::Template;

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Deserializer};
 
 use super::formula::Formula;
-use super::gaps::{AngleTerm, Gap, Hole, NameRef, Scan};
+use super::holes::{AngleTerm, Gap, Hole, NameRef, Scan};
 use super::read::{Parsed, deserialize};
 use crate::scene::expr::{Expr, Op};
 use crate::scene::schema::Type;

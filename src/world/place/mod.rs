@@ -2,11 +2,11 @@
 //!
 //! Each is solved in the placed entity's parent frame, and so waits only for what lies between the two.
 
-mod bulk;
-mod family;
+mod constraints;
+mod hierarchy_index;
 mod origin;
 mod overlap;
-mod stand;
+mod subtree;
 
 use std::rc::Rc;
 
@@ -20,14 +20,14 @@ use crate::diagnostic::Diagnostic;
 use crate::origin::{near, rebased};
 use crate::scene::expand::{Expansion, PendingScatter};
 use crate::scene::graph::{ResolvedRefs, SceneNode};
-use crate::scene::order::{cycle_error, sorted};
+use crate::scene::toposort::{cycle_error, sorted};
 use crate::scene::{Relations, SourceMap};
 use crate::syntax::Step;
-pub use bulk::BoundsCache;
-use bulk::{Member, Subtree, YawBox, lift};
-use family::{HierarchyIndex, local};
+use hierarchy_index::{HierarchyIndex, local};
 pub use origin::choose_origin;
 pub use overlap::check_bodies;
+pub use subtree::BoundsCache;
+use subtree::{Member, Subtree, YawBox, lift};
 
 const MAX_ERRORS: usize = 100;
 

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::family::local;
+use super::hierarchy_index::local;
 use crate::assets::Renderable;
 use crate::origin;
 use crate::scene::Camera;

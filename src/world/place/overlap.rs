@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::family::HierarchyIndex;
+use super::hierarchy_index::HierarchyIndex;
 use crate::assets::Renderable;
 use crate::bounds::{Bounds, Bvh};
 use crate::diagnostic::Diagnostic;

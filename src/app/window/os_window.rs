@@ -7,7 +7,7 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Fullscreen, Window};
 
 use crate::app::cli::ViewArgs;
-use crate::app::watch::LoaderEvent;
+use crate::app::loader_thread::LoaderEvent;
 use crate::diagnostic::{Diagnostic, printable};
 use crate::editor::Viewport;
 use crate::render::{FrameStats, Gpu, Overlays, Picked, Swapchain, ViewOptions};

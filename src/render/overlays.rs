@@ -4,9 +4,9 @@ use glam::{Vec2, Vec4Swizzles};
 
 use super::Renderer;
 use super::draw::{FrameContext, Recorder};
-use super::eye::{RenderView, Tile};
 use super::gpu::begin_pass;
 use super::pipelines::{Features, MASK_FORMAT, PassKey, PipelineKind};
+use super::view::{RenderView, Tile};
 use crate::bounds::Bounds;
 use crate::world::{CameraPose, EntityId};
 

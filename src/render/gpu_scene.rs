@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 
 use super::Gpu;
 use super::batch::{Batch, DrawState, Instance};
-use super::copies::{GpuMaterial, GpuMesh, GpuResources};
 use super::cull::{self, DrawCall};
-use super::eye::RenderView;
 use super::pipelines::Features;
+use super::resources::{GpuMaterial, GpuMesh, GpuResources};
+use super::view::RenderView;
 use crate::assets::{Renderable, TextureSlot};
 use crate::bounds::Bounds;
 use crate::world::{ChangeCursor, EntityId, RenderableId, World};
@@ -93,7 +93,7 @@ impl GpuScene {
     ) -> Vec<DrawCall<'a>> {
         #[cfg(test)]
         if self.draws_everything {
-            let list = super::copies::Indices::Own;
+            let list = super::resources::Indices::Own;
             let whole = |batch: &'a Batch| DrawCall {
                 batch,
                 instances: 0..batch.instances.len() as u32,

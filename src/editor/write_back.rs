@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3};
 
+use super::edit_entity::{self, Edit};
 use super::history::UndoStack;
-use super::rewrite::{self, Edit};
 use crate::files::{self, LateWrites, Source, TextFile, sniff};
 use crate::runner::{Loader, Snapshot};
 use crate::scene::{FieldMask, LayerKind, SourceMap, TransformDelta, names};
@@ -196,7 +196,7 @@ impl EditContext<'_> {
             }
             _ => {}
         }
-        rewrite::adjust(&self.text[own.clone()], adjustment, inherited)
+        edit_entity::adjust(&self.text[own.clone()], adjustment, inherited)
     }
 
     /// Entities without a name are known by number. Refuses if a reference to a namesake of `node`,
@@ -230,7 +230,7 @@ impl EditContext<'_> {
             .collect();
         let (mut renamed, mut renamings) = (HashMap::default(), HashMap::default());
         self.each(entities, |node, own, _| {
-            if let Some((names, splice)) = rewrite::rename(&self.text[own], |name| !taken.insert(name.to_owned())) {
+            if let Some((names, splice)) = edit_entity::rename(&self.text[own], |name| !taken.insert(name.to_owned())) {
                 renamed.extend([names]);
                 renamings.insert(node, splice);
             }
@@ -240,7 +240,7 @@ impl EditContext<'_> {
             self.keep_numbering(node, node + 1)?;
             let text = &self.text[own.clone()];
             let mut splices = self.adjust(node, &own, TransformDelta::Shift(shift))?;
-            splices.extend(renamings.remove(&node).into_iter().chain(rewrite::redirect(text, &renamed)));
+            splices.extend(renamings.remove(&node).into_iter().chain(edit_entity::redirect(text, &renamed)));
             Ok(insert_after(self.text, own, &spliced(text, &splices).0, Style::of(text, &syntax::parse(text).0)))
         })
     }
@@ -271,10 +271,10 @@ impl EditContext<'_> {
         let style = Style { has_points: false, ..Style::of(self.text, &root) };
         let named = |name| root.field(self.text, "cameras")?.field(self.text, name);
         if let Some(camera) = name.map_or(root.field(self.text, "camera"), named) {
-            let splices = rewrite::aim(&self.text[camera.span.clone()], view, origin, style)?;
+            let splices = edit_entity::aim(&self.text[camera.span.clone()], view, origin, style)?;
             return Ok(splices.into_iter().map(|splice| splice.shifted(camera.span.start)).collect());
         }
-        let new = style.field("camera", &spliced("()", &rewrite::aim("()", view, origin, style)?).0);
+        let new = style.field("camera", &spliced("()", &edit_entity::aim("()", view, origin, style)?).0);
         let Some(first) = root.children.first().map(|first| first.extent().start) else {
             return Ok(insert_in(self.text, &root, None, &new, style));
         };

@@ -6,13 +6,13 @@ use wgpu::BindingResource;
 
 use super::cascades::{self, Cascades, MAX_CASCADES, SunUniform};
 use super::draw::FrameContext;
-use super::eye::RenderView;
+use super::frame_lights::{FrameLights, MAX_SUNS};
 use super::gpu::{DynamicBuffer, Gpu};
-use super::lamps::LightBins;
-use super::lighting::{FrameLights, MAX_SUNS};
+use super::gpu_scene::GpuScene;
 use super::pipelines::PassKey;
+use super::punctual::LightBins;
 use super::shadows::{ShadowMapArray, ShadowView};
-use super::stage::GpuScene;
+use super::view::RenderView;
 use crate::bounds::Bounds;
 
 /// Within the 256 layers that every adapter has. It is 40 point lights, or 240 spots.

@@ -2,7 +2,7 @@
 
 use lsp_types::{ColorInformation, ColorPresentation, ColorPresentationParams, DocumentSymbol, SymbolKind, TextEdit};
 
-use super::page::range;
+use super::document::range;
 use crate::files::Source;
 use crate::scene::Color;
 use crate::scene::schema::{self, Type, TypedNode};

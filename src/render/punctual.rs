@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec3};
 
-use super::eye::{Projection, RenderView};
+use super::view::{Projection, RenderView};
 use crate::bounds::Bounds;
 use crate::world::EntityId;
 

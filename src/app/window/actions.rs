@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::viewer::Viewer;
-use crate::app::flight;
+use crate::app::camera_control;
 use crate::app::input::{Action, Command, Gesture};
 use crate::editor::{EditCommand, EditResult, Grabbed, Viewport, open_in_editor};
 use crate::render::{DebugView, Picked};
@@ -58,7 +58,7 @@ impl Viewer {
             Gesture::Drag(_) if self.editor.is_dragging() => {
                 self.editor.drag(&mut self.scene, sight, at, keys.control_key());
             }
-            Gesture::Drag(by) => flight::swing(&mut view, control, by / height),
+            Gesture::Drag(by) => camera_control::swing(&mut view, control, by / height),
             Gesture::Release => self.editor.release(),
             Gesture::Cancel if self.editor.is_dragging() => self.editor.cancel(&mut self.scene),
             Gesture::Cancel => return false,
@@ -66,8 +66,8 @@ impl Viewer {
                 self.editor.click(&self.scene, pick(&self.scene.world, sight, at), keys.shift_key());
                 self.note = None;
             }
-            Gesture::Pan(by) => flight::pan(&mut view, control, pace(), by / height),
-            Gesture::Zoom(amount) => flight::zoom(&mut view, control, pace(), amount),
+            Gesture::Pan(by) => camera_control::pan(&mut view, control, pace(), by / height),
+            Gesture::Zoom(amount) => camera_control::zoom(&mut view, control, pace(), amount),
             Gesture::Fly(key, is_down) if self.flight.held[key] == is_down => return false,
             Gesture::Fly(key, is_down) => {
                 let pace = pace();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wgpu::CurrentSurfaceTexture as Current;
 
-use super::eye::Tile;
+use super::view::Tile;
 use super::{FrameStats, Gpu, Overlays, Quality, Renderer, ViewOptions};
 use crate::diagnostic::Diagnostic;
 use crate::world::{CameraPose, World};

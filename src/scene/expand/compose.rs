@@ -7,7 +7,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::scope::{BindError, INDICES, InstanceContext, Scope, misplaced_time, uses_time};
-use super::{Expander, MAX_ENTITIES, ParentContext, PendingScatter, audit};
+use super::{Expander, MAX_ENTITIES, ParentContext, PendingScatter, lint};
 use crate::scene::expr::{Expr, mix};
 use crate::scene::schema::SymbolKind;
 use crate::scene::{FieldMask, InstanceProps, LayerKind, Name, Repeat, RepeatInstance, Template, names};
@@ -178,7 +178,7 @@ impl<'p> Expander<'p> {
             let local = template.scene.is_none().then_some(draft.scope.kit);
             let mut kits = kit.into_iter().chain(local);
             if !kits.clone().any(|kit| kit.has_gaps || kit.vars.contains_key(&**name)) {
-                let error = kits.next().map(|kit| audit::unknown(kit, SymbolKind::Var, name));
+                let error = kits.next().map(|kit| lint::unknown(kit, SymbolKind::Var, name));
                 self.fail(&template.makeup, BindError::new(vec!["with".into(), name.as_str().into()], error));
             }
         }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use glam::{DVec3, Quat, Vec3};
 
-use super::terms::{self, NumberEdit};
+use super::edit_expr::{self, NumberEdit};
 use crate::scene::schema::{self, ENTITY};
 use crate::scene::{Name, Orientation, Relations, Template, TransformDelta};
 use crate::syntax::{self, Kind, Node, Step, Style, TextEdit, insert_in, spliced};
@@ -71,7 +71,7 @@ fn adjust_value(text: &str, value: &Node, adjustment: TransformDelta, style: Sty
                 return parts(text, value, AXES, (1.0, changes), style);
             }
             let own = &text[value.span.clone()];
-            let of_one = |change| terms::change(own, &syntax::parse(own).0, change, style).unwrap_or_default();
+            let of_one = |change| edit_expr::change(own, &syntax::parse(own).0, change, style).unwrap_or_default();
             if by == Vec3::splat(by.x) {
                 return Ok(of_one(changes[0]).into_iter().map(|splice| splice.shifted(value.span.start)).collect());
             }
@@ -90,8 +90,9 @@ fn parts(text: &str, value: &Node, names: [&str; 3], (default, changes): (f64, [
     let is_one_line = !text[value.span.clone()].contains('\n');
     for (index, (name, change)) in names.into_iter().zip(changes).enumerate() {
         if let Some(part) = value.child(text, &Step::Index(index)).or(value.field(text, name)) {
-            splices
-                .extend(terms::change(text, part, change, style).ok_or("an expression gives it, and would be lost")?);
+            splices.extend(
+                edit_expr::change(text, part, change, style).ok_or("an expression gives it, and would be lost")?,
+            );
         } else if change.applied(default) != default {
             let new = style.field(name, &style.number(change.applied(default)));
             let is_later =
@@ -158,7 +159,7 @@ pub fn aim(text: &str, view: &CameraPose, origin: DVec3, style: Style) -> Edit {
     }
     if let (Lens::Ortho(half), Some(height)) = (view.lens, camera.field(text, "ortho")) {
         splices.extend(
-            terms::change(text, height.bare(text), NumberEdit::Set(round(2.0 * f64::from(half))), style)
+            edit_expr::change(text, height.bare(text), NumberEdit::Set(round(2.0 * f64::from(half))), style)
                 .ok_or("an expression gives its `ortho`")?,
         );
     }

@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use super::eye::RenderView;
-use super::lamps::PunctualLight;
 use super::pipelines::IblSource;
+use super::punctual::PunctualLight;
+use super::view::RenderView;
 use crate::scene::{self, Color, Light};
 use crate::world::{EntityId, World};
 

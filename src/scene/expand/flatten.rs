@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::Mat2;
 use smallvec::SmallVec;
 
-use super::draft::{Layer, LayerStack, Override};
+use super::compose::{Layer, LayerStack, Override};
 use super::scope::{BindError, Scope, Values, uses_time};
 use super::{Expander, List, ParentContext};
 use crate::diagnostic::{Diagnostic, nearest, suggest};

@@ -2,8 +2,8 @@
 
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
+use super::document::{OpenDocument, range};
 use super::index::{Occurrence, SymbolIndex};
-use super::page::{OpenDocument, range};
 use crate::diagnostic::{counted, quoted_list, rounded};
 use crate::scene::expand::SymbolTable;
 use crate::scene::expr::Function;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 
 use super::{AssetContext, AssetError, ErrorSite, FailurePolicy, PendingImage};
-use crate::assets::look::ImportedModel;
+use crate::assets::material::{ImageRef, ImageSource, UriRef};
 use crate::assets::obj::{MtlRefs, mtl::MtlLibrary};
 use crate::assets::registry::ModelFile;
-use crate::assets::surface::{ImageRef, ImageSource, UriRef};
-use crate::assets::{Builtin, PbrMaterial, Registry, RenderableDesc, gltf, hints, terrain};
+use crate::assets::renderable::ImportedModel;
+use crate::assets::{Builtin, PbrMaterial, Registry, RenderableDesc, gltf, lint, terrain};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::files::{Files, display_path, find, fold_name, sniff};
 use crate::scene::schema::SymbolKind;
@@ -108,11 +108,11 @@ pub fn load<'a>(
         let shape = ImportedModel::new(geometry.clone(), &display_path(path), model, Up::Y);
         if let ModelSource::Path(text) = &model.source {
             let unit =
-                hints::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
+                lint::wrong_unit(text, &shape.bounds()).filter(|_| model.scale.is_none() && model.height.is_none());
             let as_made = ImportedModel::new(geometry.clone(), "", &text.as_str().into(), Up::Y).bounds();
-            let posture = hints::lying_down(text, &as_made).filter(|_| model.up.is_none());
+            let posture = lint::lying_down(text, &as_made).filter(|_| model.up.is_none());
             faults.extend(
-                hints::far_from_origin(text, &geometry.bounds)
+                lint::far_from_origin(text, &geometry.bounds)
                     .map(|hint| AssetError::new(hint, blame, FailurePolicy::Shows)),
             );
             faults.extend(posture.map(|hint| AssetError::new(hint, blame, FailurePolicy::UnlessTilted)));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Range, TextEdit, WorkspaceEdit};
 
-use super::page::{self, OpenDocument, range};
+use super::document::{self, OpenDocument, range};
 use crate::diagnostic::Diagnostic;
 use crate::files::Source;
 use crate::syntax::{self, Span};
@@ -16,7 +16,7 @@ use crate::syntax::{self, Span};
 const MAX_PROBLEMS: usize = 4;
 
 pub fn actions(page: &mut OpenDocument, within: Range) -> Vec<CodeActionOrCommand> {
-    let asked = page::span(&page.source, within);
+    let asked = document::span(&page.source, within);
     let lines = page.source.line(asked.start)..=page.source.line(asked.end);
     let near =
         page.problems.iter().filter_map(|problem| Some((problem.clone(), page.span_of(problem.place.as_ref()?)?)));

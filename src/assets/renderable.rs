@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
-use super::surface::TextureBinding;
+use super::material::TextureBinding;
 use super::{Builtin, Geometry, Image, PbrMaterial, Primitive, Submesh, TextureSlot, Usage};
 use crate::bounds::Bounds;
 use crate::origin;

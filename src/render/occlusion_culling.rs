@@ -5,8 +5,8 @@
 use glam::{Mat4, UVec2, Vec2, Vec3};
 
 use super::batch::{Batch, CLUSTER};
-use super::eye::RenderView;
 use super::pipelines::Features;
+use super::view::RenderView;
 use crate::bounds::Bounds;
 
 const CELLS: UVec2 = UVec2::new(96, 54);

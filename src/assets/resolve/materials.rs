@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::models::LoadedModel;
 use super::{AssetContext, AssetError, ErrorSite, FailurePolicy, PendingImage};
-use crate::assets::surface::{ImageSource, TextureBinding};
+use crate::assets::material::{ImageSource, TextureBinding};
 use crate::assets::{AlphaMode, PbrMaterial, RenderableDesc, Sampling, TextureSlot};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::files::find;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::formula::Formula;
-use super::gaps::{AngleTerm, Hole, NameRef, Scan};
+use super::holes::{AngleTerm, Hole, NameRef, Scan};
 use super::read::Parsed;
 use super::template::Template;
 use crate::scene::schema::{self, SymbolKind};

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::eye::RenderView;
+use super::view::RenderView;
 use crate::world::{CameraPose, World};
 
 const COLLIDER: Vec4 = Vec4::new(0.0, 0.9, 0.15, 1.0);

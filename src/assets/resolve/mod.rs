@@ -9,9 +9,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
-use super::look::MaterialSlot;
+use super::material::ImageSource;
 use super::registry::Latest;
-use super::surface::ImageSource;
+use super::renderable::MaterialSlot;
 use super::{Environment, Image, Registry, Renderable, RenderableDesc, TextureSlot};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::{Files, display_path, find};

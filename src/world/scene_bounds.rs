@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::Renderables;
-use super::rows::Hierarchy;
+use super::hierarchy::Hierarchy;
 use crate::bounds::Bounds;
 
 pub struct SceneBounds {

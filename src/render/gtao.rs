@@ -4,9 +4,9 @@ use wgpu::BindingResource;
 
 use super::cull::DrawCall;
 use super::draw::{FrameContext, Recorder};
-use super::eye::Tile;
 use super::gpu::{Gpu, begin_pass};
 use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, PassKey, PipelineKind};
+use super::view::Tile;
 
 /// How far it looks, as a share of the picture's height.
 pub const REACH: f32 = 0.2;

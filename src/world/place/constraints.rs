@@ -6,7 +6,7 @@ use glam::{Affine3A, DAffine3, DVec3, Mat2, Quat, Vec2, Vec3};
 use smallvec::SmallVec;
 
 use super::Solver;
-use super::bulk::{Subtree, YawBox, lift};
+use super::subtree::{Subtree, YawBox, lift};
 use crate::assets::RayHit;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::scene::{InstanceProps, LookAt};

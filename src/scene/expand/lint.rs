@@ -6,8 +6,8 @@ use super::scope::{CONSTANTS, INDICES};
 use super::{MAX_DEPTH, MAX_ENTITIES, Project, SymbolTable, too_many};
 use crate::diagnostic::{Diagnostic, Place, suggest};
 use crate::files::display_path;
-use crate::scene::order::{cycle_error, sorted};
 use crate::scene::schema::SymbolKind;
+use crate::scene::toposort::{cycle_error, sorted};
 use crate::scene::{Color, NameRef};
 
 const MAX_ERRORS: usize = 200;
