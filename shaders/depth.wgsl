@@ -8,7 +8,7 @@ struct Masked {
 }
 
 fn clip_of(vertex: Vertex, instance: Instance) -> vec4f {
-    return view.clip_from_relative * vec4f(placed(instance, vertex.position), 1.0);
+    return view.clip_from_relative * vec4f(transform_point(instance, vertex.position), 1.0);
 }
 
 @vertex
@@ -22,19 +22,19 @@ fn plain_vertex(vertex: Vertex, instance: Instance) -> Masked {
 }
 
 @vertex
-fn extended_vertex(vertex: Vertex, instance: Instance, extra: Extra) -> Masked {
+fn extended_vertex(vertex: Vertex, instance: Instance, extra: ExtraAttributes) -> Masked {
     return Masked(clip_of(vertex, instance), vec4f(vertex.uv, extra.second_uv), vec2f(instance.color.a, extra.color.a));
 }
 
 @fragment
 fn fragment(in: Masked) {
     let alpha = image_color(in.uvs).a * in.alphas.y;
-    var hole = CUTOUT && is_hole(alpha, in.uvs);
+    var hole = ALPHA_TEST && is_hole(alpha, in.uvs);
     if BLEND {
         // A see-through surface fills its share of the texels, which filtering blurs to a paler shadow.
         let texel = vec2u(in.clip.xy) & vec2u(1u);
         let threshold = (f32((texel.x ^ texel.y) * 2u + texel.y) + 0.5) / 4.0;
-        hole = hole || in.alphas.x * select(1.0, alpha, SEE_THROUGH) < threshold;
+        hole = hole || in.alphas.x * select(1.0, alpha, TEXTURE_ALPHA) < threshold;
     }
     if hole {
         discard;
@@ -44,7 +44,7 @@ fn fragment(in: Masked) {
 override CHANGED: bool = false;
 
 fn keep_unless_hole(in: Masked) {
-    if CUTOUT && is_hole(image_color(in.uvs).a * in.alphas.y, in.uvs) {
+    if ALPHA_TEST && is_hole(image_color(in.uvs).a * in.alphas.y, in.uvs) {
         discard;
     }
 }

@@ -14,7 +14,7 @@ struct Stroke {
 }
 
 fn stroke(vertex: Vertex, instance: Instance, color: vec4f) -> Stroke {
-    var position = placed(instance, vertex.position);
+    var position = transform_point(instance, vertex.position);
     // Two pixels' width nearer the eye, so that a line wins over the face that it lies in.
     let pixel = -frame.window.w / frame.size.y * spread(dot(position, frame.forward));
     position -= ray_to(position) * (2.0 * pixel);
@@ -37,7 +37,7 @@ fn plain_vertex(vertex: Vertex, instance: Instance) -> Stroke {
 }
 
 @vertex
-fn extended_vertex(vertex: Vertex, instance: Instance, extra: Extra) -> Stroke {
+fn extended_vertex(vertex: Vertex, instance: Instance, extra: ExtraAttributes) -> Stroke {
     return stroke(vertex, instance, instance.color * extra.color);
 }
 

@@ -1,7 +1,7 @@
 // The edge of a mask whose red is the selection, and whose green is what a save changed.
 
 // The screen has two pixels to the usual one.
-override DENSE: bool = false;
+override HIDPI: bool = false;
 
 const SELECTED = vec3f(1.0, 0.35, 0.02);
 const CHANGED = vec3f(0.05, 0.75, 1.0);
@@ -21,7 +21,7 @@ fn at(pixel: vec2i) -> vec2f {
 fn fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     let pixel = vec2i(clip.xy);
     let own = at(pixel);
-    let step = select(1, 2, DENSE);
+    let step = select(1, 2, HIDPI);
     let near = array(at(pixel + step), at(pixel - step), at(pixel + vec2i(step, -step)), at(pixel + vec2i(-step, step)));
     let far = max(max(at(pixel + vec2i(2 * step, 0)), at(pixel - vec2i(2 * step, 0))), max(at(pixel + vec2i(0, 2 * step)), at(pixel - vec2i(0, 2 * step))));
     let edge = max(far, max(max(near[0], near[1]), max(near[2], near[3]))) * (1.0 - own);

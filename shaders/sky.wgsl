@@ -2,7 +2,7 @@
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return cover(index);
+    return fullscreen_triangle(index);
 }
 
 @fragment
@@ -14,5 +14,5 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     // The UVs jump at the panorama's seam, so the level comes from the ray instead.
     let level = log2(length(dpdy(ray)) / PI * f32(textureDimensions(sky).y));
     // A sky is no surface, and is judged as a middle grey one would be.
-    return vec4f(displayed(textureSampleLevel(sky, panorama_sampler, panorama_uv(ray), level).rgb, vec3f(0.5)), 1.0);
+    return vec4f(tonemap(textureSampleLevel(sky, panorama_sampler, panorama_uv(ray), level).rgb, vec3f(0.5)), 1.0);
 }

@@ -1,7 +1,7 @@
 // glTF's metal-roughness model. Light is in units where a white matt surface that faces an
 // intensity of 1 comes out at 1, so every term here is π times its usual form.
 
-struct Point {
+struct SurfacePoint {
     position: vec3f,
     normal: vec3f,
     // The normal of the triangle itself, on the side that is seen.
@@ -15,7 +15,7 @@ struct Point {
 
 // What a point sends to the eye of a light of intensity 1: Lambert, plus GGX (Walter 2007) with
 // Hammon's (2017) form of the height-correlated Smith term, and Schlick's Fresnel.
-fn reflected(point: Point, toward_light: vec3f) -> vec3f {
+fn brdf(point: SurfacePoint, toward_light: vec3f) -> vec3f {
     let half = normalize(toward_light + point.toward_eye);
     let n_l = saturate(dot(point.normal, toward_light));
     let n_v = max(dot(point.normal, point.toward_eye), 1e-3);
@@ -32,7 +32,7 @@ fn reflected(point: Point, toward_light: vec3f) -> vec3f {
 
 // The share of even light that the specular lobe reflects: Karis's (2014) fit of the split sum,
 // with the energy of repeated bounces put back (Fdez-Agüera 2019).
-fn specular_albedo(point: Point) -> vec3f {
+fn specular_albedo(point: SurfacePoint) -> vec3f {
     let n_v = saturate(dot(point.normal, point.toward_eye));
     let r = point.roughness * vec4f(-1.0, -0.0275, -0.572, 0.022) + vec4f(1.0, 0.0425, 1.04, -0.04);
     let a = min(r.x * r.x, exp2(-9.28 * n_v)) * r.x + r.y;

@@ -19,7 +19,7 @@ fn irradiance(terms: array<vec4f, 9>, n: vec3f) -> vec3f {
 }
 
 // At an edge, a pixel's own entry may be for the surface behind, so the best match around it is used.
-fn openness(pixel: vec2f, position: vec3f) -> f32 {
+fn sample_ao(pixel: vec2f, position: vec3f) -> f32 {
     let depth = log2(dot(position, frame.forward));
     let center = vec2i(pixel / frame.occlusion_step);
     let last = vec2i(textureDimensions(occlusion)) - 1;
@@ -34,7 +34,7 @@ fn openness(pixel: vec2f, position: vec3f) -> f32 {
     return best.x;
 }
 
-fn ambient_light(point: Point, open: f32) -> vec3f {
+fn ambient_light(point: SurfacePoint, open: f32) -> vec3f {
     let even = select(vec3f(0.0), frame.ambient, AMBIENT);
     var diffuse = even;
     if ENVIRONMENT == 1u {
@@ -52,7 +52,7 @@ fn ambient_light(point: Point, open: f32) -> vec3f {
     }
     let specular = specular_albedo(point);
     let light = point.diffuse * (1.0 - specular) * diffuse + specular * mirrored;
-    if !FINE && !OCCLUSION_MAP {
+    if !HIGH_QUALITY && !OCCLUSION_MAP {
         return light;
     }
     // What blocks the sky is lit too, and bounces some back: more, the paler it is.

@@ -11,15 +11,15 @@ override ENVIRONMENT: u32 = 0;
 override SUNS: u32 = 0;
 // Suns with shadows come first.
 override SHADOWED_SUNS: u32 = 0;
-override LAMPS: bool = false;
-override SHADOWED_LAMPS: bool = false;
+override PUNCTUAL_LIGHTS: bool = false;
+override PUNCTUAL_SHADOWS: bool = false;
 // Ambient occlusion, and shadows that soften with distance.
-override FINE: bool = false;
+override HIGH_QUALITY: bool = false;
 // Samplers are only trilinear, and the shader filters anisotropically.
 override SHADER_ANISOTROPY: bool = false;
 override TONEMAP: bool = true;
 // 0 for materials, 1 for a colour for each part, 2 for normals.
-override SHOW: u32 = 0;
+override DEBUG_VIEW: u32 = 0;
 
 const PI = 3.14159265;
 
@@ -58,9 +58,9 @@ struct Frame {
     // The height of the whole picture in pixels, of which this may be one tile.
     full_height: f32,
     ambient: vec3f,
-    lamp_words: u32,
+    punctual_words: u32,
     size: vec2f,
-    // A lamp slice is log2(depth) * x + y.
+    // A punctual light slice is log2(depth) * x + y.
     slices: vec2f,
     irradiance: array<vec4f, 9>,
     suns: array<Sun, 4>,
@@ -72,7 +72,7 @@ struct Frame {
 @group(0) @binding(1) var<uniform> frame: Frame;
 
 // One triangle that covers the picture, at the farthest depth.
-fn cover(index: u32) -> vec4f {
+fn fullscreen_triangle(index: u32) -> vec4f {
     return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }
 

@@ -8,13 +8,13 @@ override METAL_MAP: bool = false;
 override OCCLUSION_MAP: bool = false;
 override EMISSIVE_MAP: bool = false;
 // Some map has a UV matrix, or uses the second set.
-override MOVED_UVS: bool = false;
+override UV_TRANSFORM: bool = false;
 override EMISSIVE: bool = false;
-override CUTOUT: bool = false;
+override ALPHA_TEST: bool = false;
 // The holes have hard edges in the image, as leaves and fences do.
-override STENCIL: bool = false;
+override ALPHA_MIP_BOOST: bool = false;
 // The alpha of images and vertices counts toward the surface's opacity.
-override SEE_THROUGH: bool = false;
+override TEXTURE_ALPHA: bool = false;
 override BLEND: bool = false;
 // It is solid wherever its alpha is full. Those parts are drawn first, without `BLEND`, and write their depth.
 override PARTLY_OPAQUE: bool = false;
@@ -40,7 +40,7 @@ struct Instance {
     @location(7) tags: vec2u,
 }
 
-struct Extra {
+struct ExtraAttributes {
     @location(8) color: vec4f,
     @location(9) second_uv: vec2f,
     @location(10) tangent: vec4f,
@@ -78,17 +78,17 @@ struct Material {
 @group(1) @binding(13) var emissive_sampler: sampler;
 @group(1) @binding(14) var<uniform> material: Material;
 
-fn turned(instance: Instance, v: vec3f) -> vec3f {
+fn transform_vector(instance: Instance, v: vec3f) -> vec3f {
     return vec3f(dot(instance.x.xyz, v), dot(instance.y.xyz, v), dot(instance.z.xyz, v));
 }
 
-fn placed(instance: Instance, position: vec3f) -> vec3f {
-    return turned(instance, position) + (vec3f(instance.x.w, instance.y.w, instance.z.w) - view.origin);
+fn transform_point(instance: Instance, position: vec3f) -> vec3f {
+    return transform_vector(instance, position) + (vec3f(instance.x.w, instance.y.w, instance.z.w) - view.origin);
 }
 
 // `uvs` holds both sets.
 fn mapped(mapping: Mapping, uvs: vec4f) -> vec2f {
-    if !MOVED_UVS {
+    if !UV_TRANSFORM {
         return uvs.xy;
     }
     let uv = vec3f(select(uvs.xy, uvs.zw, mapping.u.w > 0.0), 1.0);
@@ -119,7 +119,7 @@ fn sample_image(image: texture_2d<f32>, image_sampler: sampler, uv: vec2f) -> ve
 // A software driver filters plain bytes much faster than sRGB ones, so there the curve comes after
 // the filter. The mipmaps are averaged in linear light either way. The cubic is Ian Taylor's fit.
 fn linear(texel: vec4f) -> vec4f {
-    if FINE {
+    if HIGH_QUALITY {
         return texel;
     }
     return vec4f(texel.rgb * (texel.rgb * (texel.rgb * 0.305306011 + 0.682171111) + 0.012522878), texel.a);
@@ -139,7 +139,7 @@ fn image_color(uvs: vec4f) -> vec4f {
 
 // Averaging thins leaves and wires until they vanish, so the cutoff falls for smaller mipmaps.
 fn is_hole(alpha: f32, uvs: vec4f) -> bool {
-    if !STENCIL {
+    if !ALPHA_MIP_BOOST {
         return alpha < material.cutoff;
     }
     var size = vec2f(textureDimensions(color_image));

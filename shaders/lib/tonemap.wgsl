@@ -20,7 +20,7 @@ fn neutral(light: vec3f, incident: f32) -> vec3f {
 }
 
 // `base` is the colour of the surface that the light comes from, which tells how much light fell on it.
-fn displayed(light: vec3f, base: vec3f) -> vec3f {
+fn tonemap(light: vec3f, base: vec3f) -> vec3f {
     let exposed = light * select(1.0, frame.exposure, EXPOSED);
     if TONEMAP {
         return neutral(exposed, max(exposed.r, max(exposed.g, exposed.b)) / (max(base.r, max(base.g, base.b)) + 0.025));

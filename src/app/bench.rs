@@ -44,10 +44,10 @@ pub fn bench(arguments: &cli::BenchArgs) -> Result<(), Error> {
     };
     let [median, p95] = spread((1..=arguments.frames).map(frame).collect::<Result<_, _>>()?);
     let mean = |count: fn(&FrameStats) -> u64| tallies.iter().map(count).sum::<u64>().div_ceil(tallies.len() as u64);
-    let (triangles, draws) = (mean(|tally| tally.triangles), mean(|tally| tally.draws));
-    let sight = Viewport { view, size, scale: 1.0 };
+    let (triangles, draws) = (mean(|stats| stats.triangles), mean(|stats| stats.draws));
+    let viewport = Viewport { view, size, scale: 1.0 };
     let editing =
-        arguments.editing.then(|| editing(&mut scene, &mut offscreen, &sight, arguments.frames)).transpose()?;
+        arguments.editing.then(|| editing(&mut scene, &mut offscreen, &viewport, arguments.frames)).transpose()?;
     if arguments.json {
         let mut report =
             json!({"median_ms": median, "p95_ms": p95, "triangles": triangles, "draws": draws, "adapter": adapter});
@@ -70,26 +70,26 @@ pub fn bench(arguments: &cli::BenchArgs) -> Result<(), Error> {
 }
 
 /// The median times of a click, and of what a step of a drag adds to a frame. It writes nothing.
-fn editing(scene: &mut Scene, offscreen: &mut Offscreen, sight: &Viewport, steps: u32) -> Result<[f64; 2], Error> {
-    let (middle, mut editor) = (UVec2::from(sight.size).as_vec2() / 2.0, Editor::default());
+fn editing(scene: &mut Scene, offscreen: &mut Offscreen, viewport: &Viewport, steps: u32) -> Result<[f64; 2], Error> {
+    let (middle, mut editor) = (UVec2::from(viewport.size).as_vec2() / 2.0, Editor::default());
     let mut click = |step: u32| {
         let at = middle * (1.0 + Vec2::new((step % 5) as f32, (step % 7) as f32) / 10.0 * (steps - step).min(1) as f32);
         milliseconds(|| {
-            editor.click(scene, offscreen.renderer.pick(&scene.world, &sight.view, sight.size, at), false);
+            editor.click(scene, offscreen.renderer.pick(&scene.world, &viewport.view, viewport.size, at), false);
             Ok(())
         })
     };
     let [pick, _] = spread((1..=steps).map(&mut click).collect::<Result<_, _>>()?);
-    let pick_middle = |scene: &mut Scene| offscreen.renderer.pick(&scene.world, &sight.view, sight.size, middle);
-    if editor.grab(scene, sight, (middle, true), pick_middle) != Grabbed::Selection {
+    let pick_middle = |scene: &mut Scene| offscreen.renderer.pick(&scene.world, &viewport.view, viewport.size, middle);
+    if editor.grab(scene, viewport, (middle, true), pick_middle) != Grabbed::Selection {
         return Err(Diagnostic::error("there is nothing at the middle of the picture to drag").into());
     }
     let step = |step: u32| {
         let dragging = milliseconds(|| {
-            editor.drag(scene, sight, middle + Vec2::X * (step % 40) as f32, false);
-            Ok(offscreen.draw_outlined(&mut scene.world, &sight.view, sight.size, &editor.selection.outlined)?)
+            editor.drag(scene, viewport, middle + Vec2::X * (step % 40) as f32, false);
+            Ok(offscreen.draw_outlined(&mut scene.world, &viewport.view, viewport.size, &editor.selection.outlined)?)
         })?;
-        Ok(dragging - milliseconds(|| Ok(offscreen.draw(&mut scene.world, &sight.view, sight.size)?))?)
+        Ok(dragging - milliseconds(|| Ok(offscreen.draw(&mut scene.world, &viewport.view, viewport.size)?))?)
     };
     Ok([pick, spread((1..=steps).map(step).collect::<Result<_, Error>>()?)[0]])
 }

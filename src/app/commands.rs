@@ -20,7 +20,7 @@ fn unloaded(path: Option<&Path>, vars: &cli::VarArgs) -> Scene {
 /// Loads a scene that must have no errors, and shows its warnings.
 pub fn load(path: &Path, vars: &cli::VarArgs) -> Result<Scene, Error> {
     let mut scene = unloaded(Some(path), vars);
-    let progress = scene.loader.lock().looks.registry.progress.clone();
+    let progress = scene.loader.lock().renderables.registry.progress.clone();
     terminal::while_loading(&progress, || scene.reload())?;
     terminal::report(scene.warnings());
     Ok(scene)
@@ -53,7 +53,7 @@ pub fn run(arguments: cli::RunArgs) -> Result<(), Error> {
 fn problems(path: &Path, arguments: &cli::CheckArgs) -> Vec<Diagnostic> {
     let read = |loader: &mut Loader| {
         loader.reader.sets = arguments.vars.set.as_slice().into();
-        terminal::while_loading(&loader.looks.registry.progress.clone(), || loader.reload(|_| ()))
+        terminal::while_loading(&loader.renderables.registry.progress.clone(), || loader.reload(|_| ()))
     };
     if !arguments.layout {
         return read(&mut Loader::new(SceneSource::File(path.into()), Files::default(), None));

@@ -97,11 +97,11 @@ pub fn inspect(arguments: &cli::InspectArgs) -> Result<(), Error> {
 
 impl<'a> Report<'a> {
     fn of(scene: &'a Scene) -> Self {
-        let (world, places) = (&scene.world, places(&scene.shown));
+        let (world, places) = (&scene.world, places(&scene.snapshot));
         let (mut entities, mut models, mut model_rows) = (Vec::new(), Vec::new(), HashMap::default());
         for id in depth_first(scene) {
             let (Some(entity), Some(matrix)) = (world.entity(id), world.precise_matrix(id)) else { continue };
-            if let Some(shape) = world.look(id).map(|look| &look.shape) {
+            if let Some(shape) = world.renderable(id).map(|renderable| &renderable.shape) {
                 let row = *model_rows.entry(Arc::as_ptr(&shape.geometry)).or_insert_with(|| {
                     let (source, names) = (&*shape.source, &shape.geometry.parts);
                     let (triangles, area) = (shape.geometry.triangle_count(), shape.geometry.area());
@@ -110,7 +110,7 @@ impl<'a> Report<'a> {
                 });
                 models[row].users += 1;
             }
-            let ((file, line), makeup) = (places[id].clone(), &entity.makeup);
+            let ((file, line), components) = (places[id].clone(), &entity.components);
             let corner = |corner: Vec3| (corner.as_dvec3() + world.origin()).to_array().map(Coordinate);
             entities.push(EntityRow {
                 path: world.path(id).unwrap_or_default(),
@@ -119,17 +119,17 @@ impl<'a> Report<'a> {
                 position: matrix.translation.to_array().map(Coordinate),
                 matrix: DMat4::from(matrix).to_cols_array().map(Coordinate),
                 bounds: world.bounds(id).map(|bounds| BoundsRow { min: corner(bounds.min), max: corner(bounds.max) }),
-                model: makeup.model.as_ref(),
+                model: components.model.as_ref(),
                 visible: world.is_shown(id),
-                draw: makeup.draw,
-                spin: makeup.spin,
+                draw: components.draw,
+                spin: components.spin,
                 light: entity.light_at(scene.time()),
-                collider: makeup.collider,
+                collider: components.collider,
                 body: world.body(id),
             });
         }
         let textures = scene
-            .shown
+            .snapshot
             .images
             .iter()
             .map(|image| TextureRow { source: image.source.clone(), size: image.size })
@@ -174,16 +174,16 @@ impl<'a> Report<'a> {
 }
 
 /// The file and line at which each entity begins.
-fn places(shown: &Snapshot) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
-    let Some(locator) = shown.locator() else { return SecondaryMap::new() };
-    let (files, nodes) = (&locator.project.files, &shown.expansion.nodes);
+fn places(snapshot: &Snapshot) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
+    let Some(source_map) = snapshot.source_map() else { return SecondaryMap::new() };
+    let (files, nodes) = (&source_map.project.files, &snapshot.expansion.nodes);
     let names: Vec<Arc<str>> = files.iter().map(|file| file.path.to_string_lossy().into()).collect();
     let mut known = HashMap::default();
     let mut place = |node: usize| {
-        let (file, span) = known.entry(nodes[node].template_id()).or_insert_with(|| locator.span(nodes, node, &[]));
+        let (file, span) = known.entry(nodes[node].template_id()).or_insert_with(|| source_map.span(nodes, node, &[]));
         (names[*file].clone(), files[*file].document.source.line(span.start))
     };
-    shown.ids.iter().enumerate().map(|(node, &id)| (id, place(node))).collect()
+    snapshot.ids.iter().enumerate().map(|(node, &id)| (id, place(node))).collect()
 }
 
 /// Each entity before its children, and siblings in the order of the text.

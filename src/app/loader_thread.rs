@@ -72,8 +72,8 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(LoaderEvent) + Send + 'static) 
     let (sender, signals) = mpsc::channel();
     let events = sender.clone();
     std::thread::spawn(move || {
-        let progress = loader.lock().looks.registry.progress.clone();
-        let (mut folders, home, mut scribe) = (None, std::env::current_dir(), WriteBack::default());
+        let progress = loader.lock().renderables.registry.progress.clone();
+        let (mut folders, home, mut write_back) = (None, std::env::current_dir(), WriteBack::default());
         loop {
             tell(LoaderEvent::Loading);
             let on_window = |window: &Window| tell(LoaderEvent::Window(window.clone()));
@@ -85,11 +85,11 @@ pub fn spawn(loader: SharedLoader, tell: impl Fn(LoaderEvent) + Send + 'static) 
             loop {
                 match (!std::mem::take(&mut may_have_missed)).then(|| folders.wait(&signals)).flatten() {
                     Some(LoaderMessage::Edit(request, _pending)) => {
-                        tell(LoaderEvent::Edited(scribe.act(&mut loader.lock(), &request)));
+                        tell(LoaderEvent::Edited(write_back.act(&mut loader.lock(), &request)));
                         break;
                     }
-                    Some(_) => return scribe.late_writes.carry_over(),
-                    None => scribe.late_writes.carry_over(),
+                    Some(_) => return write_back.late_writes.carry_over(),
+                    None => write_back.late_writes.carry_over(),
                 }
                 // If the working directory has been deleted and made again, relative paths mean the new one.
                 if let (Err(_), Ok(home)) = (std::env::current_dir(), &home) {

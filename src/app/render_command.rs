@@ -77,7 +77,7 @@ pub fn screenshot(
     size: [u32; 2],
 ) -> Result<PathBuf, Error> {
     let stem = scene
-        .shown
+        .snapshot
         .project
         .as_ref()
         .and_then(|project| project.files[0].path.file_stem())

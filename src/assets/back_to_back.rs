@@ -19,76 +19,76 @@ pub fn winding_hash(corners: [Vec3; 3]) -> u64 {
 }
 
 /// Gives the hash of each polygon, however it was split, and its number of triangles.
-fn each_polygon(draft: &MeshData, mut visit: impl FnMut(u64, usize)) {
+fn each_polygon(mesh_data: &MeshData, mut visit: impl FnMut(u64, usize)) {
     let (mut hash, mut count) = (0u64, 0);
-    for (index, triangle) in draft.triangles().iter().enumerate() {
-        hash = hash.wrapping_add(winding_hash(triangle.map(|index| draft.position(index))));
+    for (index, triangle) in mesh_data.triangles().iter().enumerate() {
+        hash = hash.wrapping_add(winding_hash(triangle.map(|index| mesh_data.position(index))));
         count += 1;
-        if draft.outline.get(index + 1).is_none_or(|next| next & CONTINUES_POLYGON == 0) {
+        if mesh_data.outline.get(index + 1).is_none_or(|next| next & CONTINUES_POLYGON == 0) {
             visit(std::mem::take(&mut hash), std::mem::take(&mut count));
         }
     }
 }
 
-/// For each triangle of each draft, whether any of them has its polygon reversed. None if no face is doubled.
-pub fn find(drafts: &[&MeshData]) -> Option<Vec<Vec<bool>>> {
+/// For each triangle of each mesh, whether any of them has its polygon reversed. None if no face is doubled.
+pub fn find(mesh_datas: &[&MeshData]) -> Option<Vec<Vec<bool>>> {
     // A polygon and its reverse differ only in the lowest bit of this, so that sorting brings them together.
     let key = |hash: u64| (hash as i64).unsigned_abs() << 1 | hash >> 63;
     let mut keys = Vec::new();
-    for draft in drafts {
-        each_polygon(draft, |hash, _| keys.push(key(hash)));
+    for mesh_data in mesh_datas {
+        each_polygon(mesh_data, |hash, _| keys.push(key(hash)));
     }
     keys.par_sort_unstable();
     let pairs: HashSet<u64> = keys.windows(2).filter(|pair| pair[0] ^ pair[1] == 1).map(|pair| pair[0] >> 1).collect();
     if pairs.is_empty() {
         return None;
     }
-    let of_draft = |draft: &&MeshData| {
+    let of_mesh_data = |mesh_data: &&MeshData| {
         let mut is_doubled = Vec::new();
-        each_polygon(draft, |hash, count| {
+        each_polygon(mesh_data, |hash, count| {
             is_doubled.extend(std::iter::repeat_n(pairs.contains(&(key(hash) >> 1)), count))
         });
         is_doubled
     };
-    Some(drafts.iter().map(of_draft).collect())
+    Some(mesh_datas.iter().map(of_mesh_data).collect())
 }
 
-/// Moves the faces that [`find`] has found into drafts of their own, each with the tag of the one that it came from.
-pub fn separate<T: Clone>(drafts: Vec<(T, MeshData)>, doubled: Option<Vec<Vec<bool>>>) -> Vec<(T, MeshData)> {
-    let Some(doubled) = doubled else { return drafts };
+/// Moves the faces that [`find`] has found into meshes of their own, each with the tag of the one that it came from.
+pub fn separate<T: Clone>(mesh_datas: Vec<(T, MeshData)>, doubled: Option<Vec<Vec<bool>>>) -> Vec<(T, MeshData)> {
+    let Some(doubled) = doubled else { return mesh_datas };
     let mut separated = Vec::new();
-    for ((tag, draft), is_doubled) in drafts.into_iter().zip(doubled) {
+    for ((tag, mesh_data), is_doubled) in mesh_datas.into_iter().zip(doubled) {
         if !is_doubled.contains(&true) {
-            separated.push((tag, draft));
+            separated.push((tag, mesh_data));
             continue;
         }
         if is_doubled.contains(&false) {
-            separated.push((tag.clone(), select(&draft, &is_doubled, false)));
+            separated.push((tag.clone(), select(&mesh_data, &is_doubled, false)));
         }
-        separated.push((tag, select(&draft, &is_doubled, true)));
+        separated.push((tag, select(&mesh_data, &is_doubled, true)));
     }
     separated
 }
 
-/// The doubled triangles of a draft, or the others.
-fn select(draft: &MeshData, is_doubled: &[bool], is_back_to_back: bool) -> MeshData {
+/// The doubled triangles of a mesh, or the others.
+fn select(mesh_data: &MeshData, is_doubled: &[bool], is_back_to_back: bool) -> MeshData {
     let mut selected = MeshData { is_back_to_back, ..MeshData::default() };
     let mut numbers: HashMap<(u32, bool), u32> = HashMap::default();
-    for (number, triangle) in draft.triangles().iter().enumerate() {
+    for (number, triangle) in mesh_data.triangles().iter().enumerate() {
         if is_doubled[number] != is_back_to_back {
             continue;
         }
-        selected.outline.extend(draft.outline.get(number));
-        let face = draft.polygon_normal(triangle);
+        selected.outline.extend(mesh_data.outline.get(number));
+        let face = mesh_data.polygon_normal(triangle);
         for &index in triangle {
             // The two of a pair may share a vertex, whose normal can suit only one of them.
-            let vertex = draft.vertices[index as usize];
+            let vertex = mesh_data.vertices[index as usize];
             let is_reversed = is_back_to_back && vertex.normal.dot(face) < 0.0;
             selected.indices.push(*numbers.entry((index, is_reversed)).or_insert_with(|| {
                 selected
                     .vertices
                     .push(Vertex { normal: if is_reversed { -vertex.normal } else { vertex.normal }, ..vertex });
-                selected.extras.extend(draft.extras.get(index as usize));
+                selected.extras.extend(mesh_data.extras.get(index as usize));
                 selected.vertices.len() as u32 - 1
             }));
         }

@@ -44,39 +44,39 @@ impl Builtin {
 
     pub fn geometry(self) -> Arc<Geometry> {
         static MADE: [OnceLock<Arc<Geometry>>; 7] = [const { OnceLock::new() }; 7];
-        let make = || Arc::new(Geometry::of_drafts([(0, self.draft())], vec!["default".into()]));
+        let make = || Arc::new(Geometry::of_parts([(0, self.mesh_data())], vec!["default".into()]));
         MADE[self as usize].get_or_init(make).clone()
     }
 
-    fn draft(self) -> MeshData {
-        let mut draft = MeshData::default();
+    fn mesh_data(self) -> MeshData {
+        let mut mesh_data = MeshData::default();
         match self {
             Self::Cube => {
                 for normal in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z] {
-                    square(&mut draft, normal, 0.5);
+                    square(&mut mesh_data, normal, 0.5);
                 }
             }
-            Self::Plane => square(&mut draft, Vec3::Z, 0.0),
-            Self::Sphere => sweep(&mut draft, &arc(Vec2::ZERO, 0.5, FRAC_PI_2, PI, 24)),
+            Self::Plane => square(&mut mesh_data, Vec3::Z, 0.0),
+            Self::Sphere => sweep(&mut mesh_data, &arc(Vec2::ZERO, 0.5, FRAC_PI_2, PI, 24)),
             Self::Cylinder => {
-                sweep(&mut draft, &[0.5, -0.5].map(|z| (Vec2::splat(0.5).with_y(z), Vec2::X)));
-                disc(&mut draft, 1.0);
-                disc(&mut draft, -1.0);
+                sweep(&mut mesh_data, &[0.5, -0.5].map(|z| (Vec2::splat(0.5).with_y(z), Vec2::X)));
+                disc(&mut mesh_data, 1.0);
+                disc(&mut mesh_data, -1.0);
             }
             Self::Cone => {
                 // Rings close to the tip keep its shading round, where one would give a star.
                 let normal = Vec2::new(2.0, 1.0).normalize();
-                sweep(&mut draft, &[0.0, 0.04, 0.25, 1.0].map(|down| (Vec2::new(down / 2.0, 0.5 - down), normal)));
-                disc(&mut draft, -1.0);
+                sweep(&mut mesh_data, &[0.0, 0.04, 0.25, 1.0].map(|down| (Vec2::new(down / 2.0, 0.5 - down), normal)));
+                disc(&mut mesh_data, -1.0);
             }
             Self::Capsule => {
                 let [top, bottom] = [(0.25, FRAC_PI_2), (-0.25, 0.0)]
                     .map(|(z, start)| arc(Vec2::new(0.0, z), 0.25, start, FRAC_PI_2, 10));
-                sweep(&mut draft, &[top, bottom].concat());
+                sweep(&mut mesh_data, &[top, bottom].concat());
             }
-            Self::Torus => sweep(&mut draft, &arc(Vec2::new(0.35, 0.0), 0.15, PI, TAU, 24)),
+            Self::Torus => sweep(&mut mesh_data, &arc(Vec2::new(0.35, 0.0), 0.15, PI, TAU, 24)),
         }
-        draft
+        mesh_data
     }
 }
 
@@ -91,38 +91,38 @@ fn arc(center: Vec2, radius: f32, start: f32, span: f32, steps: u32) -> Vec<Prof
     normals.map(|normal| (center + normal * radius, normal)).collect()
 }
 
-fn polygon(draft: &mut MeshData, corners: impl Iterator<Item = Vertex>) {
-    let first = draft.vertices.len() as u32;
-    draft.vertices.extend(corners);
-    draft.add_polygon(&(first..draft.vertices.len() as u32).collect::<Vec<_>>());
+fn polygon(mesh_data: &mut MeshData, corners: impl Iterator<Item = Vertex>) {
+    let first = mesh_data.vertices.len() as u32;
+    mesh_data.vertices.extend(corners);
+    mesh_data.add_polygon(&(first..mesh_data.vertices.len() as u32).collect::<Vec<_>>());
 }
 
-fn square(draft: &mut MeshData, normal: Vec3, offset: f32) {
+fn square(mesh_data: &mut MeshData, normal: Vec3, offset: f32) {
     let right = Vec3::Z.cross(normal).normalize_or(Vec3::X);
     let down = right.cross(normal);
     let corner =
         |uv: Vec2| Vertex { position: normal * offset + right * (uv.x - 0.5) + down * (uv.y - 0.5), normal, uv };
-    polygon(draft, [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].into_iter().map(corner));
+    polygon(mesh_data, [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].into_iter().map(corner));
 }
 
 /// The cap at the top for a `side` of 1, and at the bottom for -1.
-fn disc(draft: &mut MeshData, side: f32) {
+fn disc(mesh_data: &mut MeshData, side: f32) {
     let corner = |sector: u32| {
         let sector = if side > 0.0 { sector } else { SECTORS - 1 - sector };
         let rim = direction(TAU * sector as f32 / SECTORS as f32) * 0.5;
         Vertex { position: rim.extend(side / 2.0), normal: Vec3::Z * side, uv: rim * Vec2::new(1.0, -side) + 0.5 }
     };
-    polygon(draft, (0..SECTORS).map(corner));
+    polygon(mesh_data, (0..SECTORS).map(corner));
 }
 
 /// Sweeps an outline, given from the top down, once around Z.
-fn sweep(draft: &mut MeshData, outline: &[ProfilePoint]) {
-    let first = draft.vertices.len() as u32;
+fn sweep(mesh_data: &mut MeshData, outline: &[ProfilePoint]) {
+    let first = mesh_data.vertices.len() as u32;
     let length: f32 = outline.windows(2).map(|pair| pair[0].0.distance(pair[1].0)).sum();
     let mut along = 0.0;
     for (ring, &(point, normal)) in outline.iter().enumerate() {
         along += point.distance(outline[ring.saturating_sub(1)].0);
-        draft.vertices.extend((0..=SECTORS).map(|sector| {
+        mesh_data.vertices.extend((0..=SECTORS).map(|sector| {
             let out = direction(TAU * (sector % SECTORS) as f32 / SECTORS as f32);
             Vertex {
                 position: (out * point.x).extend(point.y),
@@ -136,9 +136,9 @@ fn sweep(draft: &mut MeshData, outline: &[ProfilePoint]) {
             let top = first + ring as u32 * (SECTORS + 1) + sector;
             let quad = [top, top + SECTORS + 1, top + SECTORS + 2, top + 1];
             match (pair[0].0.x == 0.0, pair[1].0.x == 0.0) {
-                (true, _) => draft.add_polygon(&quad[..3]),
-                (_, true) => draft.add_polygon(&[quad[0], quad[1], quad[3]]),
-                _ => draft.add_polygon(&quad),
+                (true, _) => mesh_data.add_polygon(&quad[..3]),
+                (_, true) => mesh_data.add_polygon(&[quad[0], quad[1], quad[3]]),
+                _ => mesh_data.add_polygon(&quad),
             }
         }
     }

@@ -9,17 +9,17 @@ use super::primitive::{MeshData, Primitive};
 use crate::bounds::Bounds;
 use crate::scene::{Mesh, Name};
 
-/// A primitive where the file's node tree puts it. Several pieces may share one.
+/// A primitive where the file's node tree puts it. Several submeshes may share one.
 #[derive(Debug)]
 pub struct Submesh {
     pub primitive: Arc<Primitive>,
     pub part: usize,
-    pub file_from_piece: Affine3A,
+    pub file_from_submesh: Affine3A,
 }
 
 #[derive(Debug)]
 pub struct Geometry {
-    pub pieces: Vec<Submesh>,
+    pub submeshes: Vec<Submesh>,
     /// The names of its materials.
     pub parts: Vec<Name>,
     pub bounds: Bounds,
@@ -34,9 +34,9 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    pub fn new(pieces: Vec<Submesh>, parts: Vec<Name>) -> Self {
+    pub fn new(submeshes: Vec<Submesh>, parts: Vec<Name>) -> Self {
         let mut geometry = Self {
-            pieces,
+            submeshes,
             parts,
             bounds: Bounds::EMPTY,
             origin: DVec3::ZERO,
@@ -48,15 +48,15 @@ impl Geometry {
         geometry
     }
 
-    /// A model without a node tree, from drafts and the part of each.
-    pub fn of_drafts(drafts: impl IntoIterator<Item = (usize, MeshData)>, parts: Vec<Name>) -> Self {
-        let piece = |(part, draft): (usize, MeshData)| Submesh {
-            primitive: Arc::new(draft.finish()),
+    /// A model without a node tree, from meshes and the part of each.
+    pub fn of_parts(mesh_datas: impl IntoIterator<Item = (usize, MeshData)>, parts: Vec<Name>) -> Self {
+        let submesh = |(part, mesh_data): (usize, MeshData)| Submesh {
+            primitive: Arc::new(mesh_data.finish()),
             part,
-            file_from_piece: Affine3A::IDENTITY,
+            file_from_submesh: Affine3A::IDENTITY,
         };
-        let drafts = drafts.into_iter().filter(|(_, draft)| !draft.indices.is_empty());
-        let mut geometry = Self::new(drafts.map(piece).collect(), parts);
+        let mesh_datas = mesh_datas.into_iter().filter(|(_, mesh_data)| !mesh_data.indices.is_empty());
+        let mut geometry = Self::new(mesh_datas.map(submesh).collect(), parts);
         geometry.closed = geometry.is_closed();
         geometry
     }
@@ -67,35 +67,42 @@ impl Geometry {
 
     /// The tightest box around it after `matrix` has moved it.
     pub fn bounds_under(&self, matrix: &Affine3A) -> Bounds {
-        self.pieces.iter().map(|piece| piece.primitive.bounds_under(&(*matrix * piece.file_from_piece))).collect()
+        self.submeshes
+            .iter()
+            .map(|submesh| submesh.primitive.bounds_under(&(*matrix * submesh.file_from_submesh)))
+            .collect()
     }
 
     /// Every vertex, after `matrix` has moved it.
     pub fn points(&self, matrix: &Affine3A) -> impl Iterator<Item = Vec3> {
-        let pieces = self.pieces.iter().map(|piece| (&piece.primitive.vertices, *matrix * piece.file_from_piece));
-        pieces
+        let submeshes =
+            self.submeshes.iter().map(|submesh| (&submesh.primitive.vertices, *matrix * submesh.file_from_submesh));
+        submeshes
             .flat_map(|(vertices, matrix)| vertices.iter().map(move |vertex| matrix.transform_point3(vertex.position)))
     }
 
     /// The memory that its vertices and indices take.
     pub fn bytes(&self) -> usize {
         let mut seen = foldhash::HashSet::default();
-        let distinct =
-            self.pieces.iter().map(|piece| &piece.primitive).filter(|primitive| seen.insert(Arc::as_ptr(primitive)));
+        let distinct = self
+            .submeshes
+            .iter()
+            .map(|submesh| &submesh.primitive)
+            .filter(|primitive| seen.insert(Arc::as_ptr(primitive)));
         distinct
             .map(|own| size_of_val(&own.vertices[..]) + size_of_val(&own.extras[..]) + size_of_val(&own.indices[..]))
             .sum()
     }
 
     pub fn triangle_count(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.primitive.triangles().len()).sum()
+        self.submeshes.iter().map(|submesh| submesh.primitive.triangles().len()).sum()
     }
 
     /// The corners of every triangle, in the file's frame.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.pieces.iter().flat_map(|piece| {
-            let place = |index| piece.file_from_piece.transform_point3(piece.primitive.position(index));
-            piece.primitive.triangles().iter().map(move |triangle| triangle.map(place))
+        self.submeshes.iter().flat_map(|submesh| {
+            let place = |index| submesh.file_from_submesh.transform_point3(submesh.primitive.position(index));
+            submesh.primitive.triangles().iter().map(move |triangle| triangle.map(place))
         })
     }
 

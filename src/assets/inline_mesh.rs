@@ -34,7 +34,7 @@ pub fn build(mesh: &Mesh) -> Geometry {
         faces.add_polygon(&Vec::from_iter(first..faces.vertices.len() as u32));
     }
     let doubled = back_to_back::find(&[&faces, &points]);
-    Geometry::of_drafts(back_to_back::separate(vec![(0, faces), (0, points)], doubled), vec!["default".into()])
+    Geometry::of_parts(back_to_back::separate(vec![(0, faces), (0, points)], doubled), vec!["default".into()])
 }
 
 /// The side from which an image is projected onto each face: its normal, unless the face is part of a
@@ -45,14 +45,14 @@ fn projections(mesh: &Mesh, normals: &[Vec3]) -> Vec<Vec3> {
         Vec3::AXES[axis] * way[axis].signum()
     };
     let mut projections = normals.to_vec();
-    for surface in surfaces(mesh, normals) {
-        let ways: HashSet<_> = surface.iter().map(|&face| (normals[face] * 50.0).round().as_ivec3()).collect();
+    for pbr_material in pbr_materials(mesh, normals) {
+        let ways: HashSet<_> = pbr_material.iter().map(|&face| (normals[face] * 50.0).round().as_ivec3()).collect();
         if ways.len() < CURVED {
             continue;
         }
-        let shared = nearest_axis(surface.iter().map(|&face| normals[face]).sum());
-        let suits_all = surface.iter().all(|&face| normals[face].dot(shared) > STEEPEST);
-        for face in surface {
+        let shared = nearest_axis(pbr_material.iter().map(|&face| normals[face]).sum());
+        let suits_all = pbr_material.iter().all(|&face| normals[face].dot(shared) > STEEPEST);
+        for face in pbr_material {
             projections[face] = if suits_all { shared } else { nearest_axis(normals[face]) };
         }
     }
@@ -60,7 +60,7 @@ fn projections(mesh: &Mesh, normals: &[Vec3]) -> Vec<Vec3> {
 }
 
 /// The faces, in groups that meet along gently bent edges.
-fn surfaces(mesh: &Mesh, normals: &[Vec3]) -> Vec<Vec<usize>> {
+fn pbr_materials(mesh: &Mesh, normals: &[Vec3]) -> Vec<Vec<usize>> {
     // Scripts often give each face vertices of its own.
     let (_, welded) = weld(&Vec::from_iter(mesh.vertices.iter().map(|&position| position + 0.0)));
     let mut first_on_edge: HashMap<[u32; 2], usize> = HashMap::default();
@@ -75,18 +75,18 @@ fn surfaces(mesh: &Mesh, normals: &[Vec3]) -> Vec<Vec<usize>> {
             }
         }
     }
-    let (mut surfaces, mut is_taken) = (Vec::new(), vec![false; mesh.faces.len()]);
+    let (mut pbr_materials, mut is_taken) = (Vec::new(), vec![false; mesh.faces.len()]);
     for first in 0..mesh.faces.len() {
-        let (mut surface, mut open) = (Vec::new(), vec![first]);
+        let (mut pbr_material, mut open) = (Vec::new(), vec![first]);
         while let Some(face) = open.pop() {
             if !std::mem::replace(&mut is_taken[face], true) {
-                surface.push(face);
+                pbr_material.push(face);
                 open.extend(&neighbours[face]);
             }
         }
-        if !surface.is_empty() {
-            surfaces.push(surface);
+        if !pbr_material.is_empty() {
+            pbr_materials.push(pbr_material);
         }
     }
-    surfaces
+    pbr_materials
 }

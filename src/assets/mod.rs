@@ -1,4 +1,4 @@
-//! Models, images and panoramas: one decoded copy of each, and the looks that entities make of them.
+//! Models, images and panoramas: one decoded copy of each, and the renderables that entities make of them.
 
 mod back_to_back;
 mod builtin;

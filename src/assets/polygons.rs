@@ -60,11 +60,11 @@ impl MeshData {
 }
 
 /// Gives normals to the vertices that have a smoothing group other than 0. Those of one group at
-/// one position get the same, whichever draft they are in. A draft without groups is left alone.
+/// one position get the same, whichever mesh they are in. A mesh without groups is left alone.
 /// `doubled` marks the triangles of each that lie back to back.
-pub fn smooth(drafts: &mut [(&mut MeshData, &[u32])], doubled: Option<&[Vec<bool>]>) {
-    let keys = drafts.iter().flat_map(|(draft, groups)| {
-        let bits = draft.vertices.iter().map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
+pub fn smooth(mesh_datas: &mut [(&mut MeshData, &[u32])], doubled: Option<&[Vec<bool>]>) {
+    let keys = mesh_datas.iter().flat_map(|(mesh_data, groups)| {
+        let bits = mesh_data.vertices.iter().map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
         bits.zip(*groups).map(|([x, y, z], &group)| [x, y, z, group])
     });
     let (count, shared) = weld(&keys.collect::<Vec<_>>());
@@ -72,12 +72,13 @@ pub fn smooth(drafts: &mut [(&mut MeshData, &[u32])], doubled: Option<&[Vec<bool
     // Faces that lie back to back would cancel, so they come last and are turned to agree with the rest.
     for takes_doubled in [false, true] {
         let mut rest = &shared[..];
-        for (number, (draft, groups)) in drafts.iter().enumerate().filter(|(_, (_, groups))| !groups.is_empty()) {
-            for (face, triangle) in draft.triangles().iter().enumerate() {
+        for (number, (mesh_data, groups)) in mesh_datas.iter().enumerate().filter(|(_, (_, groups))| !groups.is_empty())
+        {
+            for (face, triangle) in mesh_data.triangles().iter().enumerate() {
                 if doubled.is_some_and(|doubled| doubled[number][face]) != takes_doubled {
                     continue;
                 }
-                let [a, b, c] = triangle.map(|index| draft.position(index));
+                let [a, b, c] = triangle.map(|index| mesh_data.position(index));
                 let normal = (b - a).cross(c - a).normalize_or_zero();
                 let sides = [b - a, c - b, a - c].map(Vec3::normalize_or_zero);
                 // Weighing by angle makes the result the same however a polygon was split.
@@ -90,7 +91,7 @@ pub fn smooth(drafts: &mut [(&mut MeshData, &[u32])], doubled: Option<&[Vec<bool
             rest = &rest[groups.len()..];
         }
     }
-    let vertices = drafts.iter_mut().flat_map(|(draft, groups)| draft.vertices.iter_mut().zip(*groups));
+    let vertices = mesh_datas.iter_mut().flat_map(|(mesh_data, groups)| mesh_data.vertices.iter_mut().zip(*groups));
     for ((vertex, _), &slot) in vertices.zip(&shared).filter(|((_, group), _)| **group != 0) {
         vertex.normal = sums[slot as usize].normalize_or_zero();
     }

@@ -67,7 +67,7 @@ pub enum FaceSide {
     Fronts,
 }
 
-/// The bit of [`Draft::outline`] for a triangle that is of the same polygon as the one before.
+/// The bit of [`MeshData::outline`] for a triangle that is of the same polygon as the one before.
 pub const CONTINUES_POLYGON: u8 = 1 << 3;
 
 /// What a reader fills in to make a [`Primitive`].

@@ -28,7 +28,7 @@ impl Primitive {
         )
     }
 
-    fn probe(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
+    fn raycast_all(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         for run in self.tree().along(origin, direction) {
             for triangle in self.triangles()[run * RUN..].iter().take(RUN) {
                 // Möller and Trumbore, "Fast, minimum storage ray-triangle intersection".
@@ -47,15 +47,15 @@ impl Primitive {
 
 impl ImportedModel {
     /// Every face that an endless line meets, on an entity with this matrix.
-    pub fn probe(&self, matrix: &Affine3A, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
+    pub fn raycast_all(&self, matrix: &Affine3A, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         // A plane is often scaled by 0 across itself, which leaves its matrix without an inverse.
         let mut matrix = *matrix;
         if matrix.matrix3.z_axis == glam::Vec3A::ZERO {
             matrix.matrix3.z_axis = matrix.matrix3.x_axis.cross(matrix.matrix3.y_axis).normalize_or_zero() * 1e-6;
         }
-        for piece in &self.geometry.pieces {
-            let back = (matrix * self.model_from_file * piece.file_from_piece).inverse();
-            piece.primitive.probe(back.transform_point3(origin), back.transform_vector3(direction), found);
+        for submesh in &self.geometry.submeshes {
+            let back = (matrix * self.model_from_file * submesh.file_from_submesh).inverse();
+            submesh.primitive.raycast_all(back.transform_point3(origin), back.transform_vector3(direction), found);
         }
     }
 }

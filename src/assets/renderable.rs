@@ -22,13 +22,14 @@ pub struct RenderableDesc {
     pub material: Option<MaterialUse>,
     pub texture: Option<Name>,
     pub parts: Table<Part>,
-    pub homes: AssetScopes,
+    pub scopes: AssetScopes,
 }
 
 impl RenderableDesc {
-    pub fn of(makeup: &SharedComponents) -> Option<Self> {
-        let (material, texture, parts) = (makeup.material.clone(), makeup.texture.clone(), makeup.parts.clone());
-        Some(Self { model: makeup.model.clone()?, material, texture, parts, homes: makeup.homes.clone() })
+    pub fn of(components: &SharedComponents) -> Option<Self> {
+        let (material, texture, parts) =
+            (components.material.clone(), components.texture.clone(), components.parts.clone());
+        Some(Self { model: components.model.clone()?, material, texture, parts, scopes: components.scopes.clone() })
     }
 
     /// The names that it uses.
@@ -56,7 +57,7 @@ impl Hash for RenderableDesc {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits = |number: f32| (number + 0.0).to_bits();
         let color = |color: Option<Color>| color.map(|color| color.0.map(bits));
-        (&self.model, &self.texture, &self.homes).hash(state);
+        (&self.model, &self.texture, &self.scopes).hash(state);
         for (name, part) in &self.parts {
             (name, &part.texture, color(part.color)).hash(state);
         }
@@ -82,14 +83,14 @@ pub struct ImportedModel {
     /// The path or name that it was loaded by.
     pub source: Arc<str>,
     /// How its vertices move, if they do. `geometry` is then that of time 0.
-    pub motion: Option<Arc<Timed>>,
+    pub animation: Option<Arc<Timed>>,
 }
 
 impl PartialEq for ImportedModel {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.geometry, &other.geometry)
-            && (self.model_from_file, self.offset, &self.source, &self.motion)
-                == (other.model_from_file, other.offset, &other.source, &other.motion)
+            && (self.model_from_file, self.offset, &self.source, &self.animation)
+                == (other.model_from_file, other.offset, &other.source, &other.animation)
     }
 }
 
@@ -119,7 +120,7 @@ impl ImportedModel {
             _ => (far.as_vec3(), DVec3::ZERO),
         };
         let model_from_file = Affine3A::from_translation(shift) * sized;
-        Self { geometry, model_from_file, offset, source: source.into(), motion: options.motion.clone() }
+        Self { geometry, model_from_file, offset, source: source.into(), animation: options.animation.clone() }
     }
 
     /// In the frame of an entity that draws it.
@@ -133,7 +134,7 @@ impl ImportedModel {
     }
 
     pub fn is_box(&self) -> bool {
-        matches!(&self.geometry.pieces[..], [only] if only.primitive.is_box)
+        matches!(&self.geometry.submeshes[..], [only] if only.primitive.is_box)
     }
 
     pub fn is(&self, builtin: Builtin) -> bool {
@@ -144,7 +145,7 @@ impl ImportedModel {
 /// The material of one part.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MaterialSlot {
-    pub surface: PbrMaterial,
+    pub pbr_material: PbrMaterial,
     /// `parts` has given it a colour or a material, so the entity's `color` leaves it alone.
     pub keeps_color: bool,
 }
@@ -152,8 +153,8 @@ pub struct MaterialSlot {
 impl MaterialSlot {
     /// The base colour and opacity on an entity with this `color`.
     pub fn color(&self, of_entity: Option<Color>) -> Vec4 {
-        let color = of_entity.filter(|_| !self.keeps_color).map_or(self.surface.color, Color::linear);
-        color.with_w(color.w * self.surface.opacity)
+        let color = of_entity.filter(|_| !self.keeps_color).map_or(self.pbr_material.color, Color::linear);
+        color.with_w(color.w * self.pbr_material.opacity)
     }
 }
 
@@ -161,41 +162,41 @@ impl MaterialSlot {
 pub struct Renderable {
     pub shape: ImportedModel,
     /// One for each part of the shape.
-    pub coats: Vec<MaterialSlot>,
+    pub material_slots: Vec<MaterialSlot>,
     /// Its model could not be loaded.
     pub is_placeholder: bool,
 }
 
 impl Renderable {
-    pub fn is_two_sided(&self, piece: &Submesh) -> bool {
-        let surface = &self.coats[piece.part].surface;
+    pub fn is_two_sided(&self, submesh: &Submesh) -> bool {
+        let pbr_material = &self.material_slots[submesh.part].pbr_material;
         // Holes let the inside of even a closed mesh be seen.
-        let by_default = !self.shape.geometry.closed || surface.cutoff().is_some();
-        surface.two_sided.unwrap_or(by_default) && !piece.primitive.is_back_to_back
+        let by_default = !self.shape.geometry.closed || pbr_material.cutoff().is_some();
+        pbr_material.two_sided.unwrap_or(by_default) && !submesh.primitive.is_back_to_back
     }
 
     pub fn has_normal_map(&self) -> bool {
-        self.coats.iter().any(|coat| coat.surface.map(TextureSlot::Normal).is_some())
+        self.material_slots.iter().any(|material_slot| material_slot.pbr_material.map(TextureSlot::Normal).is_some())
     }
 
-    /// What to draw for a piece: its primitive, with tangents if its material has a normal map.
-    pub fn primitive<'a>(&self, piece: &'a Submesh) -> &'a Arc<Primitive> {
-        let surface = &self.coats[piece.part].surface;
-        let Some(map) = surface.map(TextureSlot::Normal) else { return &piece.primitive };
+    /// What to draw for a submesh: its primitive, with tangents if its material has a normal map.
+    pub fn primitive<'a>(&self, submesh: &'a Submesh) -> &'a Arc<Primitive> {
+        let pbr_material = &self.material_slots[submesh.part].pbr_material;
+        let Some(map) = pbr_material.map(TextureSlot::Normal) else { return &submesh.primitive };
         // Heights, and an image that is turned or mirrored, need the image's true axes, which the shader finds.
         let [across, down] = map.image_from_uv.matrix2.to_cols_array_2d();
         let is_upright = across[0] > 0.0 && down[1] > 0.0 && across[1] == 0.0 && down[0] == 0.0;
-        if surface.usage(map) == Usage::Heights || !is_upright {
-            return &piece.primitive;
+        if pbr_material.usage(map) == Usage::Heights || !is_upright {
+            return &submesh.primitive;
         }
-        piece.primitive.with_tangents(map.second_uv)
+        submesh.primitive.with_tangents(map.second_uv)
     }
     pub fn placeholder() -> Self {
         let shape = ImportedModel::new(Builtin::Cube.geometry(), "cube", &"cube".into(), Up::Z);
-        let surface = PbrMaterial {
+        let pbr_material = PbrMaterial {
             maps: vec![TextureBinding::new(TextureSlot::Color, Image::placeholder())],
             ..PbrMaterial::default()
         };
-        Self { shape, coats: vec![MaterialSlot { surface, keeps_color: true }], is_placeholder: true }
+        Self { shape, material_slots: vec![MaterialSlot { pbr_material, keeps_color: true }], is_placeholder: true }
     }
 }

@@ -43,13 +43,13 @@ pub fn build(terrain: &Terrain) -> Result<Geometry, Diagnostic> {
     let interleaved =
         |patch: &UVec2| (0..16).map(|bit| ((patch.x >> bit & 1) | (patch.y >> bit & 1) << 1) << (2 * bit)).sum::<u32>();
     patches.sort_by_cached_key(interleaved);
-    let mut draft = MeshData { vertices, ..MeshData::default() };
+    let mut mesh_data = MeshData { vertices, ..MeshData::default() };
     for patch in patches {
         let within = (0..PATCH * PATCH).map(|cell| patch * PATCH + UVec2::new(cell % PATCH, cell / PATCH));
         for corner in within.filter(|cell| cell.cmplt(cells).all()).map(|cell| cell.y * row + cell.x) {
-            draft.indices.extend([corner, corner + 1, corner + row + 1, corner, corner + row + 1, corner + row]);
-            draft.outline.extend([0b011, 0b110]);
+            mesh_data.indices.extend([corner, corner + 1, corner + row + 1, corner, corner + row + 1, corner + row]);
+            mesh_data.outline.extend([0b011, 0b110]);
         }
     }
-    Ok(Geometry::of_drafts([(0, draft)], vec!["default".into()]))
+    Ok(Geometry::of_parts([(0, mesh_data)], vec!["default".into()]))
 }

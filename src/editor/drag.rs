@@ -40,7 +40,7 @@ struct Drag {
     /// The point of the entity that was taken hold of, unless it was a handle.
     grabbed: Option<Vec3>,
     /// For each group's lead, as a change to its text.
-    adjustments: Vec<(EntityId, TransformDelta)>,
+    deltas: Vec<(EntityId, TransformDelta)>,
 }
 
 /// What a press that has become a drag is on.
@@ -98,22 +98,22 @@ impl Editor {
         Some((position, if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }))
     }
 
-    fn offer(&mut self, scene: &Scene, sight: &Viewport, at: Vec2, grabs: bool) -> bool {
+    fn offer(&mut self, scene: &Scene, viewport: &Viewport, at: Vec2, grabs: bool) -> bool {
         let Some(pose) = self.pose(scene) else { return false };
-        self.handles.aim(sight, self.tool, pose.1, false);
+        self.handles.aim(viewport, self.tool, pose.1, false);
         self.handles.offer(pose, at, grabs)
     }
 
     /// Whether a point is on a handle.
-    pub fn hover(&mut self, scene: &Scene, sight: &Viewport, at: Vec2) -> bool {
-        self.offer(scene, sight, at, false)
+    pub fn hover(&mut self, scene: &Scene, viewport: &Viewport, at: Vec2) -> bool {
+        self.offer(scene, viewport, at, false)
     }
 
-    pub fn handles(&mut self, scene: &Scene, sight: &Viewport, pointer: Vec2) -> Option<GizmoDrawData> {
+    pub fn handles(&mut self, scene: &Scene, viewport: &Viewport, pointer: Vec2) -> Option<GizmoDrawData> {
         match &self.drag {
             Some(Drag { grabbed: Some(_), .. }) => return None,
             Some(_) => {}
-            None => drop(self.hover(scene, sight, pointer)),
+            None => drop(self.hover(scene, viewport, pointer)),
         }
         self.pose(scene).map(|_| self.handles.shape())
     }
@@ -122,32 +122,32 @@ impl Editor {
     pub fn grab(
         &mut self,
         scene: &mut Scene,
-        sight: &Viewport,
+        viewport: &Viewport,
         (at, insists): (Vec2, bool),
         pick: impl FnOnce(&mut Scene) -> Option<Picked>,
     ) -> Grabbed {
         self.drag = None;
         let mut grabbed = None;
-        if !self.offer(scene, sight, at, true) {
+        if !self.offer(scene, viewport, at, true) {
             let picked = if self.selection.groups.is_empty() { None } else { pick(scene) };
             let Some(picked) = picked.filter(|picked| self.selection.outlined.contains(&picked.entity)) else {
                 return Grabbed::Nothing;
             };
-            if !insists && self.is_scenery(scene, sight, picked.entity) {
+            if !insists && self.is_scenery(scene, viewport, picked.entity) {
                 return Grabbed::Scenery;
             }
             grabbed = Some(picked.point);
         }
-        self.drag = Some(Drag { grabbed, adjustments: Vec::new() });
+        self.drag = Some(Drag { grabbed, deltas: Vec::new() });
         Grabbed::Selection
     }
 
     /// Whether a selected entity is scenery, alone or with the rest of its group.
-    fn is_scenery(&self, scene: &Scene, sight: &Viewport, entity: EntityId) -> bool {
+    fn is_scenery(&self, scene: &Scene, viewport: &Viewport, entity: EntityId) -> bool {
         let mut groups = self.selection.groups.iter().map(|group| scene.world.with_descendants(group.members.clone()));
         let group = groups.find(|group| group.contains(&entity)).unwrap_or_default();
         let whole = scene.world.extent().bounds;
-        [&[entity][..], &group].into_iter().any(|entities| is_scenery(bounds_of(scene, entities), whole, sight))
+        [&[entity][..], &group].into_iter().any(|entities| is_scenery(bounds_of(scene, entities), whole, viewport))
     }
 
     pub fn is_dragging(&self) -> bool {
@@ -155,44 +155,45 @@ impl Editor {
     }
 
     /// `other_way` turns snapping on if it is off, and off if it is on.
-    pub fn drag(&mut self, scene: &mut Scene, sight: &Viewport, at: Vec2, other_way: bool) -> Option<()> {
+    pub fn drag(&mut self, scene: &mut Scene, viewport: &Viewport, at: Vec2, other_way: bool) -> Option<()> {
         let (snaps, grabbed) = (self.snaps != other_way, self.drag.as_ref()?.grabbed);
-        self.handles.aim(sight, self.tool, self.pose(scene).unwrap_or_default().1, snaps);
+        self.handles.aim(viewport, self.tool, self.pose(scene).unwrap_or_default().1, snaps);
         let handled = match grabbed {
             Some(point) => {
                 // Seen from its side, a level plane cannot be pointed at, and only sideways is left.
-                let toward = sight.view.ray(at, sight.size).0 - point;
+                let toward = viewport.view.ray(at, viewport.size).0 - point;
                 let is_edge_on =
-                    if sight.view.is_ortho() { sight.view.forward() } else { toward.normalize() }.z.abs() < 0.05;
-                let way = (sight.meets(at, point, if is_edge_on { sight.view.forward() } else { Vec3::Z })? - point)
+                    if viewport.view.is_ortho() { viewport.view.forward() } else { toward.normalize() }.z.abs() < 0.05;
+                let way = (viewport.meets(at, point, if is_edge_on { viewport.view.forward() } else { Vec3::Z })?
+                    - point)
                     .with_z(0.0);
                 GizmoDelta::Moved(if snaps { (way / SNAP_METRES).round() * SNAP_METRES } else { way })
             }
             None => self.handles.drag(at, self.tool)?,
         };
-        let grain = if snaps { 1e-3 } else { sight.grain(grabbed.or(self.pose(scene).map(|pose| pose.0))?) };
-        let adjustments: Vec<_> =
-            self.selection.groups.iter().map(|group| (group.lead, adjustment(scene, group, &handled, grain))).collect();
-        let previews = self.selection.groups.iter().zip(&adjustments).flat_map(|(group, &(_, adjustment))| {
-            let in_parent = match adjustment {
+        let grain = if snaps { 1e-3 } else { viewport.grain(grabbed.or(self.pose(scene).map(|pose| pose.0))?) };
+        let deltas: Vec<_> =
+            self.selection.groups.iter().map(|group| (group.lead, delta(scene, group, &handled, grain))).collect();
+        let previews = self.selection.groups.iter().zip(&deltas).flat_map(|(group, &(_, delta))| {
+            let in_parent = match delta {
                 TransformDelta::Shift(by) => TransformDelta::Shift((group.axes * by.truncate()).extend(by.z)),
                 other => other,
             };
             let world = &scene.world;
-            let obeys = move |&&id: &&EntityId| world.entity(id).is_some_and(|own| !keeps_its_own(own, adjustment));
+            let obeys = move |&&id: &&EntityId| world.entity(id).is_some_and(|own| !keeps_its_own(own, delta));
             group.members.iter().filter(obeys).map(move |&member| (member, in_parent))
         });
         scene.world.preview(previews.collect());
         let is_written = |(group, _): &(&Group, _)| !(group.follows && matches!(handled, GizmoDelta::Moved(_)));
-        self.drag.as_mut()?.adjustments =
-            self.selection.groups.iter().zip(adjustments).filter(is_written).map(|(_, written)| written).collect();
+        self.drag.as_mut()?.deltas =
+            self.selection.groups.iter().zip(deltas).filter(is_written).map(|(_, written)| written).collect();
         Some(())
     }
 
     /// Ends a drag. Its preview stays until the file has been written.
     pub fn release(&mut self) {
-        let adjustments = self.drag.take().map(|drag| drag.adjustments);
-        self.requests.extend(adjustments.filter(|all| !all.is_empty()).map(EditCommand::Adjust));
+        let deltas = self.drag.take().map(|drag| drag.deltas);
+        self.requests.extend(deltas.filter(|all| !all.is_empty()).map(EditCommand::Adjust));
     }
 
     /// Drops a drag, or the preview of one that has ended.
@@ -232,15 +233,15 @@ impl Editor {
 }
 
 /// Whether a tile has a turn or a size of its own, which the map's does not change.
-fn keeps_its_own(figure: &EntityData, adjustment: TransformDelta) -> bool {
-    let from_key = figure.makeup.sources.iter().skip_while(|source| source.role != LayerKind::Tile);
+fn keeps_its_own(entity_data: &EntityData, delta: TransformDelta) -> bool {
+    let from_key = entity_data.components.sources.iter().skip_while(|source| source.role != LayerKind::Tile);
     let mut of_tile = from_key.take_while(|source| source.role != LayerKind::Use);
-    !matches!(adjustment, TransformDelta::Shift(_))
-        && of_tile.any(|source| source.fields.contains(FieldMask::named(adjustment.field())))
+    !matches!(delta, TransformDelta::Shift(_))
+        && of_tile.any(|source| source.fields.contains(FieldMask::named(delta.field())))
 }
 
 /// What a drag in the world means for one group's text.
-fn adjustment(scene: &Scene, group: &Group, handled: &GizmoDelta, grain: f32) -> TransformDelta {
+fn delta(scene: &Scene, group: &Group, handled: &GizmoDelta, grain: f32) -> TransformDelta {
     match *handled {
         GizmoDelta::Moved(way) => TransformDelta::Shift(group.written_shift(scene, way, grain)),
         GizmoDelta::Scaled(by) => TransformDelta::Scale(((by * 100.0).round() / 100.0).max(Vec3::splat(0.01))),
@@ -250,7 +251,7 @@ fn adjustment(scene: &Scene, group: &Group, handled: &GizmoDelta, grain: f32) ->
                 parent.inverse().transform_vector3(axis).normalize_or(Vec3::Z) * parent.matrix3.determinant().signum();
             let degrees = (angle.to_degrees().round() + 180.0).rem_euclid(360.0) - 180.0;
             let own =
-                scene.world.entity(group.lead).map_or(Quat::IDENTITY, |entity| entity.stance.orientation.rotation());
+                scene.world.entity(group.lead).map_or(Quat::IDENTITY, |entity| entity.props.orientation.rotation());
             match axis.z.abs() > 0.9999 {
                 true => TransformDelta::Yaw(degrees * axis.z.signum()),
                 false => TransformDelta::Tilt(own.inverse() * Quat::from_axis_angle(axis, degrees.to_radians()) * own),

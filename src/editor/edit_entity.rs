@@ -31,19 +31,19 @@ impl TransformDelta {
 }
 
 /// Adjusts the entity that `text` is. `inherited` is its prefab's text for the field.
-pub fn adjust(text: &str, adjustment: TransformDelta, inherited: Option<&str>) -> Edit {
+pub fn adjust(text: &str, delta: TransformDelta, inherited: Option<&str>) -> Edit {
     let entity = syntax::parse(text).0;
-    let (key, style) = (adjustment.field(), Style::of(text, &entity));
+    let (key, style) = (delta.field(), Style::of(text, &entity));
     if let Some(value) = entity.field(text, key) {
-        return adjust_value(text, value.bare(text), adjustment, style);
+        return adjust_value(text, value.bare(text), delta, style);
     }
-    let default = match adjustment {
+    let default = match delta {
         TransformDelta::Shift(_) | TransformDelta::Tilt(_) => style.tuple([0.0; 3]),
         TransformDelta::Yaw(_) => format!("({})", style.field("yaw", "0")),
         TransformDelta::Scale(_) => "1".to_owned(),
     };
     let start = inherited.unwrap_or(&default);
-    let splices = adjust_value(start, syntax::parse(start).0.bare(start), adjustment, style)?;
+    let splices = adjust_value(start, syntax::parse(start).0.bare(start), delta, style)?;
     let rank = |key: &str| ENTITY.iter().position(|field| field.name == key);
     // A prefab's name reads best beside the entity's, though the format lists it late.
     let comes_before = |field: &Node| {
@@ -54,9 +54,9 @@ pub fn adjust(text: &str, adjustment: TransformDelta, inherited: Option<&str>) -
     Ok(if splices.is_empty() { splices } else { insert_in(text, &entity, after, &new, style) })
 }
 
-fn adjust_value(text: &str, value: &Node, adjustment: TransformDelta, style: Style) -> Edit {
+fn adjust_value(text: &str, value: &Node, delta: TransformDelta, style: Style) -> Edit {
     let has_axis = value.field(text, "axis").is_some();
-    match adjustment {
+    match delta {
         TransformDelta::Shift(by) => {
             parts(text, value, AXES, (0.0, by.to_array().map(|part| NumberEdit::Add(exact(part)))), style)
         }
@@ -114,7 +114,7 @@ fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Qua
     let own = &text[value.span.clone()];
     let plain = Template::read(&format!("(orientation: {own})")).0.filter(|written| written.slots.is_empty());
     let old =
-        plain.ok_or("an expression gives its `orientation`, so only its yaw can be changed here")?.stance.orientation;
+        plain.ok_or("an expression gives its `orientation`, so only its yaw can be changed here")?.props.orientation;
     let Orientation::Angles(angles) = turned(old.rotation()).into() else { return Ok(Vec::new()) };
     let angles = angles.to_array().map(|angle| (f64::from(angle) * 100.0).round() / 100.0);
     match old {

@@ -33,11 +33,11 @@ pub struct GizmoHandles {
     held: Option<[Transform; 2]>,
 }
 
-fn matrices(sight: &Viewport) -> [DMat4; 2] {
-    let view = &sight.view;
+fn matrices(viewport: &Viewport) -> [DMat4; 2] {
+    let view = &viewport.view;
     let world_from_view = Mat4::from_mat3_translation(view.world_from_view(), view.position);
     let [near, far] = [1e-3, 1e4].map(|share| f64::from(view.distance) * share);
-    let aspect = f64::from(sight.size[0].max(1)) / f64::from(sight.size[1].max(1));
+    let aspect = f64::from(viewport.size[0].max(1)) / f64::from(viewport.size[1].max(1));
     let projection = match view.lens {
         Lens::Perspective(slope) => DMat4::perspective_rh_gl(2.0 * f64::from(slope).atan(), aspect, near, far),
         Lens::Ortho(half) => {
@@ -49,17 +49,18 @@ fn matrices(sight: &Viewport) -> [DMat4; 2] {
 }
 
 impl GizmoHandles {
-    pub fn aim(&mut self, sight: &Viewport, tool: Tool, rotation: Quat, snaps: bool) {
+    pub fn aim(&mut self, viewport: &Viewport, tool: Tool, rotation: Quat, snaps: bool) {
         use GizmoMode::*;
         // The library hides an arrow that points at the eye, but in an orthographic view only at the centre.
         let arrows = |modes: [GizmoMode; 3], axes: Quat| -> EnumSet<GizmoMode> {
-            let is_end_on = |axis: Vec3| sight.view.is_ortho() && (axes * axis).dot(sight.view.forward()).abs() > 0.95;
+            let is_end_on =
+                |axis: Vec3| viewport.view.is_ortho() && (axes * axis).dot(viewport.view.forward()).abs() > 0.95;
             modes.into_iter().zip(Vec3::AXES).filter(|&(_, axis)| !is_end_on(axis)).map(|(mode, _)| mode).collect()
         };
-        let ([view, projection], size) = (matrices(sight), sight.size.map(|side| side as f32));
+        let ([view, projection], size) = (matrices(viewport), viewport.size.map(|side| side as f32));
         let visuals = GizmoVisuals {
-            gizmo_size: 70.0 * sight.scale,
-            stroke_width: 3.5 * sight.scale,
+            gizmo_size: 70.0 * viewport.scale,
+            stroke_width: 3.5 * viewport.scale,
             inactive_alpha: 0.9,
             ..Default::default()
         };

@@ -124,9 +124,9 @@ fn words(text: &str) -> Vec<&str> {
 fn compare([old, new]: [Vec<&str>; 2], deadline: Instant) -> Vec<(bool, Span, Span)> {
     let (mut old_at, mut new_at) = (0, 0);
     let in_bytes = |op: DiffOp| {
-        let bytes = |pieces: &[&str], at: &mut usize| {
+        let bytes = |submeshes: &[&str], at: &mut usize| {
             let start = *at;
-            *at += pieces.iter().map(|piece| piece.len()).sum::<usize>();
+            *at += submeshes.iter().map(|submesh| submesh.len()).sum::<usize>();
             start..*at
         };
         (

@@ -9,13 +9,13 @@ use crate::bounds::Bounds;
 const ROOM: f32 = 5.0;
 
 /// Whether a box is the scene's ground, or leaves little else in the picture to drag on.
-pub fn is_scenery(bounds: Bounds, scene: Bounds, sight: &Viewport) -> bool {
+pub fn is_scenery(bounds: Bounds, scene: Bounds, viewport: &Viewport) -> bool {
     let size = bounds.size();
     let footprint = size.truncate();
     let is_ground = size.z < 0.15 * footprint.min_element()
         && footprint.element_product() >= 0.5 * scene.size().truncate().element_product();
     let is_slab = size.min_element() < 0.15 * size.max_element();
-    let (width, height) = apparent_size(bounds, sight).into();
+    let (width, height) = apparent_size(bounds, viewport).into();
     let is_large = width.min(1.0) * height.min(1.0) > 1.0 / 3.0;
     is_ground || width > 1.0 && height > 1.0 || is_large && (is_slab || footprint.max_element() >= ROOM)
 }

@@ -37,11 +37,11 @@ pub struct Selection {
 impl Selection {
     /// Those of `picked` that are still in the scene's file.
     pub fn of(scene: &Scene, mut picked: Vec<EntityId>) -> Self {
-        let (shown, world) = (&scene.shown, &scene.world);
-        picked.retain(|&id| world.entity(id).is_some() && shown.node(id).is_some());
-        let Some(locator) = picked.first().and_then(|_| shown.locator()) else { return Self::default() };
-        let (nodes, mut seen) = (&shown.expansion.nodes, HashSet::default());
-        let leads = picked.iter().filter_map(|&id| Some(locator.listed(nodes, shown.node(id)?)));
+        let (snapshot, world) = (&scene.snapshot, &scene.world);
+        picked.retain(|&id| world.entity(id).is_some() && snapshot.node(id).is_some());
+        let Some(source_map) = picked.first().and_then(|_| snapshot.source_map()) else { return Self::default() };
+        let (nodes, mut seen) = (&snapshot.expansion.nodes, HashSet::default());
+        let leads = picked.iter().filter_map(|&id| Some(source_map.listed(nodes, snapshot.node(id)?)));
         let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].template_id())).collect();
         let is_under = |lead: usize, up: fn(&SceneNode) -> Option<u32>| {
             let mut above = std::iter::successors(up(&nodes[lead]), |&node| up(&nodes[node as usize]));
@@ -49,23 +49,23 @@ impl Selection {
         };
         let is_carried = |lead: usize| is_under(lead, |node| node.parent);
         let follows = |lead: usize| {
-            let leader = |&node: &usize| shown.links.of(node)[1].or(shown.links.of(node)[0]);
+            let leader = |&node: &usize| snapshot.links.of(node)[1].or(snapshot.links.of(node)[0]);
             std::iter::successors(leader(&lead), leader)
                 .any(|node| seen.contains(&nodes[node].template_id()) || is_carried(node))
         };
         let group = |lead: usize| Group {
-            lead: shown.ids[lead],
-            members: locator.instances_of(nodes, lead).map(|node| shown.ids[node]).collect(),
-            axes: shown.expansion.axes.get(&nodes[lead].template_id()).copied().unwrap_or(Mat2::IDENTITY),
+            lead: snapshot.ids[lead],
+            members: source_map.instances_of(nodes, lead).map(|node| snapshot.ids[node]).collect(),
+            axes: snapshot.expansion.axes.get(&nodes[lead].template_id()).copied().unwrap_or(Mat2::IDENTITY),
             follows: follows(lead),
         };
         let groups: Vec<Group> = leads.iter().copied().filter(|&lead| !is_carried(lead)).map(group).collect();
         let apart = leads.iter().filter(|&&lead| is_carried(lead) && !is_under(lead, |node| node.container));
-        let attached = apart.map(|&lead| shown.ids[lead]).collect();
+        let attached = apart.map(|&lead| snapshot.ids[lead]).collect();
         let outlined = world.with_descendants(groups.iter().flat_map(|group| group.members.clone()).collect());
-        let written = picked.last().and_then(|&id| shown.node(id)).map(|node| {
-            let (file, span) = locator.span(nodes, node, &[]);
-            let source = &locator.project.files[file].document.source;
+        let written = picked.last().and_then(|&id| snapshot.node(id)).map(|node| {
+            let (file, span) = source_map.span(nodes, node, &[]);
+            let source = &source_map.project.files[file].document.source;
             (source.place(span.clone()), source.text[span].chars().take(1500).collect())
         });
         Self { picked, groups, attached, outlined, written }
@@ -85,7 +85,7 @@ impl Selection {
 /// The box of their models or, if they have none, of their origins.
 pub fn bounds_of(scene: &Scene, entities: &[EntityId]) -> Bounds {
     let world = &scene.world;
-    let of_one = |&id: &EntityId| Some(world.look(id)?.shape.bounds().transformed(world.matrix(id)?));
+    let of_one = |&id: &EntityId| Some(world.renderable(id)?.shape.bounds().transformed(world.matrix(id)?));
     let origins = || Bounds::of(entities.iter().filter_map(|&id| Some(world.matrix(id)?.translation.into())));
     entities.iter().filter_map(of_one).collect::<Bounds>().nonempty().unwrap_or_else(origins)
 }

@@ -16,15 +16,15 @@ use crate::world::CameraPose;
 /// A scene file in a folder of its own.
 pub struct EditorFixture {
     pub folder: tempfile::TempDir,
-    pub scribe: WriteBack,
+    pub write_back: WriteBack,
 }
 
 impl EditorFixture {
     pub fn new(text: impl AsRef<[u8]>) -> (Self, Scene) {
-        let desk = Self { folder: tempfile::tempdir().unwrap(), scribe: WriteBack::default() };
-        fs::write(desk.path(), text).unwrap();
-        let scene = Scene::load(desk.path()).unwrap();
-        (desk, scene)
+        let fixture = Self { folder: tempfile::tempdir().unwrap(), write_back: WriteBack::default() };
+        fs::write(fixture.path(), text).unwrap();
+        let scene = Scene::load(fixture.path()).unwrap();
+        (fixture, scene)
     }
 
     fn path(&self) -> PathBuf {
@@ -41,13 +41,13 @@ impl EditorFixture {
     }
 
     fn act(&mut self, scene: &mut Scene, request: EditCommand) -> EditResult {
-        let outcome = self.scribe.act(&mut scene.loader.lock(), &request);
+        let outcome = self.write_back.act(&mut scene.loader.lock(), &request);
         scene.receive();
         outcome
     }
 
-    fn adjust(&mut self, scene: &mut Scene, path: &str, adjustment: TransformDelta) -> EditResult {
-        self.act(scene, EditCommand::Adjust(vec![(scene.find(path).unwrap(), adjustment)]))
+    fn adjust(&mut self, scene: &mut Scene, path: &str, delta: TransformDelta) -> EditResult {
+        self.act(scene, EditCommand::Adjust(vec![(scene.find(path).unwrap(), delta)]))
     }
 
     /// As an arrow key does.
@@ -62,11 +62,12 @@ impl EditorFixture {
 const HEAD: &str = r#"(vars: {"a": 2}, prefabs: {"p": (model: "cube", position: (1, "a", 3), children: [(name: "part", model: "cone")])}, entities: ["#;
 
 /// The text of an entity named `e` after an adjustment.
-fn adjusted(fields: &str, adjustment: TransformDelta) -> Result<String, String> {
+fn adjusted(fields: &str, delta: TransformDelta) -> Result<String, String> {
     let start = format!("{HEAD}(name: \"e\", ");
-    let (mut desk, mut scene) = EditorFixture::new(format!("{start}{fields})])"));
-    desk.adjust(&mut scene, "e", adjustment)
-        .map(|_| desk.text().strip_prefix(&start).unwrap().strip_suffix(")])").unwrap().to_owned())
+    let (mut fixture, mut scene) = EditorFixture::new(format!("{start}{fields})])"));
+    fixture
+        .adjust(&mut scene, "e", delta)
+        .map(|_| fixture.text().strip_prefix(&start).unwrap().strip_suffix(")])").unwrap().to_owned())
 }
 
 #[test]
@@ -88,8 +89,8 @@ fn only_the_numbers_that_change_are_written_and_they_are_short() {
         ("scale: 1.23456", Scale(Vec3::new(1.1, 1.0, 1.0)), "scale: (1.358, 1.23456, 1.23456)"),
         ("scale: (z: 3)", double, "scale: (x: 2, y: 2, z: 6)"),
     ];
-    for (before, adjustment, after) in cases {
-        assert_eq!(adjusted(before, adjustment).as_deref(), Ok(after));
+    for (before, delta, after) in cases {
+        assert_eq!(adjusted(before, delta).as_deref(), Ok(after));
     }
 }
 
@@ -136,12 +137,12 @@ fn a_nudge_keeps_the_intent_of_the_text() {
         ("row[2]", r#""row", model: "cube""#, "(0.1, 0, 0)"),
     ];
     for (path, anchor, position) in cases {
-        let (mut desk, mut scene) = EditorFixture::new(format!("{HEAD}{entities}"));
+        let (mut fixture, mut scene) = EditorFixture::new(format!("{HEAD}{entities}"));
         let id = scene.find(path).unwrap();
         let before = scene.matrix(id).unwrap().translation;
-        desk.nudge(&mut scene, path, Vec3::X * 0.1).unwrap();
+        fixture.nudge(&mut scene, path, Vec3::X * 0.1).unwrap();
         assert_eq!(
-            desk.text(),
+            fixture.text(),
             format!("{HEAD}{}", entities.replace(anchor, &format!("{anchor}, position: {position}")))
         );
         assert!((scene.matrix(id).unwrap().translation - before).abs_diff_eq(glam::Vec3A::X * 0.1, 1e-5));
@@ -151,25 +152,28 @@ fn a_nudge_keeps_the_intent_of_the_text() {
 #[test]
 fn new_fields_and_entities_follow_their_neighbours_and_comments_stay() {
     let text = "(entities:[\r\n\t(\r\n\t\tname:\"a7\",\r\n\t\tmodel:\"cube\" // Last\r\n\t), // First\r\n])";
-    let (mut desk, mut scene) = EditorFixture::new(text);
+    let (mut fixture, mut scene) = EditorFixture::new(text);
     let id = scene.entities()[0];
-    let (_, made) = desk.act(&mut scene, EditCommand::Duplicate(vec![(id, Vec3::X)])).unwrap();
+    let (_, made) = fixture.act(&mut scene, EditCommand::Duplicate(vec![(id, Vec3::X)])).unwrap();
     let copy = "\t(\r\n\t\tname:\"a2\",\r\n\t\tmodel:\"cube\", // Last\r\n\t\tposition:(1,0,0)\r\n\t),\r\n";
-    assert_eq!((desk.text(), made), (text.replace("])", &format!("{copy}])")), vec![scene.find("a2").unwrap()]));
-    desk.act(&mut scene, EditCommand::Delete(vec![id])).unwrap();
-    assert_eq!(desk.text(), format!("(entities:[\r\n\t// First\r\n{copy}])"));
+    assert_eq!((fixture.text(), made), (text.replace("])", &format!("{copy}])")), vec![scene.find("a2").unwrap()]));
+    fixture.act(&mut scene, EditCommand::Delete(vec![id])).unwrap();
+    assert_eq!(fixture.text(), format!("(entities:[\r\n\t// First\r\n{copy}])"));
 }
 
 #[test]
 fn the_view_is_saved_as_the_camera() {
-    let (mut desk, mut scene) = EditorFixture::new("(\n  entities: [],\n)");
+    let (mut fixture, mut scene) = EditorFixture::new("(\n  entities: [],\n)");
     let camera =
         |position: Vec3| crate::Camera { position: Some(position), look_at: Some(Vec3::Z), ..Default::default() };
     for (position, written) in [(Vec3::new(3.0, 4.004, 1.0), "(3, 4, 1)"), (Vec3::new(3.0, -4.0, 2.5), "(3, -4, 2.5)")]
     {
         let view = scene.world.view(&camera(position), [1, 1]);
-        desk.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap();
-        assert_eq!(desk.text(), format!("(\n  camera: (position: {written}, look_at: (0, 0, 1)),\n  entities: [],\n)"));
+        fixture.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap();
+        assert_eq!(
+            fixture.text(),
+            format!("(\n  camera: (position: {written}, look_at: (0, 0, 1)),\n  entities: [],\n)")
+        );
     }
 }
 
@@ -177,30 +181,30 @@ const TWO: &str = "(entities: [\n    (name: \"a\", model: \"cube\", position: (1
 
 #[test]
 fn an_edit_goes_into_the_text_as_it_is_by_then_or_is_declined() {
-    let (mut desk, mut scene) = EditorFixture::new(TWO);
+    let (mut fixture, mut scene) = EditorFixture::new(TWO);
     let (a, up) = (scene.find("a").unwrap(), Shift(Vec3::Z));
-    desk.type_over("(1, 2, 3)", "/* Typed */ (7, 2, 4)");
-    desk.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap();
+    fixture.type_over("(1, 2, 3)", "/* Typed */ (7, 2, 4)");
+    fixture.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap();
     let text = TWO.replace("(1, 2, 3)", "/* Typed */ (7, 2, 5)");
-    assert_eq!(desk.text(), text);
+    assert_eq!(fixture.text(), text);
 
-    assert!(desk.act(&mut scene, EditCommand::Delete(vec![a])).unwrap_err().contains("no entity named `a`"));
-    assert!(desk.adjust(&mut scene, "b", Shift(Vec3::X * 9.0)).unwrap_err().contains("no surface"));
-    desk.type_over("])", "]");
-    assert!(desk.adjust(&mut scene, "a", up).unwrap_err().contains("the file has errors"));
-    assert_eq!((desk.text(), scene.position(a)), (text.replace("])", "]"), Some(Vec3::new(7.0, 2.0, 5.0))));
-    fs::write(desk.path(), "(entities: [])").unwrap();
-    assert!(desk.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap_err().contains("no longer in the file"));
+    assert!(fixture.act(&mut scene, EditCommand::Delete(vec![a])).unwrap_err().contains("no entity named `a`"));
+    assert!(fixture.adjust(&mut scene, "b", Shift(Vec3::X * 9.0)).unwrap_err().contains("no surface"));
+    fixture.type_over("])", "]");
+    assert!(fixture.adjust(&mut scene, "a", up).unwrap_err().contains("the file has errors"));
+    assert_eq!((fixture.text(), scene.position(a)), (text.replace("])", "]"), Some(Vec3::new(7.0, 2.0, 5.0))));
+    fs::write(fixture.path(), "(entities: [])").unwrap();
+    assert!(fixture.act(&mut scene, EditCommand::Adjust(vec![(a, up)])).unwrap_err().contains("no longer in the file"));
 }
 
 #[test]
 fn undo_and_redo_keep_what_was_typed_in_between() {
-    let (mut desk, mut scene) = EditorFixture::new(TWO);
+    let (mut fixture, mut scene) = EditorFixture::new(TWO);
     let line = "    (model: \"cube\", position: (2, 2, 3)),\n";
-    desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
-    desk.type_over("[\n", &format!("[\n{line}"));
-    desk.adjust(&mut scene, "a", Shift(Vec3::Y)).unwrap();
-    desk.type_over("\"cube\", position: (2, 3, 3)", "\"cylinder\", position: (2, 3, 30)");
+    fixture.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
+    fixture.type_over("[\n", &format!("[\n{line}"));
+    fixture.adjust(&mut scene, "a", Shift(Vec3::Y)).unwrap();
+    fixture.type_over("\"cube\", position: (2, 3, 3)", "\"cylinder\", position: (2, 3, 30)");
     let with = |position: &str| {
         TWO.replace("\"cube\", position: (1, 2, 3)", &format!("\"cylinder\", position: {position}"))
             .replace("[\n", &format!("[\n{line}"))
@@ -208,13 +212,13 @@ fn undo_and_redo_keep_what_was_typed_in_between() {
     for (request, position) in
         [(EditCommand::Undo, "(2, 2, 30)"), (EditCommand::Undo, "(1, 2, 30)"), (EditCommand::Redo, "(2, 2, 30)")]
     {
-        desk.act(&mut scene, request).unwrap();
-        assert_eq!(desk.text(), with(position));
+        fixture.act(&mut scene, request).unwrap();
+        assert_eq!(fixture.text(), with(position));
     }
-    desk.type_over("(2, 2, 30)", "(12, 2, 30)");
+    fixture.type_over("(2, 2, 30)", "(12, 2, 30)");
     assert!(
-        desk.act(&mut scene, EditCommand::Undo).unwrap_err().contains("typed over")
-            && desk.text() == with("(12, 2, 30)")
+        fixture.act(&mut scene, EditCommand::Undo).unwrap_err().contains("typed over")
+            && fixture.text() == with("(12, 2, 30)")
     );
 }
 
@@ -223,26 +227,26 @@ fn undo_and_redo_keep_what_was_typed_in_between() {
 fn permissions_links_and_encodings_stay_and_what_cannot_be_kept_is_left_alone() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let utf16 = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes));
-    let (mut desk, mut scene) = EditorFixture::new(utf16(TWO));
-    let [real, twin] = ["real.ron", "twin.ron"].map(|name| desk.folder.path().join(name));
-    fs::rename(desk.path(), &real).and_then(|()| symlink(&real, desk.path())).unwrap();
+    let (mut fixture, mut scene) = EditorFixture::new(utf16(TWO));
+    let [real, twin] = ["real.ron", "twin.ron"].map(|name| fixture.folder.path().join(name));
+    fs::rename(fixture.path(), &real).and_then(|()| symlink(&real, fixture.path())).unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-    desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
+    fixture.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
     fs::hard_link(&real, &twin).unwrap();
-    desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
+    fixture.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap();
     assert_eq!(fs::read(&twin).unwrap(), utf16(&TWO.replace("(1,", "(3,")));
-    assert!(desk.path().is_symlink() && real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
+    assert!(fixture.path().is_symlink() && real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
 
     fs::set_permissions(&real, fs::Permissions::from_mode(0o440)).unwrap();
-    assert!(desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("read-only"));
-    assert_eq!(fs::read_dir(desk.folder.path()).unwrap().count(), 3);
-    let (mut desk, mut scene) = EditorFixture::new([TWO.as_bytes(), b"// caf\xe9"].concat());
-    assert!(desk.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("not UTF-8"));
-    let mut zip = zip::ZipWriter::new(fs::File::create(desk.folder.path().join("s.zip")).unwrap());
+    assert!(fixture.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("read-only"));
+    assert_eq!(fs::read_dir(fixture.folder.path()).unwrap().count(), 3);
+    let (mut fixture, mut scene) = EditorFixture::new([TWO.as_bytes(), b"// caf\xe9"].concat());
+    assert!(fixture.adjust(&mut scene, "a", Shift(Vec3::X)).unwrap_err().contains("not UTF-8"));
+    let mut zip = zip::ZipWriter::new(fs::File::create(fixture.folder.path().join("s.zip")).unwrap());
     zip.start_file("s.ron", zip::write::SimpleFileOptions::default()).unwrap();
     std::io::Write::write_all(&mut zip, TWO.as_bytes()).and_then(|()| Ok(zip.finish().map(drop)?)).unwrap();
-    let mut zipped = Scene::load(desk.folder.path().join("s.zip")).unwrap();
-    assert!(desk.adjust(&mut zipped, "a", Shift(Vec3::X)).unwrap_err().contains("inside an archive"));
+    let mut zipped = Scene::load(fixture.folder.path().join("s.zip")).unwrap();
+    assert!(fixture.adjust(&mut zipped, "a", Shift(Vec3::X)).unwrap_err().contains("inside an archive"));
 }
 
 /// Spaces stand wherever anything may.
@@ -268,16 +272,16 @@ proptest! {
         steps in prop::collection::vec((any::<Index>(), 0..5u8, prop::array::uniform3(-3..4i8)), 1..8),
     ) {
         let text: String = gaps.iter().zip(TOKENS.split(' ')).map(|(gap, token)| gap.replace('\n', line_end) + token).collect();
-        let (mut desk, mut scene) = EditorFixture::new(format!("\u{feff}{text}"));
-        let mut versions = vec![desk.text()];
+        let (mut fixture, mut scene) = EditorFixture::new(format!("\u{feff}{text}"));
+        let mut versions = vec![fixture.text()];
         for (which, kind, numbers) in steps {
             let facts = |scene: &Scene| Vec::from_iter(scene.entities().iter().map(|&id| (id, scene.entity(id).unwrap())));
             let (mut expected, by) = (facts(&scene), Vec3::from(numbers.map(f32::from)) / 10.0);
             let Some(&(id, _)) = expected.get(which.index(expected.len().max(1))) else { break };
             let within = scene.world.with_descendants(vec![id]);
-            let adjustment = [Shift(by), Yaw(by.x * 100.0), Scale(by + 1.0)].get(usize::from(kind)).copied();
-            let request = adjustment.map_or(if kind == 3 { EditCommand::Duplicate(vec![(id, by)]) } else { EditCommand::Delete(vec![id]) }, |own| EditCommand::Adjust(vec![(id, own)]));
-            let (_, made) = desk.act(&mut scene, request).map_err(TestCaseError::fail)?;
+            let delta = [Shift(by), Yaw(by.x * 100.0), Scale(by + 1.0)].get(usize::from(kind)).copied();
+            let request = delta.map_or(if kind == 3 { EditCommand::Duplicate(vec![(id, by)]) } else { EditCommand::Delete(vec![id]) }, |own| EditCommand::Adjust(vec![(id, own)]));
+            let (_, made) = fixture.act(&mut scene, request).map_err(TestCaseError::fail)?;
             let made = scene.world.with_descendants(made);
             prop_assert_eq!(made.len(), if kind == 3 { within.len() } else { 0 });
             expected.retain(|(own, _)| kind != 4 || !within.contains(own));
@@ -285,33 +289,33 @@ proptest! {
             actual.retain(|(own, _)| !made.contains(own));
             prop_assert_eq!(actual.len(), expected.len());
             for ((own, before), (_, after)) in expected.into_iter().zip(actual) {
-                let ((makeup, mut stance), (new_makeup, new_stance)) = (before.split(), after.split());
-                adjustment.filter(|_| own == id).into_iter().for_each(|adjustment| adjustment.apply(&mut stance));
-                let is_same = stance.matrix(None, 0.0).abs_diff_eq(new_stance.matrix(None, 0.0), if own == id { 2e-3 } else { 0.0 });
-                prop_assert!(is_same && makeup == new_makeup, "{}", desk.text());
+                let ((components, mut props), (new_components, new_props)) = (before.split(), after.split());
+                delta.filter(|_| own == id).into_iter().for_each(|delta| delta.apply(&mut props));
+                let is_same = props.matrix(None, 0.0).abs_diff_eq(new_props.matrix(None, 0.0), if own == id { 2e-3 } else { 0.0 });
+                prop_assert!(is_same && components == new_components, "{}", fixture.text());
             }
-            let (before, after) = (versions.last().unwrap(), desk.text());
+            let (before, after) = (versions.last().unwrap(), fixture.text());
             prop_assert!(kind > 2 || after.matches('<').count() == before.matches('<').count());
             prop_assert!(!after.replace(line_end, "").contains(['\r', '\n']) && after.starts_with('\u{feff}'), "{:?}", after);
             versions.extend((after != *before).then_some(after));
         }
         for version in versions.iter().rev().skip(1) {
-            desk.act(&mut scene, EditCommand::Undo).map_err(TestCaseError::fail)?;
-            prop_assert_eq!(&desk.text(), version);
+            fixture.act(&mut scene, EditCommand::Undo).map_err(TestCaseError::fail)?;
+            prop_assert_eq!(&fixture.text(), version);
         }
-        versions.iter().skip(1).try_for_each(|_| desk.act(&mut scene, EditCommand::Redo).map(drop)).map_err(TestCaseError::fail)?;
-        prop_assert_eq!(&desk.text(), versions.last().unwrap());
+        versions.iter().skip(1).try_for_each(|_| fixture.act(&mut scene, EditCommand::Redo).map(drop)).map_err(TestCaseError::fail)?;
+        prop_assert_eq!(&fixture.text(), versions.last().unwrap());
     }
 }
 
 /// The text after a command on some entities, or why it was declined.
 fn after(entities: &str, paths: &[&str], command: impl FnOnce(&mut Editor, &Scene)) -> Result<String, String> {
-    let (mut desk, mut scene) = EditorFixture::new(format!("(entities: [{entities}])"));
+    let (mut fixture, mut scene) = EditorFixture::new(format!("(entities: [{entities}])"));
     let mut editor = Editor::default();
     editor.select(&scene, paths.iter().map(|path| scene.find(path).unwrap()).collect());
     command(&mut editor, &scene);
-    desk.act(&mut scene, editor.requests.remove(0))?;
-    Ok(desk.text().strip_prefix("(entities: [").unwrap().strip_suffix("])").unwrap().to_owned())
+    fixture.act(&mut scene, editor.requests.remove(0))?;
+    Ok(fixture.text().strip_prefix("(entities: [").unwrap().strip_suffix("])").unwrap().to_owned())
 }
 
 #[test]
@@ -341,21 +345,21 @@ fn an_edit_never_turns_a_numbered_reference_to_another_entity() {
 #[test]
 fn undo_follows_a_line_that_was_moved() {
     let [a, b, c] = ["a", "b", "c"].map(|name| format!("(name: \"{name}\", model: \"cube\"),\n"));
-    let (mut desk, mut scene) = EditorFixture::new(format!("(entities: [\n{a}{b}{c}])"));
-    desk.nudge(&mut scene, "a", Vec3::X).unwrap();
+    let (mut fixture, mut scene) = EditorFixture::new(format!("(entities: [\n{a}{b}{c}])"));
+    fixture.nudge(&mut scene, "a", Vec3::X).unwrap();
     let nudged = a.replace("),", ", position: (1, 0, 0)),");
-    desk.type_over(&format!("{nudged}{b}{c}"), &format!("{b}{c}{nudged}"));
-    desk.act(&mut scene, EditCommand::Undo).unwrap();
-    assert_eq!(desk.text(), format!("(entities: [\n{b}{c}{a}])"));
+    fixture.type_over(&format!("{nudged}{b}{c}"), &format!("{b}{c}{nudged}"));
+    fixture.act(&mut scene, EditCommand::Undo).unwrap();
+    assert_eq!(fixture.text(), format!("(entities: [\n{b}{c}{a}])"));
 }
 
 #[test]
 fn saving_a_plan_view_as_it_is_changes_nothing() {
-    let (mut desk, mut scene) =
+    let (mut fixture, mut scene) =
         EditorFixture::new("(camera: (position: (-0.01, 0, 20), look_at: (0, 0, 0), ortho: 12))");
     let view = CameraPose::of(&scene.settings().camera, glam::DVec3::ZERO, [100; 2], || Bounds::EMPTY);
     assert_eq!(
-        desk.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap().0,
+        fixture.act(&mut scene, EditCommand::SaveView(None, view, glam::DVec3::ZERO)).unwrap().0,
         "Nothing changed"
     );
 }

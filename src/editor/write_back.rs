@@ -64,12 +64,13 @@ impl WriteBack {
     /// Returns the entities that it made, or nothing if the text stays as it is.
     fn edit(&mut self, loader: &mut Loader, request: &EditCommand) -> Result<Option<Vec<EntityId>>, String> {
         self.late_writes.carry_over();
-        let (file, shown) = current(loader)?;
-        let locator = shown.locator().ok_or("there is no scene")?;
-        let page = EditContext { shown: &shown, locator: &locator, text: &locator.project.root().source.text };
+        let (file, snapshot) = current(loader)?;
+        let source_map = snapshot.source_map().ok_or("there is no scene")?;
+        let page =
+            EditContext { snapshot: &snapshot, source_map: &source_map, text: &source_map.project.root().source.text };
         let mut splices = match request {
-            EditCommand::Adjust(all) => page.each(all, |node, own, &adjustment| {
-                Ok(page.adjust(node, &own, adjustment)?.into_iter().map(|splice| splice.shifted(own.start)).collect())
+            EditCommand::Adjust(all) => page.each(all, |node, own, &delta| {
+                Ok(page.adjust(node, &own, delta)?.into_iter().map(|splice| splice.shifted(own.start)).collect())
             })?,
             EditCommand::Duplicate(all) => page.duplicate(all)?,
             EditCommand::Delete(all) => {
@@ -102,7 +103,7 @@ impl WriteBack {
         commit(loader, &file, &new, &mut self.late_writes)?;
         let made = match request {
             EditCommand::Duplicate(_) | EditCommand::Add(..) => {
-                undoing.iter().filter_map(|put| loader.shown.written_in(&put.span)).collect()
+                undoing.iter().filter_map(|put| loader.snapshot.written_in(&put.span)).collect()
             }
             _ => Vec::new(),
         };
@@ -118,7 +119,7 @@ impl WriteBack {
 }
 
 fn shows(loader: &Loader, source: &Source) -> bool {
-    loader.shown.project.as_ref().is_some_and(|project| project.root().source.text == source.text)
+    loader.snapshot.project.as_ref().is_some_and(|project| project.root().source.text == source.text)
 }
 
 /// The scene's file, once the loader is known to show just that text.
@@ -131,7 +132,7 @@ fn current(loader: &mut Loader) -> Result<(TextFile, Arc<Snapshot>), String> {
     if !shows(loader, &source) {
         loader.reload(|_| ());
     }
-    shows(loader, &source).then(|| (file, loader.shown.clone())).ok_or_else(|| "the file has errors".into())
+    shows(loader, &source).then(|| (file, loader.snapshot.clone())).ok_or_else(|| "the file has errors".into())
 }
 
 /// Loads the new text as the file's, and only if that works, writes it.
@@ -156,8 +157,8 @@ fn commit(loader: &mut Loader, file: &TextFile, new: &str, late_writes: &mut Lat
 
 /// The scene's own text, and what it has come to.
 struct EditContext<'a> {
-    shown: &'a Snapshot,
-    locator: &'a SourceMap<'a>,
+    snapshot: &'a Snapshot,
+    source_map: &'a SourceMap<'a>,
     text: &'a str,
 }
 
@@ -166,54 +167,54 @@ impl EditContext<'_> {
     fn each<T>(&self, entities: &[(EntityId, T)], mut edit: impl FnMut(usize, Span, &T) -> Edit) -> Edit {
         let mut all = Vec::new();
         for (id, how) in entities {
-            let node = self.shown.node(*id).ok_or("it is no longer in the file")?;
-            let node = self.locator.listed(&self.shown.expansion.nodes, node);
-            all.extend(edit(node, self.locator.span(&self.shown.expansion.nodes, node, &[]).1, how)?);
+            let node = self.snapshot.node(*id).ok_or("it is no longer in the file")?;
+            let node = self.source_map.listed(&self.snapshot.expansion.nodes, node);
+            all.extend(edit(node, self.source_map.span(&self.snapshot.expansion.nodes, node, &[]).1, how)?);
         }
         Ok(all)
     }
 
     /// The splices are relative to the entity's own text.
-    fn adjust(&self, node: usize, own: &Span, adjustment: TransformDelta) -> Edit {
-        let (nodes, key) = (&self.shown.expansion.nodes, adjustment.field());
+    fn adjust(&self, node: usize, own: &Span, delta: TransformDelta) -> Edit {
+        let (nodes, key) = (&self.snapshot.expansion.nodes, delta.field());
         let giver = |node: usize| {
-            nodes[node].makeup.sources.iter().find(|source| source.fields.contains(FieldMask::named(key)))
+            nodes[node].components.sources.iter().find(|source| source.fields.contains(FieldMask::named(key)))
         };
         let mut inherited = None;
         match giver(node) {
-            _ if nodes[node].makeup.sources.iter().any(|source| source.role == LayerKind::Tile) => {}
+            _ if nodes[node].components.sources.iter().any(|source| source.role == LayerKind::Tile) => {}
             Some(source) if source.role == LayerKind::Override => {
                 return Err(format!("an `override` gives its `{key}`"));
             }
             Some(source) if source.role == LayerKind::Prefab => {
                 let is_same =
                     |other: usize| giver(other).is_some_and(|other| Arc::ptr_eq(&other.template, &source.template));
-                if !self.locator.instances_of(nodes, node).all(is_same) {
+                if !self.source_map.instances_of(nodes, node).all(is_same) {
                     return Err(format!("its copies take `{key}` from different prefabs; give it one of its own"));
                 }
-                let (file, span) = self.locator.span_of(node, &source.template, &[key.into()]);
-                inherited = Some(&self.locator.project.files[file].document.source.text[span]);
+                let (file, span) = self.source_map.span_of(node, &source.template, &[key.into()]);
+                inherited = Some(&self.source_map.project.files[file].document.source.text[span]);
             }
             _ => {}
         }
-        edit_entity::adjust(&self.text[own.clone()], adjustment, inherited)
+        edit_entity::adjust(&self.text[own.clone()], delta, inherited)
     }
 
     /// Entities without a name are known by number. Refuses if a reference to a namesake of `node`,
     /// from the node `first` on, would come to mean another.
     fn keep_numbering(&self, node: usize, first: usize) -> Result<(), String> {
-        let nodes = &self.shown.expansion.nodes;
-        let base = nodes[node].makeup.base();
+        let nodes = &self.snapshot.expansion.nodes;
+        let base = nodes[node].components.base();
         let renumbered = |asker: usize| {
-            let (makeup, parent) = (&nodes[asker].makeup, nodes[asker].parent.map(|parent| parent as usize));
-            let relations = makeup.relations.references().into_iter().zip(self.shown.links.of(asker));
-            relations.chain([(makeup.parent.as_ref(), parent)]).find_map(|(reference, target)| {
+            let (components, parent) = (&nodes[asker].components, nodes[asker].parent.map(|parent| parent as usize));
+            let relations = components.relations.references().into_iter().zip(self.snapshot.links.of(asker));
+            relations.chain([(components.parent.as_ref(), parent)]).find_map(|(reference, target)| {
                 let counts = reference?.split('/').any(|label| names::base_of(label) == base);
                 reference.filter(|_| counts && target >= Some(first))
             })
         };
-        let askers = if nodes[node].makeup.name.is_none() { 0..nodes.len() } else { 0..0 };
-        match askers.filter(|&asker| nodes[asker].makeup.rare.is_some()).find_map(renumbered) {
+        let askers = if nodes[node].components.name.is_none() { 0..nodes.len() } else { 0..0 };
+        match askers.filter(|&asker| nodes[asker].components.cold.is_some()).find_map(renumbered) {
             Some(reference) => Err(format!("`{reference}` would no longer mean the same entity; give that a `name`")),
             None => Ok(()),
         }
@@ -221,11 +222,11 @@ impl EditContext<'_> {
 
     fn duplicate(&self, entities: &[(EntityId, Vec3)]) -> Edit {
         let mut taken: HashSet<String> = self
-            .shown
+            .snapshot
             .expansion
             .nodes
             .iter()
-            .filter_map(|node| node.makeup.name.as_deref())
+            .filter_map(|node| node.components.name.as_deref())
             .map(String::from)
             .collect();
         let (mut renamed, mut renamings) = (HashMap::default(), HashMap::default());

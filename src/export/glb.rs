@@ -30,7 +30,7 @@ const BYTES_A_NODE: usize = 400;
 /// A mesh, and the pose of a node for it unless it goes on its entity's own.
 type Placed = (usize, Option<Value>);
 
-/// A look, an entity's colour, and whether it is a wireframe.
+/// A renderable, an entity's colour, and whether it is a wireframe.
 type Appearance = (RenderableId, Option<[u32; 4]>, bool);
 
 struct GlbWriter<'a> {
@@ -57,11 +57,11 @@ pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic>
     // These are many, and take a tenth of the room as text.
     let mut nodes = String::new();
     let mut roots = Vec::new();
-    for (id, figure) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
+    for (id, entity_data) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
         let mut children: Vec<usize> =
             world.children(id).iter().filter_map(|&child| numbers.get(child).copied()).collect();
         children.sort_unstable();
-        let node = writer.node(id, figure, children);
+        let node = writer.node(id, entity_data, children);
         write!(nodes, "{node},").map_err(|error| failed(&error))?;
         roots.extend(world.parent(id).is_none().then_some(numbers[id]));
     }
@@ -101,75 +101,88 @@ impl GlbWriter<'_> {
         self.nodes.push(strip_nulls(node));
         self.entities + self.nodes.len() - 1
     }
-    fn node(&mut self, id: EntityId, figure: &EntityData, mut children: Vec<usize>) -> Value {
-        let EntityData { makeup, stance, motion, .. } = figure;
-        let rotation = stance.orientation.rotation();
+    fn node(&mut self, id: EntityId, entity_data: &EntityData, mut children: Vec<usize>) -> Value {
+        let EntityData { components, props, animation, .. } = entity_data;
+        let rotation = props.orientation.rotation();
         let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
-        let position = stance.position + DVec3::Z * DECAL_LIFT * f64::from(figure.decal_layer);
-        let mut node = pose(stance.scale.xzy(), rotation, y_up(position));
+        let position = props.position + DVec3::Z * DECAL_LIFT * f64::from(entity_data.decal_layer);
+        let mut node = pose(props.scale.xzy(), rotation, y_up(position));
         node["name"] = json!(self.world.label(id));
-        let look = self.world.look_id(id).zip(self.world.look(id));
-        for (mesh, pose) in look.map_or(Vec::new(), |(look_id, look)| self.draw(look_id, look, figure)) {
+        let renderable = self.world.renderable_id(id).zip(self.world.renderable(id));
+        for (mesh, pose) in renderable
+            .map_or(Vec::new(), |(renderable_id, renderable)| self.draw(renderable_id, renderable, entity_data))
+        {
             match pose {
-                Some(mut piece) => {
-                    piece["mesh"] = json!(mesh);
-                    children.push(self.add_node(piece));
+                Some(mut submesh) => {
+                    submesh["mesh"] = json!(mesh);
+                    children.push(self.add_node(submesh));
                 }
                 None => node["mesh"] = json!(mesh),
             }
         }
-        children.extend(figure.light_at(0.0).and_then(|light| self.light(light)));
+        children.extend(entity_data.light_at(0.0).and_then(|light| self.light(light)));
         node["children"] = json!(Some(children).filter(|children| !children.is_empty()));
         let losses = [
             (
-                makeup.spin.is_some() || motion.is_some() || look.is_some_and(|(_, look)| look.shape.motion.is_some()),
+                components.spin.is_some()
+                    || animation.is_some()
+                    || renderable.is_some_and(|(_, renderable)| renderable.shape.animation.is_some()),
                 "movement in time",
             ),
-            (makeup.body.is_some() || makeup.collider.is_some(), "bodies and colliders"),
-            (look.is_some_and(|(_, look)| look.shape.geometry.has_clips), "the animation clips of models"),
-            (look.is_some_and(|(_, look)| look.shape.geometry.is_rigged), "the skins and morph targets of models"),
-            (makeup.draw == Draw::Both, "the edges of `draw: Both`"),
+            (components.body.is_some() || components.collider.is_some(), "bodies and colliders"),
+            (
+                renderable.is_some_and(|(_, renderable)| renderable.shape.geometry.has_clips),
+                "the animation clips of models",
+            ),
+            (
+                renderable.is_some_and(|(_, renderable)| renderable.shape.geometry.is_rigged),
+                "the skins and morph targets of models",
+            ),
+            (components.draw == Draw::Both, "the edges of `draw: Both`"),
         ];
         self.store.left_out.extend(losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what));
         strip_nulls(node)
     }
 
-    fn draw(&mut self, look_id: RenderableId, look: &Renderable, figure: &EntityData) -> Vec<Placed> {
-        let (color, only_edges) = (figure.stance.color, figure.makeup.draw == Draw::Wireframe);
-        let key = (look_id, color.map(|color| color.0.map(f32::to_bits)), only_edges);
+    fn draw(&mut self, renderable_id: RenderableId, renderable: &Renderable, entity_data: &EntityData) -> Vec<Placed> {
+        let (color, only_edges) = (entity_data.props.color, entity_data.components.draw == Draw::Wireframe);
+        let key = (renderable_id, color.map(|color| color.0.map(f32::to_bits)), only_edges);
         if let Some(known) = self.drawn.get(&key) {
             return known.clone();
         }
-        let geometry = &look.shape.geometry;
-        let groups: Vec<&[Submesh]> = geometry.pieces.chunk_by(|a, b| a.file_from_piece == b.file_from_piece).collect();
+        let geometry = &renderable.shape.geometry;
+        let groups: Vec<&[Submesh]> =
+            geometry.submeshes.chunk_by(|a, b| a.file_from_submesh == b.file_from_submesh).collect();
         let (mut placed, mut numbers) = (Vec::new(), HashMap::default());
-        for pieces in &groups {
+        for submeshes in &groups {
             // A model's own instances keep nodes of their own. Any other matrix goes into the vertices.
-            let matrix = Affine3A::from_mat3(GLTF_FROM_WORLD) * look.shape.model_from_file * pieces[0].file_from_piece;
+            let matrix = Affine3A::from_mat3(GLTF_FROM_WORLD)
+                * renderable.shape.model_from_file
+                * submeshes[0].file_from_submesh;
             let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
             let rebuilt = Affine3A::from_scale_rotation_translation(scale, rotation.normalize(), translation);
             let is_posed = groups.len() > 1 && rebuilt.abs_diff_eq(matrix, 1e-5 * scale.abs().max_element());
-            let primitive = |piece: &Submesh| {
+            let primitive = |submesh: &Submesh| {
                 let baked = if is_posed { &Affine3A::IDENTITY } else { &matrix };
-                let (mut primitive, coat) = (
-                    self.meshes.primitive(&mut self.store, look.primitive(piece), baked, only_edges)?,
-                    &look.coats[piece.part],
+                let (mut primitive, material_slot) = (
+                    self.meshes.primitive(&mut self.store, renderable.primitive(submesh), baked, only_edges)?,
+                    &renderable.material_slots[submesh.part],
                 );
-                let name = &geometry.parts[piece.part];
+                let name = &geometry.parts[submesh.part];
                 primitive["material"] = json!(self.materials.add(
                     &mut self.store,
                     name,
-                    &coat.surface,
-                    coat.color(color),
-                    look.is_two_sided(piece)
+                    &material_slot.pbr_material,
+                    material_slot.color(color),
+                    renderable.is_two_sided(submesh)
                 ));
                 Some(primitive)
             };
-            let primitives: Vec<Value> = pieces.iter().filter_map(primitive).collect();
+            let primitives: Vec<Value> = submeshes.iter().filter_map(primitive).collect();
             if !primitives.is_empty() {
-                let mesh = json!({"name": figure.makeup.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
+                let mesh = json!({"name": entity_data.components.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
                 let number = *numbers.entry(mesh.to_string()).or_insert_with(|| self.store.add("meshes", mesh));
-                let offset = y_up(look.shape.offset);
+                let offset = y_up(renderable.shape.offset);
                 let own_pose = match is_posed {
                     true => pose(scale, rotation, translation.as_dvec3() + offset),
                     false => json!({"translation": (offset != DVec3::ZERO).then_some(offset)}),

@@ -1,4 +1,4 @@
-//! Surfaces as glTF materials, and their images as PNGs.
+//! Materials as glTF has them, and their images as PNGs.
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -35,17 +35,17 @@ impl Materials {
         &mut self,
         store: &mut GlbBuilder,
         name: &str,
-        surface: &PbrMaterial,
+        pbr_material: &PbrMaterial,
         color: Vec4,
         is_two_sided: bool,
     ) -> usize {
         let mut texture =
-            |main: TextureSlot, other: Option<(TextureSlot, usize)>| self.texture(store, surface, main, other);
+            |main: TextureSlot, other: Option<(TextureSlot, usize)>| self.texture(store, pbr_material, main, other);
         let metal_roughness = json!({
             "baseColorFactor": color.clamp(Vec4::ZERO, Vec4::ONE),
             "baseColorTexture": texture(TextureSlot::Color, Some((TextureSlot::Alpha, 3))),
-            "metallicFactor": surface.metallic.clamp(0.0, 1.0),
-            "roughnessFactor": surface.roughness.clamp(0.0, 1.0),
+            "metallicFactor": pbr_material.metallic.clamp(0.0, 1.0),
+            "roughnessFactor": pbr_material.roughness.clamp(0.0, 1.0),
             "metallicRoughnessTexture": texture(TextureSlot::Roughness, Some((TextureSlot::Metal, 2))),
         });
         let with = |info: Option<Value>, key: &str, value: f32| {
@@ -54,20 +54,21 @@ impl Materials {
                 info
             })
         };
-        let is_blended = color.w < 1.0 || surface.image_alpha == AlphaMode::Blend;
-        let (cutoff, glow) = (surface.cutoff().filter(|_| !is_blended), surface.emissive.max_element().max(1.0));
+        let is_blended = color.w < 1.0 || pbr_material.image_alpha == AlphaMode::Blend;
+        let (cutoff, glow) =
+            (pbr_material.cutoff().filter(|_| !is_blended), pbr_material.emissive.max_element().max(1.0));
         let mut material = json!({
             "name": name,
             "pbrMetallicRoughness": strip_nulls(metal_roughness),
-            "normalTexture": with(texture(TextureSlot::Normal, None), "scale", surface.normal_scale),
-            "occlusionTexture": with(texture(TextureSlot::Occlusion, None), "strength", surface.occlusion_strength.clamp(0.0, 1.0)),
+            "normalTexture": with(texture(TextureSlot::Normal, None), "scale", pbr_material.normal_scale),
+            "occlusionTexture": with(texture(TextureSlot::Occlusion, None), "strength", pbr_material.occlusion_strength.clamp(0.0, 1.0)),
             "emissiveTexture": texture(TextureSlot::Emissive, None),
-            "emissiveFactor": surface.emissive.max(glam::Vec3::ZERO) / glow,
+            "emissiveFactor": pbr_material.emissive.max(glam::Vec3::ZERO) / glow,
             "alphaMode": if is_blended { "BLEND" } else if cutoff.is_some() { "MASK" } else { "OPAQUE" },
             "alphaCutoff": cutoff,
             "doubleSided": is_two_sided,
         });
-        if surface.unlit {
+        if pbr_material.unlit {
             store.extend(&mut material, "KHR_materials_unlit", json!({}));
         } else if glow > 1.0 {
             store.extend(&mut material, "KHR_materials_emissive_strength", json!({"emissiveStrength": glow}));
@@ -78,12 +79,12 @@ impl Materials {
     fn texture(
         &mut self,
         store: &mut GlbBuilder,
-        surface: &PbrMaterial,
+        pbr_material: &PbrMaterial,
         main: TextureSlot,
         other: Option<(TextureSlot, usize)>,
     ) -> Option<Value> {
-        let pixels = |map: &TextureBinding| map.image.levels(surface.usage(map))[0].clone();
-        let (first, second) = (surface.map(main), other.and_then(|(slot, _)| surface.map(slot)));
+        let pixels = |map: &TextureBinding| map.image.levels(pbr_material.usage(map))[0].clone();
+        let (first, second) = (pbr_material.map(main), other.and_then(|(slot, _)| pbr_material.map(slot)));
         let map = first.or(second)?;
         if second.is_some_and(|second| (second.image_from_uv, second.second_uv) != (map.image_from_uv, map.second_uv)) {
             store.left_out.insert("the separate tiling of an alpha or metal map");

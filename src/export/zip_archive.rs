@@ -18,7 +18,7 @@ fn whole(path: &Path) -> PathBuf {
 
 /// The zip's bytes, and the names in it.
 pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
-    let Some(project) = &loader.shown.project else { return Err(Diagnostic::error("there is no scene").into()) };
+    let Some(project) = &loader.snapshot.project else { return Err(Diagnostic::error("there is no scene").into()) };
     let (disk, scene) = (&loader.files, &project.files[0].path);
     let all = disk.named().into_iter().chain([scene.to_path_buf()]).chain(disk.opened());
     let used: BTreeMap<PathBuf, PathBuf> = all.map(|path| (whole(&path), path)).collect();
@@ -52,9 +52,9 @@ pub fn to_zip(loader: &Loader) -> Result<(Vec<u8>, Vec<String>), Error> {
 /// A scene file's text with its absolute paths made relative, if it has any.
 fn with_relative_paths(disk: &Files, file: &ProjectFile) -> Option<String> {
     let text = &file.document.source.text;
-    let relative = |NameRef { noun, name, span, .. }: &NameRef| {
+    let relative = |NameRef { symbol_kind, name, span, .. }: &NameRef| {
         let is_file = !matches!(
-            noun,
+            symbol_kind,
             SymbolKind::Entity | SymbolKind::Prefab | SymbolKind::Material | SymbolKind::Var | SymbolKind::Part
         );
         let found = (is_file && Path::new(name).is_absolute()).then(|| find::typed(disk, &file.path, name).ok())??;

@@ -42,7 +42,7 @@ impl TempFile {
             0o666
         }));
         let folder = or_here(target.parent().unwrap_or(&target));
-        // The error's own text would name the draft.
+        // The error's own text would name the temporary file.
         let file = builder.prefix(".diorama-").tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
         if let Some(existing) = existing {
             #[cfg(unix)]
@@ -58,8 +58,8 @@ impl TempFile {
     }
 
     fn holding(path: &Path, bytes: &[u8]) -> io::Result<Self> {
-        let mut draft = Self::new(path)?;
-        draft.file.as_file_mut().write_all(bytes).map(|()| draft)
+        let mut temp_file = Self::new(path)?;
+        temp_file.file.as_file_mut().write_all(bytes).map(|()| temp_file)
     }
 
     fn take_its_place(self) -> io::Result<()> {
@@ -91,7 +91,7 @@ impl Outputs {
     pub fn write<E: From<Diagnostic>>(&self, path: &Path, make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<(), E> {
         self.check(path)?;
         let failed = |error: io::Error| unwritable(path, reason(&error));
-        // No draft lies about while the work is done, for an interruption to leave behind.
+        // No temporary file lies about while the work is done, for an interruption to leave behind.
         TempFile::new(path).map_err(failed)?;
         let bytes = make()?;
         Ok(TempFile::holding(path, &bytes).and_then(TempFile::take_its_place).map_err(failed)?)
@@ -140,24 +140,24 @@ impl TextFile {
     pub fn save(&self, text: &str) -> Result<Option<Replaced>, Diagnostic> {
         let bytes = self.encode(text);
         let write = || {
-            let draft = TempFile::holding(&self.path, &bytes)?;
-            draft.file.as_file().sync_data()?;
+            let temp_file = TempFile::holding(&self.path, &bytes)?;
+            temp_file.file.as_file().sync_data()?;
             let (stamp, mut old, mut now) =
-                (Fingerprint::of(&draft.target), fs::File::open(&draft.target)?, Vec::new());
+                (Fingerprint::of(&temp_file.target), fs::File::open(&temp_file.target)?, Vec::new());
             old.read_to_end(&mut now)?;
             // Windows does not replace a file that is open, whether here or in another program.
-            let replaced = cfg!(unix).then(|| Replaced::new(old, draft.target.clone(), &now));
-            if now != self.bytes || Fingerprint::of(&draft.target) != stamp {
+            let replaced = cfg!(unix).then(|| Replaced::new(old, temp_file.target.clone(), &now));
+            if now != self.bytes || Fingerprint::of(&temp_file.target) != stamp {
                 return Err(io::Error::other("something else has just changed it"));
             }
-            // A rename would part it from its other names. The draft has shown that there is room.
+            // A rename would part it from its other names. The temporary file has shown that there is room.
             #[cfg(unix)]
-            if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&draft.target)?) > 1 {
-                let mut file = fs::File::options().write(true).open(&draft.target)?;
+            if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&temp_file.target)?) > 1 {
+                let mut file = fs::File::options().write(true).open(&temp_file.target)?;
                 let written = file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64));
-                return written.or_else(|_| draft.take_its_place()).map(|()| None);
+                return written.or_else(|_| temp_file.take_its_place()).map(|()| None);
             }
-            draft.take_its_place().map(|()| replaced)
+            temp_file.take_its_place().map(|()| replaced)
         };
         write().map_err(|error| unwritable(&self.path, reason(&error)))
     }

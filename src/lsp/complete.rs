@@ -115,15 +115,15 @@ impl Completions<'_> {
                 let names: BTreeSet<&str> = csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str()).collect();
                 self.texts(names, Kind::COLOR);
             }
-            Some(Type::Use(noun)) => self.names(noun),
+            Some(Type::Use(symbol_kind)) => self.names(symbol_kind),
             _ => {}
         }
     }
 
-    fn defined(&self, noun: SymbolKind) -> Vec<String> {
+    fn defined(&self, symbol_kind: SymbolKind) -> Vec<String> {
         let project = self.page.loader.latest.as_ref().map(|(project, _)| project);
         project.map_or(Vec::new(), |project| {
-            SymbolTable::new(project, 0).names(noun).into_iter().map(String::from).collect()
+            SymbolTable::new(project, 0).names(symbol_kind).into_iter().map(String::from).collect()
         })
     }
 
@@ -144,13 +144,13 @@ impl Completions<'_> {
         }
     }
 
-    fn names(&mut self, noun: SymbolKind) {
+    fn names(&mut self, symbol_kind: SymbolKind) {
         let scene = self.beside("scene").and_then(|path| {
             let (project, _) = self.page.loader.latest.clone()?;
             let file = *project.files[0].leads.get(path.as_str())?;
             Some((project, file))
         });
-        match (noun, scene) {
+        match (symbol_kind, scene) {
             (SymbolKind::Entity, scene) => {
                 self.keep_after(|c| c == '/');
                 return self.entities(scene.map(|(_, file)| file));
@@ -160,17 +160,17 @@ impl Completions<'_> {
                 return self.texts(shape.iter().flat_map(|shape| &shape.geometry.parts), Kind::PROPERTY);
             }
             (SymbolKind::Var, Some((project, file))) => {
-                return self.texts(SymbolTable::new(&project, file).names(noun), Kind::VARIABLE);
+                return self.texts(SymbolTable::new(&project, file).names(symbol_kind), Kind::VARIABLE);
             }
             _ => {}
         }
         if !self.typed().contains('/') {
-            self.texts(self.defined(noun), Kind::REFERENCE);
-            if matches!(noun, SymbolKind::Model | SymbolKind::ModelFile) {
+            self.texts(self.defined(symbol_kind), Kind::REFERENCE);
+            if matches!(symbol_kind, SymbolKind::Model | SymbolKind::ModelFile) {
                 self.texts(Builtin::ALL.map(|(name, _)| name), Kind::CONSTANT);
             }
         }
-        match noun {
+        match symbol_kind {
             SymbolKind::Model | SymbolKind::ModelFile => self.files(sniff::MODELS),
             SymbolKind::Texture | SymbolKind::ImageFile => self.files(IMAGES),
             SymbolKind::Include | SymbolKind::Scene => self.files(&["ron"]),
@@ -188,16 +188,16 @@ impl Completions<'_> {
     /// In an `override`, only those of the entity's prefab or `scene`.
     fn entities(&mut self, scene: Option<usize>) {
         fn gather<'a>(template: &'a Template, names: &mut Vec<&'a str>) {
-            let prefab = template.prefabs.first().filter(|_| template.makeup.name.is_none());
-            names.push(prefab.map_or(template.makeup.base(), |prefab| prefab));
+            let prefab = template.prefabs.first().filter(|_| template.components.name.is_none());
+            names.push(prefab.map_or(template.components.base(), |prefab| prefab));
             template.children.iter().for_each(|child| gather(child, names));
         }
         let Some((project, _)) = self.page.loader.latest.clone() else { return };
         let mut names = Vec::new();
-        let kit = SymbolTable::new(&project, 0);
-        let first = self.beside("prefab").and_then(|name| kit.prefabs.get(&*name));
+        let symbols = SymbolTable::new(&project, 0);
+        let first = self.beside("prefab").and_then(|name| symbols.prefabs.get(&*name));
         for (_, prefab) in
-            std::iter::successors(first, |(_, prefab)| kit.prefabs.get(&**prefab.prefabs.first()?)).take(100)
+            std::iter::successors(first, |(_, prefab)| symbols.prefabs.get(&**prefab.prefabs.first()?)).take(100)
         {
             prefab.children.iter().for_each(|child| gather(child, &mut names));
         }

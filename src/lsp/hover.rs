@@ -67,10 +67,10 @@ fn word(index: &SymbolIndex, offset: usize) -> Option<(Span, String)> {
     found
 }
 
-fn name(page: &mut OpenDocument, Occurrence { noun, name, .. }: &Occurrence) -> Option<String> {
+fn name(page: &mut OpenDocument, Occurrence { symbol_kind, name, .. }: &Occurrence) -> Option<String> {
     let mut parts = Vec::new();
     if let Some(shape) =
-        matches!(noun, SymbolKind::Model | SymbolKind::ModelFile).then(|| page.loader.shape_of(name)).flatten()
+        matches!(symbol_kind, SymbolKind::Model | SymbolKind::ModelFile).then(|| page.loader.shape_of(name)).flatten()
     {
         let bounds = shape.bounds();
         parts.push(format!(
@@ -86,15 +86,19 @@ fn name(page: &mut OpenDocument, Occurrence { noun, name, .. }: &Occurrence) -> 
         ));
     }
     let (project, _) = page.loader.latest.as_ref()?;
-    let kit = SymbolTable::new(project, 0);
-    if let Some(&owner) = kit.owners.get(&(*noun, name.as_str())) {
+    let symbols = SymbolTable::new(project, 0);
+    if let Some(&owner) = symbols.owners.get(&(*symbol_kind, name.as_str())) {
         parts.extend(
-            kit.value_of(name).filter(|_| *noun == SymbolKind::Var).map(|value| format!("**{}**", value as f32)),
+            symbols
+                .value_of(name)
+                .filter(|_| *symbol_kind == SymbolKind::Var)
+                .map(|value| format!("**{}**", value as f32)),
         );
         let (text, tree) = project.files[owner].document.head_tree();
-        let written: Vec<&str> = text[tree.find(text, &noun.entry(name)).extent()].lines().take(MAX_LINES).collect();
+        let written: Vec<&str> =
+            text[tree.find(text, &symbol_kind.entry(name)).extent()].lines().take(MAX_LINES).collect();
         parts.push(format!("````ron\n{}\n````", written.join("\n").chars().take(2000).collect::<String>()));
-    } else if *noun == SymbolKind::Var {
+    } else if *symbol_kind == SymbolKind::Var {
         parts.extend(built_in(name).map(String::from));
     }
     (!parts.is_empty()).then(|| parts.join("\n\n"))

@@ -20,7 +20,7 @@ pub enum OccurrenceKind {
 
 #[derive(Clone)]
 pub struct Occurrence {
-    pub noun: SymbolKind,
+    pub symbol_kind: SymbolKind,
     pub name: Name,
     /// Without quotes.
     pub span: Span,
@@ -41,16 +41,18 @@ impl SymbolIndex {
         let Scan { tree, mentions, problems, .. } = Scan::new(text, schema::SCENE);
         let (mut all, mut foreign) = (Vec::new(), Vec::new());
         schema::walk(&tree, text, schema::SCENE, &mut |&TypedNode { node, holds, key, .. }| {
-            let mut add = |noun, span: &Span, role| {
+            let mut add = |symbol_kind, span: &Span, role| {
                 all.push(Occurrence {
-                    noun,
+                    symbol_kind,
                     name: unquote(text, span.clone()).into(),
                     span: inside_quotes(text, span.clone()),
                     role,
                 })
             };
             match (key, &node.key) {
-                (Some(Type::Naming(noun)), Some(key)) => add(noun, key, OccurrenceKind::Definition(node.span.clone())),
+                (Some(Type::Naming(symbol_kind)), Some(key)) => {
+                    add(symbol_kind, key, OccurrenceKind::Definition(node.span.clone()))
+                }
                 (Some(Type::Use(SymbolKind::Entity)), Some(key)) => add(SymbolKind::Entity, key, OccurrenceKind::Use),
                 _ => {}
             }
@@ -70,9 +72,10 @@ impl SymbolIndex {
             }
         });
         for mention in mentions.into_iter().filter(|mention| !foreign.contains(&mention.span)) {
-            let role = if mention.noun == SymbolKind::Entity { OccurrenceKind::Reference } else { OccurrenceKind::Use };
+            let role =
+                if mention.symbol_kind == SymbolKind::Entity { OccurrenceKind::Reference } else { OccurrenceKind::Use };
             all.push(Occurrence {
-                noun: mention.noun,
+                symbol_kind: mention.symbol_kind,
                 name: mention.name,
                 span: inside_quotes(text, mention.span),
                 role,
@@ -94,7 +97,7 @@ impl SymbolIndex {
 fn steps(text: &str, whole: Occurrence) -> Vec<Occurrence> {
     match whole.role {
         OccurrenceKind::Namesake(_) => vec![Occurrence { name: short_name(&whole.name).into(), ..whole }],
-        OccurrenceKind::Use | OccurrenceKind::Reference if whole.noun == SymbolKind::Entity => {
+        OccurrenceKind::Use | OccurrenceKind::Reference if whole.symbol_kind == SymbolKind::Entity => {
             let mut start = whole.span.start;
             let step = |label: &str| {
                 let (name, role) = (
@@ -103,7 +106,7 @@ fn steps(text: &str, whole: Occurrence) -> Vec<Occurrence> {
                 );
                 let span = start..start + name.len();
                 start += label.len() + 1;
-                Occurrence { noun: SymbolKind::Entity, name: name.into(), span, role }
+                Occurrence { symbol_kind: SymbolKind::Entity, name: name.into(), span, role }
             };
             text[whole.span.clone()].split('/').map(step).collect()
         }

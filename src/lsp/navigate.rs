@@ -41,13 +41,13 @@ impl SymbolQuery {
         Some(Self { files, wanted })
     }
 
-    fn all(&self, noun: SymbolKind, name: &str) -> Vec<Found<'_>> {
+    fn all(&self, symbol_kind: SymbolKind, name: &str) -> Vec<Found<'_>> {
         let everything = self
             .files
             .iter()
             .enumerate()
             .flat_map(|(file, index)| index.occurrences.iter().map(move |own| (file, own)));
-        everything.filter(|(_, own)| own.noun == noun && own.name == name).collect()
+        everything.filter(|(_, own)| own.symbol_kind == symbol_kind && own.name == name).collect()
     }
 
     /// The definitions that an occurrence may mean, out of all with its name.
@@ -57,7 +57,7 @@ impl SymbolQuery {
             _ => None,
         };
         let mut all: Vec<Found> = namesakes.iter().copied().filter(|found| list(found).is_some()).collect();
-        if own.noun == SymbolKind::Entity {
+        if own.symbol_kind == SymbolKind::Entity {
             all.sort_by_key(|found| matches!(found.1.role, OccurrenceKind::Namesake(_)));
             let around = all
                 .iter()
@@ -81,11 +81,11 @@ impl SymbolQuery {
     }
 
     pub fn definitions(&self) -> Vec<Location> {
-        let Occurrence { noun, name, .. } = &self.wanted;
-        let mut found = Self::meanings((0, &self.wanted), &self.all(*noun, name));
-        found.truncate(if *noun == SymbolKind::Entity { 50 } else { 1 });
+        let Occurrence { symbol_kind, name, .. } = &self.wanted;
+        let mut found = Self::meanings((0, &self.wanted), &self.all(*symbol_kind, name));
+        found.truncate(if *symbol_kind == SymbolKind::Entity { 50 } else { 1 });
         let may_be_file = found.is_empty()
-            && !matches!(noun, SymbolKind::Entity | SymbolKind::Var | SymbolKind::Prefab | SymbolKind::Material);
+            && !matches!(symbol_kind, SymbolKind::Entity | SymbolKind::Var | SymbolKind::Prefab | SymbolKind::Material);
         let file = may_be_file.then(|| find::typed(&Files::default(), &self.files[0].source.path, name).ok()).flatten();
         let file = file.and_then(|path| Some(Location::new(uri_of(&path)?, Range::default())));
         found.into_iter().filter_map(|found| self.location(found)).chain(file).collect()
@@ -93,8 +93,8 @@ impl SymbolQuery {
 
     /// All that means what the cursor's name does, and whether any of that might mean something else.
     fn kin(&self) -> (Vec<Found<'_>>, bool) {
-        let mut all = self.all(self.wanted.noun, &self.wanted.name);
-        if self.wanted.noun != SymbolKind::Entity {
+        let mut all = self.all(self.wanted.symbol_kind, &self.wanted.name);
+        if self.wanted.symbol_kind != SymbolKind::Entity {
             return (all, false);
         }
         let is_same = |a: &Found, b: &Found| (a.0, &a.1.span) == (b.0, &b.1.span);
@@ -127,7 +127,7 @@ impl SymbolQuery {
     }
 
     pub fn rename(&self, new: &str) -> Result<WorkspaceEdit, String> {
-        let Occurrence { noun, name, .. } = &self.wanted;
+        let Occurrence { symbol_kind, name, .. } = &self.wanted;
         let is_definition = |found: &Found| matches!(found.1.role, OccurrenceKind::Definition(_));
         let (mut kin, is_unsure) = self.kin();
         let is_word = matches!(Expr::parse(new, 0), Ok(Expr::Name(word, _)) if word == new)
@@ -140,17 +140,17 @@ impl SymbolQuery {
             return Err("a syntax error may hide some of its uses, so mend that first".into());
         } else if is_unsure {
             return Err(format!("several entities are named `{name}`, and a path could mean any of them"));
-        } else if !is_plain || *noun == SymbolKind::Var && !is_word {
-            return Err(format!("no {} can be named `{new}`", noun.word()));
-        } else if !self.all(*noun, new).is_empty() {
-            return Err(format!("another {} is named `{new}`", noun.word()));
+        } else if !is_plain || *symbol_kind == SymbolKind::Var && !is_word {
+            return Err(format!("no {} can be named `{new}`", symbol_kind.word()));
+        } else if !self.all(*symbol_kind, new).is_empty() {
+            return Err(format!("another {} is named `{new}`", symbol_kind.word()));
         }
         // Entities without a name are called after their model or prefab, so references to them follow.
         let entities = self.all(SymbolKind::Entity, name);
         let is_renamed = |found: &Found| kin.iter().any(|own| (own.0, &own.1.span) == (found.0, &found.1.span));
         let follows = |found: &&Found| {
-            let is_use =
-                *noun != SymbolKind::Entity && matches!(found.1.role, OccurrenceKind::Use | OccurrenceKind::Reference);
+            let is_use = *symbol_kind != SymbolKind::Entity
+                && matches!(found.1.role, OccurrenceKind::Use | OccurrenceKind::Reference);
             is_use && Self::meanings(**found, &entities).first().is_some_and(is_renamed)
         };
         let followers: Vec<Found> = entities.iter().filter(follows).copied().collect();

@@ -81,7 +81,7 @@ impl Backdrop {
     pub fn update(
         &mut self,
         gpu: &Gpu,
-        copies: &mut GpuResources,
+        resources: &mut GpuResources,
         world: &World,
         background: Background,
         has_gloss: bool,
@@ -97,19 +97,21 @@ impl Backdrop {
             self.sky.get_or_insert_with(|| upload(gpu, &self.environment.sky));
         }
         match Some(world).filter(|_| background == Background::Studio).and_then(|world| floor_matrix(world.extent())) {
-            Some(matrix) => self.lay_floor(gpu, copies, &matrix),
+            Some(matrix) => self.lay_floor(gpu, resources, &matrix),
             None => self.floor = None,
         }
     }
 
-    fn lay_floor(&mut self, gpu: &Gpu, copies: &mut GpuResources, matrix: &Affine3A) {
+    fn lay_floor(&mut self, gpu: &Gpu, resources: &mut GpuResources, matrix: &Affine3A) {
         let instance = Instance::new(matrix, Vec4::ONE, 0, false);
         if self.floor.as_ref().is_none_or(|floor| floor.instances[0] != instance) {
-            let mesh = copies.mesh(&Builtin::Plane.geometry().pieces[0].primitive);
+            let mesh = resources.mesh(&Builtin::Plane.geometry().submeshes[0].primitive);
             let bounds = mesh.primitive.bounds.transformed(matrix);
-            let manner =
-                DrawState { features: Features::FLOOR | Features::BLEND | Features::HIDE_BACKS, draw: Draw::Solid };
-            let floor = self.floor.insert(Batch::new(mesh, copies.material(&PbrMaterial::default()), manner));
+            let draw_state = DrawState {
+                features: Features::SHADOW_CATCHER | Features::BLEND | Features::CULL_BACK,
+                draw: Draw::Solid,
+            };
+            let floor = self.floor.insert(Batch::new(mesh, resources.material(&PbrMaterial::default()), draw_state));
             floor.push((EntityId::null(), 0), instance, bounds);
             floor.send(gpu);
         }

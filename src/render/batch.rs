@@ -57,7 +57,7 @@ pub struct DrawState {
     pub draw: Draw,
 }
 
-/// An entity, and the number of a piece of its model.
+/// An entity, and the number of a submesh of its model.
 pub type Owner = (EntityId, u32);
 
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ pub struct Cluster {
 pub struct Batch {
     pub mesh: Arc<GpuMesh>,
     pub material: Arc<GpuMaterial>,
-    pub manner: DrawState,
+    pub draw_state: DrawState,
     pub instances: Vec<Instance>,
     pub bounds: Vec<Bounds>,
     pub owners: Vec<Owner>,
@@ -85,11 +85,11 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(mesh: Arc<GpuMesh>, material: Arc<GpuMaterial>, manner: DrawState) -> Self {
+    pub fn new(mesh: Arc<GpuMesh>, material: Arc<GpuMaterial>, draw_state: DrawState) -> Self {
         Self {
             mesh,
             material,
-            manner,
+            draw_state,
             instances: Vec::new(),
             bounds: Vec::new(),
             owners: Vec::new(),

@@ -40,7 +40,7 @@ pub struct SunUniform {
 
 #[derive(Default)]
 pub struct Cascades {
-    pub eyes: Vec<RenderView>,
+    pub render_views: Vec<RenderView>,
     first_reach: f32,
 }
 
@@ -75,7 +75,7 @@ impl Cascades {
         let whole = Bounds::of(scene.corners().map(|corner| sun_from_world * corner));
         let depth = quantised(whole.size().max_element() * 1.5);
         let top = (whole.max.z / (depth / 8.0) + 0.5).ceil() * (depth / 8.0);
-        let eye = |region: Bounds| {
+        let render_view = |region: Bounds| {
             // The slack is for the snap, and for the widest filter on each side.
             let width = quantised(region.size().truncate().max_element() * (1.05 + GRID));
             let center = (region.center().truncate() / (width * GRID)).round() * (width * GRID);
@@ -111,56 +111,60 @@ impl Cascades {
             (from <= to).then(|| within(ball(from).union(ball(to))).nonempty()).flatten().unwrap_or(whole)
         };
         if let Projection::Ortho { far } = camera.projection {
-            return Self { eyes: vec![eye(beam(0.0, far))], first_reach: far };
+            return Self { render_views: vec![render_view(beam(0.0, far))], first_reach: far };
         }
 
         let farthest = scene.reach(camera.origin);
         let least = (nearest.min(farthest) * RATIO).max(farthest / RATIO.powi(MAX_CASCADES as i32 - 1)).max(1e-6);
         let first_reach = RATIO.powf(least.log(RATIO).ceil());
-        let mut eyes = Vec::new();
+        let mut render_views = Vec::new();
         for reach in std::iter::successors(Some(first_reach), |reach| Some(reach * RATIO)) {
-            let is_last = reach >= farthest || eyes.len() + 1 == MAX_CASCADES;
+            let is_last = reach >= farthest || render_views.len() + 1 == MAX_CASCADES;
             let width = |region: &Bounds| region.size().truncate().max_element();
             let ball = within(Bounds::around(sun_from_world * camera.origin, Vec3::splat(reach))).nonempty();
             let region = match spread < NARROW {
                 // The shader fades into a cascade from a little before the last one ends.
                 true => beam(
-                    if eyes.is_empty() { 0.0 } else { reach / RATIO * 0.75 },
+                    if render_views.is_empty() { 0.0 } else { reach / RATIO * 0.75 },
                     if is_last { 2.0 * reach } else { reach },
                 ),
                 false => ball.filter(|ball| !is_last && width(ball) * 1.3 < width(&whole)).unwrap_or(whole),
             };
-            eyes.push(eye(region));
+            render_views.push(render_view(region));
             if is_last || region == whole && spread >= NARROW {
                 break;
             }
         }
-        Self { eyes, first_reach }
+        Self { render_views, first_reach }
     }
 
     /// The sun's values for the shader, for positions relative to `origin`.
     pub fn uniform(&self, sun: &DirectionalLight, origin: Vec3, first_layer: usize) -> SunUniform {
         let plain = SunUniform { toward: sun.toward, color: sun.color, ..Zeroable::zeroed() };
-        let Some(eye @ RenderView { projection: Projection::Ortho { far }, .. }) = self.eyes.first() else {
+        let Some(render_view @ RenderView { projection: Projection::Ortho { far }, .. }) = self.render_views.first()
+        else {
             return plain;
         };
         SunUniform {
             first_layer: first_layer as f32,
-            last_cascade: (self.eyes.len() - 1) as f32,
-            right: eye.world_from_view.x_axis,
-            up: eye.world_from_view.y_axis,
+            last_cascade: (self.render_views.len() - 1) as f32,
+            right: render_view.world_from_view.x_axis,
+            up: render_view.world_from_view.y_axis,
             first_reach: self.first_reach,
             depth_scale: 1.0 / far,
-            depth_offset: 1.0 + (origin - eye.origin).dot(sun.toward) / far,
+            depth_offset: 1.0 + (origin - render_view.origin).dot(sun.toward) / far,
             ..plain
         }
     }
 
     /// Each map's values for the shader.
     pub fn layers(&self, origin: Vec3) -> impl Iterator<Item = Vec4> {
-        self.eyes.iter().map(move |eye| {
-            let (scale, at) = (0.5 / eye.window[1].x, eye.world_from_view.transpose() * (origin - eye.origin));
-            Vec4::new(scale, 0.5 + at.x * scale, 0.5 - at.y * scale, eye.pixel)
+        self.render_views.iter().map(move |render_view| {
+            let (scale, at) = (
+                0.5 / render_view.window[1].x,
+                render_view.world_from_view.transpose() * (origin - render_view.origin),
+            );
+            Vec4::new(scale, 0.5 + at.x * scale, 0.5 - at.y * scale, render_view.pixel)
         })
     }
 }

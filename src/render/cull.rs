@@ -33,7 +33,7 @@ impl DrawCall<'_> {
     }
 
     fn is_blended(&self) -> bool {
-        self.batch.manner.features.contains(Features::BLEND)
+        self.batch.draw_state.features.contains(Features::BLEND)
     }
 }
 
@@ -41,27 +41,31 @@ impl DrawCall<'_> {
 /// from far to near. The instances of `except` are left out.
 pub fn visible<'a>(
     batches: impl Iterator<Item = &'a Batch>,
-    eye: &RenderView,
+    render_view: &RenderView,
     except: Option<EntityId>,
 ) -> Vec<DrawCall<'a>> {
-    let frustum = eye.frustum();
+    let frustum = render_view.frustum();
     let batches: Vec<&Batch> = batches.filter(|batch| frustum.sees(&batch.extent)).collect();
-    // A lamp's own model must not hide anything from it.
-    let occluders = except.is_none().then(|| OcclusionBuffer::of(&batches, eye)).flatten();
-    let mut culler = Culler { eye, frustum, occluders, except, runs: Vec::new() };
+    // A punctual light's own model must not hide anything from it.
+    let occluders = except.is_none().then(|| OcclusionBuffer::of(&batches, render_view)).flatten();
+    let mut culler = Culler { render_view, frustum, occluders, except, runs: Vec::new() };
     batches.into_iter().for_each(|batch| culler.batch(batch));
     let mut runs = culler.runs;
     runs.sort_by_key(|run| match run.is_blended() {
         true => (true, !run.distance.to_bits(), Features::empty(), 0, 0),
-        false => {
-            (false, run.band(), run.batch.manner.features, std::ptr::from_ref(run.batch).addr(), run.distance.to_bits())
-        }
+        false => (
+            false,
+            run.band(),
+            run.batch.draw_state.features,
+            std::ptr::from_ref(run.batch).addr(),
+            run.distance.to_bits(),
+        ),
     });
     runs
 }
 
 struct Culler<'a, 'e> {
-    eye: &'e RenderView,
+    render_view: &'e RenderView,
     frustum: Frustum,
     occluders: Option<OcclusionBuffer<'e>>,
     except: Option<EntityId>,
@@ -72,7 +76,7 @@ impl<'a> Culler<'a, '_> {
     fn batch(&mut self, batch: &'a Batch) {
         let primitive = &batch.mesh.primitive;
         let lods = if Lod::pays(batch.instances.len()) { primitive.lods() } else { &[] };
-        let blended = batch.manner.features.contains(Features::BLEND);
+        let blended = batch.draw_state.features.contains(Features::BLEND);
         let has_chunks = primitive.chunks.len() > 1 && primitive.topology == Topology::Triangles && !blended;
         let coarsest = lods.len().checked_sub(1).map_or(Indices::Own, Indices::Lod);
 
@@ -84,10 +88,10 @@ impl<'a> Culler<'a, '_> {
             let members = number * CLUSTER..batch.instances.len().min((number + 1) * CLUSTER);
             let distance = self.distance(&cluster.bounds);
             let widest = primitive.bounds.size().max_element() * cluster.scale;
-            let may_be_large = has_chunks && widest > LARGE * self.eye.pixel_at(distance);
+            let may_be_large = has_chunks && widest > LARGE * self.render_view.pixel_at(distance);
             let all_alike = self.detail(lods, cluster.scale, distance) == coarsest && !may_be_large;
             // Close by, instances hide one another, so their order matters.
-            let is_far = distance > cluster.bounds.size().max_element() || !self.eye.has_perspective();
+            let is_far = distance > cluster.bounds.size().max_element() || !self.render_view.has_perspective();
             // Part of a cluster that is large on screen may be hidden, though the whole is not.
             let may_be_partly_hidden =
                 self.occluders.is_some() && distance <= 4.0 * cluster.bounds.size().max_element();
@@ -107,7 +111,9 @@ impl<'a> Culler<'a, '_> {
                 let own = self.distance(bounds);
                 let list =
                     if lods.is_empty() { Indices::Own } else { self.detail(lods, batch.instances[index].scale(), own) };
-                if may_be_large && list == Indices::Own && bounds.size().max_element() > LARGE * self.eye.pixel_at(own)
+                if may_be_large
+                    && list == Indices::Own
+                    && bounds.size().max_element() > LARGE * self.render_view.pixel_at(own)
                 {
                     self.chunks(batch, index);
                 } else {
@@ -148,15 +154,15 @@ impl<'a> Culler<'a, '_> {
 
     /// To the nearest point of a box.
     fn distance(&self, bounds: &Bounds) -> f32 {
-        if self.eye.has_perspective() {
-            return bounds.distance(self.eye.origin);
+        if self.render_view.has_perspective() {
+            return bounds.distance(self.render_view.origin);
         }
-        let forward = self.eye.forward();
-        ((bounds.center() - self.eye.origin).dot(forward) - bounds.size().dot(forward.abs()) / 2.0).max(0.0)
+        let forward = self.render_view.forward();
+        ((bounds.center() - self.render_view.origin).dot(forward) - bounds.size().dot(forward.abs()) / 2.0).max(0.0)
     }
 
     fn detail(&self, lods: &[Lod], scale: f32, distance: f32) -> Indices {
-        let allowed = LOD_TOLERANCE * self.eye.pixel_at(distance);
+        let allowed = LOD_TOLERANCE * self.render_view.pixel_at(distance);
         lods.iter().rposition(|lod| lod.error * scale <= allowed).map_or(Indices::Own, Indices::Lod)
     }
 

@@ -13,21 +13,26 @@ const BAR: Vec4 = Vec4::new(1.0, 0.35, 0.02, 1.0);
 pub type LineVertex = [Vec4; 2];
 
 /// Lines on Z = 0 around what the view looks at, a power of ten apart, which fade with distance; and the axes.
-pub fn grid(view: &CameraPose, eye: &RenderView, ink: Vec3) -> Vec<LineVertex> {
+pub fn grid(view: &CameraPose, render_view: &RenderView, ink: Vec3) -> Vec<LineVertex> {
     const HALF: i32 = 50;
     let step = 10f32.powf((view.half_height(view.distance).max(view.position.z.abs() / 4.0) * 0.7).log10().floor());
-    let (matrix, middle) = (eye.clip_from_relative(), (view.target().truncate() / step).round().as_ivec2());
+    let (matrix, middle) = (render_view.clip_from_relative(), (view.target().truncate() / step).round().as_ivec2());
     let mark = |point: Vec3, color: Vec4| {
         // A little nearer than it is, so that a floor at the same height does not hide it.
-        let nearer =
-            if eye.has_perspective() { (eye.origin - point) * 2e-3 } else { eye.forward() * -2e-3 * view.distance };
-        [matrix * (point + nearer - eye.origin).extend(1.0), color]
+        let nearer = if render_view.has_perspective() {
+            (render_view.origin - point) * 2e-3
+        } else {
+            render_view.forward() * -2e-3 * view.distance
+        };
+        [matrix * (point + nearer - render_view.origin).extend(1.0), color]
     };
     let mut marks = Vec::new();
     for (along, across) in [(glam::IVec2::X, glam::IVec2::Y), (glam::IVec2::Y, glam::IVec2::X)] {
-        for (line, piece) in (-HALF..=HALF).flat_map(|line| (-HALF..HALF).step_by(10).map(move |piece| (line, piece))) {
+        for (line, submesh) in
+            (-HALF..=HALF).flat_map(|line| (-HALF..HALF).step_by(10).map(move |submesh| (line, submesh)))
+        {
             let strength = if ((middle * across).element_sum().wrapping_add(line)) % 10 == 0 { 0.7 } else { 0.3 };
-            marks.extend([piece, piece + 10].map(|end| {
+            marks.extend([submesh, submesh + 10].map(|end| {
                 let from_middle = along * end + across * line;
                 let alpha = strength * (1.0 - from_middle.as_vec2().length() / HALF as f32).max(0.0);
                 mark(((middle.as_vec2() + from_middle.as_vec2()) * step).extend(0.0), (ink * alpha).extend(alpha))
@@ -41,13 +46,13 @@ pub fn grid(view: &CameraPose, eye: &RenderView, ink: Vec3) -> Vec<LineVertex> {
     marks
 }
 
-pub fn colliders(world: &mut World, eye: &RenderView) -> Vec<LineVertex> {
-    let matrix = eye.clip_from_relative();
-    let mark = |point: Vec3, color: Vec4| [matrix * (point - eye.origin).extend(1.0), color];
+pub fn colliders(world: &mut World, render_view: &RenderView) -> Vec<LineVertex> {
+    let matrix = render_view.clip_from_relative();
+    let mark = |point: Vec3, color: Vec4| [matrix * (point - render_view.origin).extend(1.0), color];
     let mut marks: Vec<LineVertex> =
         world.collider_outlines().iter().flatten().map(|&end| mark(end, COLLIDER)).collect();
     for contact in world.contacts() {
-        let arm = 8.0 * eye.pixel_at(contact.point.distance(eye.origin));
+        let arm = 8.0 * render_view.pixel_at(contact.point.distance(render_view.origin));
         let (u, v) = contact.normal.normalize_or(Vec3::Z).any_orthonormal_pair();
         let arms = [u, -u, v, -v, contact.normal * 2.0, contact.normal * -2.0];
         marks.extend(arms.map(|toward| mark(contact.point + toward * arm, CONTACT)));

@@ -19,7 +19,7 @@ pub struct FrameStats {
 pub struct FrameContext<'a> {
     pub gpu: &'a Gpu,
     pub pipelines: &'a mut Pipelines,
-    pub tally: FrameStats,
+    pub stats: FrameStats,
 }
 
 pub struct Recorder<'a, 't, 'p> {
@@ -33,7 +33,7 @@ pub struct Recorder<'a, 't, 'p> {
 
 impl Batch {
     pub fn has_faces(&self) -> bool {
-        self.mesh.primitive.topology == Topology::Triangles && self.manner.draw != Draw::Wireframe
+        self.mesh.primitive.topology == Topology::Triangles && self.draw_state.draw != Draw::Wireframe
     }
 }
 
@@ -59,14 +59,14 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     pub fn bare(&mut self, program: PipelineKind, vertices: std::ops::Range<u32>) {
         self.use_pipeline(program, Features::empty());
         self.pass.draw(vertices, 0..1);
-        self.tools.tally.draws += 1;
+        self.tools.stats.draws += 1;
     }
 
     /// Depth alone. Shadows are cast by both sides of a face.
     pub fn depth(&mut self, run: &DrawCall, both_sides: bool) {
-        let all = run.batch.manner.features;
-        let mut kept = if both_sides { Features::empty() } else { Features::HIDE_BACKS | Features::MIRRORED };
-        if all.intersects(Features::CUTOUT | Features::BLEND) && !all.contains(Features::FLOOR) {
+        let all = run.batch.draw_state.features;
+        let mut kept = if both_sides { Features::empty() } else { Features::CULL_BACK | Features::MIRRORED };
+        if all.intersects(Features::ALPHA_TEST | Features::BLEND) && !all.contains(Features::SHADOW_CATCHER) {
             kept |= Features::FOR_ALPHA;
         }
         if run.batch.has_faces() {
@@ -82,11 +82,11 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         program: PipelineKind,
         more: Features,
     ) {
-        let all = batch.manner.features;
-        let holes = if all.contains(Features::CUTOUT) { all & Features::FOR_ALPHA } else { Features::empty() };
+        let all = batch.draw_state.features;
+        let holes = if all.contains(Features::ALPHA_TEST) { all & Features::FOR_ALPHA } else { Features::empty() };
         let (list, features) = match batch.mesh.primitive.topology {
             Topology::Triangles if batch.has_faces() => {
-                (Indices::Own, holes | all & (Features::HIDE_BACKS | Features::MIRRORED | Features::DECAL))
+                (Indices::Own, holes | all & (Features::CULL_BACK | Features::MIRRORED | Features::DECAL))
             }
             Topology::Triangles => (Indices::Edges, Features::LINES),
             Topology::Lines => (Indices::Own, Features::LINES),
@@ -101,13 +101,13 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
 
     pub fn faces(&mut self, run: &DrawCall) {
         if run.batch.has_faces() {
-            self.run(run, PipelineKind::Surface, run.batch.manner.features);
+            self.run(run, PipelineKind::Surface, run.batch.draw_state.features);
         }
     }
 
     /// The parts of a transparent thing that hide what is behind them, if it has any.
     pub fn opaque_parts(&mut self, run: &DrawCall) {
-        let features = run.batch.manner.features;
+        let features = run.batch.draw_state.features;
         if run.batch.has_faces() && features.contains(Features::PARTLY_OPAQUE) {
             self.run(run, PipelineKind::Surface, features - Features::BLEND);
         }
@@ -118,7 +118,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         if !run.batch.has_faces() {
             return;
         }
-        let mut features = run.batch.manner.features | Features::HIDE_BACKS;
+        let mut features = run.batch.draw_state.features | Features::CULL_BACK;
         if side == FaceSide::Backs {
             features.toggle(Features::MIRRORED);
         }
@@ -135,11 +135,11 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     fn thin_strokes(&mut self, runs: &[DrawCall], all_edges: bool, shift: Features) {
         let mut outlined = foldhash::HashSet::default();
         for run in runs {
-            let (batch, mut features) = (run.batch, run.batch.manner.features & Features::EXTENDED | shift);
+            let (batch, mut features) = (run.batch, run.batch.draw_state.features & Features::EXTENDED | shift);
             match batch.mesh.primitive.topology {
                 Topology::Lines => self.run(run, PipelineKind::Line, features),
                 Topology::Points => self.run(run, PipelineKind::Line, features | Features::POINTS),
-                Topology::Triangles if batch.manner.draw == Draw::Solid && !all_edges => {}
+                Topology::Triangles if batch.draw_state.draw == Draw::Solid && !all_edges => {}
                 // The chunks of one instance share one list of edges.
                 Topology::Triangles if outlined.insert((std::ptr::from_ref(batch), run.instances.start)) => {
                     features.set(Features::OVER_FACES, batch.has_faces());
@@ -170,9 +170,9 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
             self.pass.set_index_buffer(mesh.buffer(self.tools.gpu, run.list).slice(..), wgpu::IndexFormat::Uint32);
         }
         self.pass.draw_indexed(run.indices.clone(), 0, run.instances.clone());
-        self.tools.tally.draws += 1;
+        self.tools.stats.draws += 1;
         if program != PipelineKind::Line {
-            self.tools.tally.triangles += (run.indices.len() / 3 * run.instances.len()) as u64;
+            self.tools.stats.triangles += (run.indices.len() / 3 * run.instances.len()) as u64;
         }
     }
 }

@@ -23,16 +23,16 @@ pub struct FrameLights {
     /// The brightest few, those with shadows first.
     pub suns: Vec<DirectionalLight>,
     /// In an order that does not depend on the view, so that each keeps its shadow maps.
-    pub lamps: Vec<PunctualLight>,
+    pub punctual_lights: Vec<PunctualLight>,
     pub ambient: Vec3,
     pub environment: IblSource,
 }
 
 impl FrameLights {
-    pub fn of(world: &World, eye: &RenderView) -> Self {
+    pub fn of(world: &World, render_view: &RenderView) -> Self {
         let mut lighting = Self::default();
         let (mut has_sun, mut has_ambient) = (false, false);
-        let frustum = eye.frustum();
+        let frustum = render_view.frustum();
         for (entity, light, matrix) in world.lights() {
             has_sun |= matches!(light, Light::Sun(_));
             has_ambient |= matches!(light, Light::Ambient(_));
@@ -42,7 +42,7 @@ impl FrameLights {
             let strength = |color: Color, intensity: f32| color.linear().truncate() * intensity;
             let turned =
                 |direction: Vec3| matrix.transform_vector3(direction.normalize()).normalize_or(direction.normalize());
-            let lamp = |color, range: Option<f32>, shadows, cone| {
+            let punctual = |color, range: Option<f32>, shadows, cone| {
                 PunctualLight::new(entity, matrix.translation.into(), color, range, shadows, cone)
             };
             match light {
@@ -53,12 +53,20 @@ impl FrameLights {
                     color: strength(sun.color, sun.intensity),
                     shadows: sun.shadows,
                 }),
-                Light::Point(point) => {
-                    lighting.lamps.push(lamp(strength(point.color, point.intensity), point.range, point.shadows, None))
-                }
+                Light::Point(point) => lighting.punctual_lights.push(punctual(
+                    strength(point.color, point.intensity),
+                    point.range,
+                    point.shadows,
+                    None,
+                )),
                 Light::Spot(spot) => {
                     let cone = Some((turned(spot.direction), spot.angle.to_radians() / 2.0));
-                    lighting.lamps.push(lamp(strength(spot.color, spot.intensity), spot.range, spot.shadows, cone));
+                    lighting.punctual_lights.push(punctual(
+                        strength(spot.color, spot.intensity),
+                        spot.range,
+                        spot.shadows,
+                        cone,
+                    ));
                 }
             }
         }
@@ -77,10 +85,10 @@ impl FrameLights {
         lighting.suns.truncate(MAX_SUNS);
         lighting.suns.sort_by_key(|sun| !sun.shadows);
         // One with shadows stays while it is out of view, or all after it would change maps.
-        let few_shadows = lighting.lamps.iter().filter(|lamp| lamp.shadows).count() <= 6;
-        lighting
-            .lamps
-            .retain(|lamp| lamp.color != Vec3::ZERO && (lamp.shadows && few_shadows || frustum.sees(&lamp.bounds())));
+        let few_shadows = lighting.punctual_lights.iter().filter(|punctual| punctual.shadows).count() <= 6;
+        lighting.punctual_lights.retain(|punctual| {
+            punctual.color != Vec3::ZERO && (punctual.shadows && few_shadows || frustum.sees(&punctual.bounds()))
+        });
         lighting
     }
 }

@@ -22,7 +22,7 @@ pub struct Gtao {
 
 /// How many pixels on a side share one measure. It changes too slowly for a large picture to need more.
 pub fn step(tile: &Tile) -> u32 {
-    if tile.is_dense() { 2 } else { 1 }
+    if tile.is_hidpi() { 2 } else { 1 }
 }
 
 impl Gtao {
@@ -36,10 +36,10 @@ impl Gtao {
         tools: &mut FrameContext,
         encoder: &mut wgpu::CommandEncoder,
         perspective: bool,
-        [eye, frame]: [&wgpu::Buffer; 2],
+        [render_view, frame]: [&wgpu::Buffer; 2],
         solid: impl Iterator<Item = &'a DrawCall<'a>>,
     ) {
-        let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [eye.as_entire_binding()]);
+        let bindings = tools.gpu.bind(&tools.pipelines.layouts.render_view, [render_view.as_entire_binding()]);
         let pass = begin_pass(encoder, None, Some((&self.depth, wgpu::StoreOp::Store)));
         let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
         solid.for_each(|run| recorder.depth(run, false));
@@ -48,7 +48,8 @@ impl Gtao {
         for (program, source, target) in
             [(PipelineKind::Occlusion, &self.depth, &self.rough), (PipelineKind::Blur, &self.rough, &self.result)]
         {
-            let resources = [eye.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
+            let resources =
+                [render_view.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];
             let bindings = tools.gpu.bind(&tools.pipelines.layouts.occlusion, resources);
             let pass = begin_pass(encoder, Some((target, None, Some(wgpu::Color::WHITE))), None);
             Recorder::new(

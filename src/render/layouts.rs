@@ -7,7 +7,7 @@ use crate::assets::TextureSlot;
 
 /// The bindings of each group, in the order of their numbers in the shaders.
 pub struct Layouts {
-    pub eye: wgpu::BindGroupLayout,
+    pub render_view: wgpu::BindGroupLayout,
     pub frame: wgpu::BindGroupLayout,
     pub occlusion: wgpu::BindGroupLayout,
     pub mask: wgpu::BindGroupLayout,
@@ -38,7 +38,7 @@ impl Layouts {
         let environment = [image, image, sampler, image];
         let shadows = [maps, raw(TextureViewDimension::D2Array), maps, comparison];
         Self {
-            eye: layout(&[uniform]),
+            render_view: layout(&[uniform]),
             frame: layout(&[&[uniform; 2][..], &environment, &shadows, &[storage; 3]].concat()),
             occlusion: layout(&[uniform, uniform, raw(TextureViewDimension::D2)]),
             mask: layout(&[raw(TextureViewDimension::D2)]),

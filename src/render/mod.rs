@@ -34,7 +34,7 @@ use wgpu::BindingResource;
 pub use draw::FrameStats;
 pub use frame_lights::MAX_SUNS;
 pub use gpu::Gpu;
-pub use light_buffers::MAX_LAMP_MAPS;
+pub use light_buffers::MAX_PUNCTUAL_MAPS;
 pub use offscreen::Offscreen;
 pub use overlays::{Overlays, UiFrame};
 pub use pick::Picked;
@@ -95,7 +95,7 @@ struct FrameUniform {
     ink: Vec3,
     full_height: f32,
     ambient: Vec3,
-    lamp_words: u32,
+    punctual_words: u32,
     size: Vec2,
     slices: Vec2,
     irradiance: [Vec4; 9],
@@ -114,11 +114,11 @@ pub struct Renderer {
     pub gpu: Gpu,
     quality: Quality,
     pipelines: Pipelines,
-    stage: GpuScene,
+    gpu_scene: GpuScene,
     lights: LightBuffers,
     backdrop: Backdrop,
     targets: Option<Targets>,
-    eye: DynamicBuffer,
+    render_view: DynamicBuffer,
     frame: DynamicBuffer,
     marks: DynamicBuffer,
     brushes: overlays::OverlayResources,
@@ -130,11 +130,11 @@ impl Renderer {
     pub fn new(gpu: Gpu, quality: Quality) -> Self {
         let pipelines = Pipelines::new(&gpu);
         Self {
-            stage: GpuScene::new(GpuResources::new(&gpu, &pipelines.layouts.material, quality)),
+            gpu_scene: GpuScene::new(GpuResources::new(&gpu, &pipelines.layouts.material, quality)),
             lights: LightBuffers::new(&gpu),
             backdrop: Backdrop::new(&gpu),
             targets: None,
-            eye: DynamicBuffer::new(&gpu, wgpu::BufferUsages::UNIFORM),
+            render_view: DynamicBuffer::new(&gpu, wgpu::BufferUsages::UNIFORM),
             frame: DynamicBuffer::new(&gpu, wgpu::BufferUsages::UNIFORM),
             marks: DynamicBuffer::new(&gpu, wgpu::BufferUsages::VERTEX),
             brushes: Default::default(),
@@ -147,7 +147,7 @@ impl Renderer {
 
     /// How many meshes and images the GPU holds.
     pub fn held(&self) -> usize {
-        self.stage.held
+        self.gpu_scene.held
     }
 
     /// Draws the world as it is at its scene time, and submits the work.
@@ -159,46 +159,49 @@ impl Renderer {
         tile: &Tile,
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
     ) -> FrameStats {
-        let disturbances = self.stage.sync(&self.gpu, world);
-        let [eye, whole] =
-            [tile, &Tile::whole(tile.full_size)].map(|tile| RenderView::of(view, tile, &self.stage.bounds));
+        let disturbances = self.gpu_scene.sync(&self.gpu, world);
+        let [render_view, whole] =
+            [tile, &Tile::whole(tile.full_size)].map(|tile| RenderView::of(view, tile, &self.gpu_scene.bounds));
         let background = Background::of(world, modes.transparent);
-        let has_gloss = self.stage.batches().any(|batch| batch.manner.features.contains(Features::GLOSSY));
-        self.backdrop.update(&self.gpu, &mut self.stage.copies, world, background, has_gloss);
+        let has_gloss = self.gpu_scene.batches().any(|batch| batch.draw_state.features.contains(Features::GLOSSY));
+        self.backdrop.update(&self.gpu, &mut self.gpu_scene.resources, world, background, has_gloss);
         let samples = world.settings.render.samples.unwrap_or(if self.quality == Quality::High { 4 } else { 1 });
         let targets = self.targets(tile, format, samples);
-        let mut marks = if modes.grid { debug_lines::grid(view, &eye, background.ink()) } else { Vec::new() };
+        let mut marks = if modes.grid { debug_lines::grid(view, &render_view, background.ink()) } else { Vec::new() };
         let grid_marks = marks.len() as u32;
-        marks.extend(modes.colliders.then(|| debug_lines::colliders(world, &eye)).into_iter().flatten());
+        marks.extend(modes.colliders.then(|| debug_lines::colliders(world, &render_view)).into_iter().flatten());
         marks.extend(modes.progress.into_iter().flat_map(|fraction| debug_lines::progress(fraction, tile.size[1])));
         self.marks.fill(&self.gpu, &marks);
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: FrameStats::default() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, stats: FrameStats::default() };
         let lighting = FrameLights::of(world, &whole);
-        let viewing = ViewPair { eye: &eye, whole: &whole, is_dense: tile.is_dense() };
-        let lit = self.lights.prepare(&mut tools, &mut encoder, (&self.stage, &disturbances), &lighting, &viewing);
+        let viewing = ViewPair { render_view: &render_view, whole: &whole, is_hidpi: tile.is_hidpi() };
+        let lit = self.lights.prepare(&mut tools, &mut encoder, (&self.gpu_scene, &disturbances), &lighting, &viewing);
         self.shadow_maps_drawn += lit.maps_drawn;
-        self.eye.fill(&self.gpu, &[eye.uniform()]);
-        self.frame.fill(&self.gpu, &[frame_uniform(world, &eye, tile, (background, &self.backdrop), &lighting, &lit)]);
+        self.render_view.fill(&self.gpu, &[render_view.uniform()]);
+        self.frame.fill(
+            &self.gpu,
+            &[frame_uniform(world, &render_view, tile, (background, &self.backdrop), &lighting, &lit)],
+        );
 
-        let runs = self.stage.runs(self.stage.batches(), &eye, None);
+        let runs = self.gpu_scene.runs(self.gpu_scene.batches(), &render_view, None);
         let (solid, see_through) =
-            runs.split_at(runs.partition_point(|run| !run.batch.manner.features.contains(Features::BLEND)));
-        let floor = cull::visible(self.backdrop.floor.iter(), &eye, None);
+            runs.split_at(runs.partition_point(|run| !run.batch.draw_state.features.contains(Features::BLEND)));
+        let floor = cull::visible(self.backdrop.floor.iter(), &render_view, None);
         if let Some(occlusion) = &targets.occlusion {
             occlusion.draw(
                 &mut tools,
                 &mut encoder,
-                eye.has_perspective(),
-                [&self.eye.0, &self.frame.0],
+                render_view.has_perspective(),
+                [&self.render_view.0, &self.frame.0],
                 solid.iter().chain(&floor),
             );
         }
 
-        let or_blank = |view: Option<_>| BindingResource::TextureView(view.unwrap_or(&self.stage.copies.blank));
+        let or_blank = |view: Option<_>| BindingResource::TextureView(view.unwrap_or(&self.gpu_scene.resources.blank));
         let resources = [
-            self.eye.binding(),
+            self.render_view.binding(),
             self.frame.binding(),
             or_blank(self.backdrop.reflections.as_ref()),
             or_blank(self.backdrop.sky.as_ref()),
@@ -210,7 +213,7 @@ impl Renderer {
         let setup = PassKey {
             color: Some(format),
             multisampled: samples > 1,
-            perspective: eye.has_perspective(),
+            perspective: render_view.has_perspective(),
             exposed: world.settings.render.exposure != 0.0,
             ambient: lighting.ambient != Vec3::ZERO,
             environment: lighting.environment,
@@ -233,8 +236,8 @@ impl Renderer {
             recorder.bare(PipelineKind::Sky, 0..3);
         }
         floor.iter().for_each(|run| recorder.faces(run));
-        recorder.strokes(&runs, modes.wireframe, tile.is_dense());
-        for (run, side) in transparent::back_to_front(see_through, &eye) {
+        recorder.strokes(&runs, modes.wireframe, tile.is_hidpi());
+        for (run, side) in transparent::back_to_front(see_through, &render_view) {
             recorder.blended(run, side);
         }
         for (program, vertices) in
@@ -246,10 +249,10 @@ impl Renderer {
             }
         }
         drop(recorder);
-        let tally = tools.tally;
+        let stats = tools.stats;
         self.gpu.queue.submit([encoder.finish()]);
         self.targets = Some(targets);
-        tally
+        stats
     }
 
     /// The last frame's textures if they fit, or else new ones.
@@ -271,27 +274,27 @@ impl Renderer {
 
 fn frame_uniform(
     world: &World,
-    eye: &RenderView,
+    render_view: &RenderView,
     tile: &Tile,
     (background, backdrop): (Background, &Backdrop),
     lighting: &FrameLights,
     lit: &LightUniforms,
 ) -> FrameUniform {
-    let [low, high] = eye.window;
-    let (Projection::Perspective { near: plane } | Projection::Ortho { far: plane }) = eye.projection;
+    let [low, high] = render_view.window;
+    let (Projection::Perspective { near: plane } | Projection::Ortho { far: plane }) = render_view.projection;
     FrameUniform {
         window: Vec4::new(low.x, high.y, high.x - low.x, low.y - high.y),
-        right: eye.world_from_view.x_axis,
+        right: render_view.world_from_view.x_axis,
         exposure: world.settings.render.exposure.exp2(),
-        up: eye.world_from_view.y_axis,
-        forward: eye.forward(),
+        up: render_view.world_from_view.y_axis,
+        forward: render_view.forward(),
         plane,
         ink: background.ink(),
         full_height: tile.full_size[1] as f32,
         ambient: lighting.ambient,
         size: UVec2::from(tile.size).as_vec2(),
         slices: lit.slices,
-        lamp_words: lit.lamp_words,
+        punctual_words: lit.punctual_words,
         occlusion_step: gtao::step(tile) as f32,
         irradiance: backdrop.environment.irradiance.map(|term| term.extend(0.0)),
         suns: lit.suns,

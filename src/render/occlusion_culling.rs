@@ -19,25 +19,27 @@ const MAX_BOXES: usize = 96;
 const FEWEST_INSTANCES: usize = 200;
 
 pub struct OcclusionBuffer<'a> {
-    eye: &'a RenderView,
+    render_view: &'a RenderView,
     clip_from_relative: Mat4,
     depths: Vec<f32>,
 }
 
 impl<'a> OcclusionBuffer<'a> {
     /// None if nothing in view is worth it.
-    pub fn of(batches: &[&Batch], eye: &'a RenderView) -> Option<Self> {
-        if !eye.has_perspective() || batches.iter().map(|batch| batch.instances.len()).sum::<usize>() < FEWEST_INSTANCES
+    pub fn of(batches: &[&Batch], render_view: &'a RenderView) -> Option<Self> {
+        if !render_view.has_perspective()
+            || batches.iter().map(|batch| batch.instances.len()).sum::<usize>() < FEWEST_INSTANCES
         {
             return None;
         }
-        let frustum = eye.frustum();
-        let least = SMALLEST * (eye.window[1].y - eye.window[0].y);
-        let is_large = |size: f32, bounds: &Bounds| size > least * bounds.distance(eye.origin) && frustum.sees(bounds);
+        let frustum = render_view.frustum();
+        let least = SMALLEST * (render_view.window[1].y - render_view.window[0].y);
+        let is_large =
+            |size: f32, bounds: &Bounds| size > least * bounds.distance(render_view.origin) && frustum.sees(bounds);
         let is_solid = |batch: &&&Batch| {
             batch.has_faces()
                 && batch.mesh.primitive.is_box
-                && !batch.manner.features.intersects(Features::BLEND | Features::CUTOUT)
+                && !batch.draw_state.features.intersects(Features::BLEND | Features::ALPHA_TEST)
         };
         let mut boxes = Vec::new();
         for batch in batches.iter().filter(is_solid) {
@@ -48,7 +50,9 @@ impl<'a> OcclusionBuffer<'a> {
             {
                 let members = batch.bounds.iter().zip(&batch.instances).skip(number * CLUSTER).take(CLUSTER);
                 let large = members.filter(|(bounds, _)| is_large(bounds.size().max_element(), bounds));
-                boxes.extend(large.map(|(bounds, instance)| (bounds.distance(eye.origin), bounds, own, instance)));
+                boxes.extend(
+                    large.map(|(bounds, instance)| (bounds.distance(render_view.origin), bounds, own, instance)),
+                );
             }
         }
         if boxes.is_empty() {
@@ -56,7 +60,7 @@ impl<'a> OcclusionBuffer<'a> {
         }
         boxes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let depths = vec![f32::INFINITY; CELLS.element_product() as usize];
-        let mut occluders = Self { eye, clip_from_relative: eye.clip_from_relative(), depths };
+        let mut occluders = Self { render_view, clip_from_relative: render_view.clip_from_relative(), depths };
         for (_, bounds, own, instance) in boxes.iter().take(MAX_BOXES) {
             if !occluders.hide(bounds) {
                 occluders.add(bounds, own, &instance.matrix());
@@ -67,7 +71,8 @@ impl<'a> OcclusionBuffer<'a> {
 
     /// The first and last cell that a box touches, and the depth of its nearest corner.
     fn cells(&self, bounds: &Bounds) -> (UVec2, UVec2, f32) {
-        let corners = bounds.corners().map(|corner| self.clip_from_relative * (corner - self.eye.origin).extend(1.0));
+        let corners =
+            bounds.corners().map(|corner| self.clip_from_relative * (corner - self.render_view.origin).extend(1.0));
         let nearest = corners.iter().map(|corner| corner.w).fold(f32::INFINITY, f32::min);
         if nearest <= 0.0 {
             return (UVec2::ZERO, CELLS - 1, 0.0);
@@ -90,17 +95,17 @@ impl<'a> OcclusionBuffer<'a> {
     /// cell, and nowhere in the cell is it farther than at one of those.
     fn add(&mut self, bounds: &Bounds, own: &Bounds, world_from_own: &glam::Affine3A) {
         let own_from_world = world_from_own.inverse();
-        let origin = own_from_world.transform_point3(self.eye.origin);
+        let origin = own_from_world.transform_point3(self.render_view.origin);
         // From inside, or nearly, its faces are cut away and hide nothing.
         if !own_from_world.is_finite() || own.distance(origin) < 0.01 * own.size().min_element() {
             return;
         }
-        let own_from_view = own_from_world.matrix3 * glam::Mat3A::from(self.eye.world_from_view);
-        let [low, high] = self.eye.window;
+        let own_from_view = own_from_world.matrix3 * glam::Mat3A::from(self.render_view.world_from_view);
+        let [low, high] = self.render_view.window;
         let depth = |corner: UVec2| {
             let ray = own_from_view * (low + (high - low) * corner.as_vec2() / CELLS.as_vec2()).extend(-1.0);
             let (enters, leaves) = own.crossing(origin, ray);
-            if enters > 2.0 * self.eye.near() && enters <= leaves { enters } else { f32::INFINITY }
+            if enters > 2.0 * self.render_view.near() && enters <= leaves { enters } else { f32::INFINITY }
         };
         let (first, last, _) = self.cells(bounds);
         let row = |y: u32| (first.x..=last.x + 1).map(|x| depth(UVec2::new(x, y))).collect::<Vec<f32>>();

@@ -38,9 +38,9 @@ impl Offscreen {
         size: [u32; 2],
         selected: &[EntityId],
     ) -> Result<FrameStats, Diagnostic> {
-        let (target, tally) = self.draw_tile(world, view, &ViewOptions::default(), &Tile::whole(size));
+        let (target, stats) = self.draw_tile(world, view, &ViewOptions::default(), &Tile::whole(size));
         self.renderer.decorate(Overlays { selected, ..Overlays::default() }, view, size, (&target, FORMAT));
-        self.renderer.gpu.finish().map(|()| tally)
+        self.renderer.gpu.finish().map(|()| stats)
     }
 
     fn draw_tile(

@@ -88,33 +88,33 @@ impl Renderer {
         (view, tile): (&CameraPose, Tile),
         (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
     ) {
-        let eye = RenderView::of(view, &tile, &self.stage.bounds);
-        let (frustum, mut covered) = (eye.frustum(), Bounds::EMPTY);
+        let render_view = RenderView::of(view, &tile, &self.gpu_scene.bounds);
+        let (frustum, mut covered) = (render_view.frustum(), Bounds::EMPTY);
         self.brushes.mask.take_if(|mask| [mask.texture().width(), mask.texture().height()] != tile.size);
         let mask = self.brushes.mask.get_or_insert_with(|| {
             self.gpu.attachment(tile.size, MASK_FORMAT, 1, wgpu::TextureUsages::TEXTURE_BINDING)
         });
-        let bindings = self.gpu.bind(&self.pipelines.layouts.eye, [self.eye.binding()]);
+        let bindings = self.gpu.bind(&self.pipelines.layouts.render_view, [self.render_view.binding()]);
         let of_mask = self.gpu.bind(&self.pipelines.layouts.mask, [wgpu::BindingResource::TextureView(mask)]);
-        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, stats: Default::default() };
         let pass = begin_pass(encoder, Some((mask, None, Some(wgpu::Color::TRANSPARENT))), None);
         let mut recorder =
             Recorder::new(&mut tools, pass, PassKey { color: Some(MASK_FORMAT), ..PassKey::default() }, &bindings);
         for (entities, features) in [(decoration.changed, Features::CHANGED), (decoration.selected, Features::empty())]
         {
-            let seats = entities.iter().flat_map(|&id| self.stage.seats(id));
-            let mut seats: Vec<_> =
-                seats.filter(|(batch, index)| frustum.sees(&batch.bounds[*index as usize])).collect();
-            seats.sort_unstable_by_key(|&(batch, index)| (std::ptr::from_ref(batch), index));
-            covered = seats.iter().map(|(batch, index)| batch.bounds[*index as usize]).fold(covered, Bounds::union);
-            for run in seats.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 + 1 == b.1) {
+            let slots = entities.iter().flat_map(|&id| self.gpu_scene.slots(id));
+            let mut slots: Vec<_> =
+                slots.filter(|(batch, index)| frustum.sees(&batch.bounds[*index as usize])).collect();
+            slots.sort_unstable_by_key(|&(batch, index)| (std::ptr::from_ref(batch), index));
+            covered = slots.iter().map(|(batch, index)| batch.bounds[*index as usize]).fold(covered, Bounds::union);
+            for run in slots.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 + 1 == b.1) {
                 recorder.silhouette(run[0].0, run[0].1..run[0].1 + run.len() as u32, PipelineKind::Mask, features);
             }
         }
         drop(recorder);
         if let Some([low, high]) = covered
             .nonempty()
-            .map(|covered| on_screen(&eye, &covered, tile.size))
+            .map(|covered| on_screen(&render_view, &covered, tile.size))
             .filter(|[low, high]| low.cmplt(*high).all())
         {
             let pass = begin_pass(encoder, Some((target, None, None)), None);
@@ -122,16 +122,16 @@ impl Renderer {
                 Recorder::new(&mut tools, pass, PassKey { color: Some(format), ..PassKey::default() }, &of_mask);
             recorder.pass.set_scissor_rect(low.x, low.y, high.x - low.x, high.y - low.y);
             recorder
-                .use_pipeline(PipelineKind::Outline, if tile.is_dense() { Features::DENSE } else { Features::empty() });
+                .use_pipeline(PipelineKind::Outline, if tile.is_hidpi() { Features::HIDPI } else { Features::empty() });
             recorder.pass.draw(0..3, 0..1);
         }
     }
 }
 
 /// The corners of the pixels that a box and its outline may cover.
-fn on_screen(eye: &RenderView, bounds: &Bounds, size: [u32; 2]) -> [glam::UVec2; 2] {
-    let (size, matrix) = (glam::UVec2::from(size).as_vec2(), eye.clip_from_relative());
-    let corners = bounds.corners().map(|corner| matrix * (corner - eye.origin).extend(1.0));
+fn on_screen(render_view: &RenderView, bounds: &Bounds, size: [u32; 2]) -> [glam::UVec2; 2] {
+    let (size, matrix) = (glam::UVec2::from(size).as_vec2(), render_view.clip_from_relative());
+    let corners = bounds.corners().map(|corner| matrix * (corner - render_view.origin).extend(1.0));
     let pixels = corners.map(|clip| (clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * size);
     let [low, high] = match corners.iter().all(|clip| clip.w > 0.0) {
         true => {

@@ -29,12 +29,15 @@ impl Renderer {
     /// Goes by the last frame that was drawn.
     pub fn pick(&mut self, world: &World, view: &CameraPose, full_size: [u32; 2], at: Vec2) -> Option<Picked> {
         let (origin, direction) = view.ray(at, full_size);
-        let mut eye =
-            RenderView::of(view, &Tile { corner: at.as_uvec2().into(), size: [1, 1], full_size }, &self.stage.bounds);
-        let margin = eye.pixel * (CELL / 2) as f32;
-        eye.window = [eye.window[0] - margin, eye.window[1] + margin];
-        let (frustum, mut candidates) = (eye.frustum(), Vec::new());
-        for batch in self.stage.batches().filter(|batch| frustum.sees(&batch.extent)) {
+        let mut render_view = RenderView::of(
+            view,
+            &Tile { corner: at.as_uvec2().into(), size: [1, 1], full_size },
+            &self.gpu_scene.bounds,
+        );
+        let margin = render_view.pixel * (CELL / 2) as f32;
+        render_view.window = [render_view.window[0] - margin, render_view.window[1] + margin];
+        let (frustum, mut candidates) = (render_view.frustum(), Vec::new());
+        for batch in self.gpu_scene.batches().filter(|batch| frustum.sees(&batch.extent)) {
             let clusters = batch.clusters.iter().enumerate().filter(|(_, cluster)| frustum.sees(&cluster.bounds));
             let members =
                 clusters.flat_map(|(number, _)| number * CLUSTER..batch.bounds.len().min((number + 1) * CLUSTER));
@@ -47,15 +50,15 @@ impl Renderer {
         let size = [CELLS * CELL, rows * CELL];
         let target = self.gpu.attachment(size, PICK_FORMAT, 1, wgpu::TextureUsages::COPY_SRC);
         let depth = self.gpu.attachment(size, DEPTH_FORMAT, 1, wgpu::TextureUsages::empty());
-        self.eye.fill(&self.gpu, &[eye.uniform()]);
-        let bindings = self.gpu.bind(&self.pipelines.layouts.eye, [self.eye.binding()]);
+        self.render_view.fill(&self.gpu, &[render_view.uniform()]);
+        let bindings = self.gpu.bind(&self.pipelines.layouts.render_view, [self.render_view.binding()]);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let pass = begin_pass(
             &mut encoder,
             Some((&target, None, Some(wgpu::Color::TRANSPARENT))),
             Some((&depth, wgpu::StoreOp::Discard)),
         );
-        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, tally: Default::default() };
+        let mut tools = FrameContext { gpu: &self.gpu, pipelines: &mut self.pipelines, stats: Default::default() };
         let mut recorder =
             Recorder::new(&mut tools, pass, PassKey { color: Some(PICK_FORMAT), ..PassKey::default() }, &bindings);
         for (cell, &(batch, index)) in (0..).zip(&candidates) {
@@ -80,7 +83,7 @@ impl Renderer {
             }
         });
         let ((batch, index), depth) = (candidates[nearest.1], f32::from_bits(nearest.0));
-        let ahead = match eye.projection {
+        let ahead = match render_view.projection {
             Projection::Perspective { near } => near / depth,
             Projection::Ortho { far } => (1.0 - depth) * far,
         };

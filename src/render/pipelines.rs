@@ -24,32 +24,32 @@ bitflags::bitflags! {
         const METAL_MAP = 1 << TextureSlot::Metal as u32;
         const OCCLUSION_MAP = 1 << TextureSlot::Occlusion as u32;
         const EMISSIVE_MAP = 1 << TextureSlot::Emissive as u32;
-        const SEE_THROUGH = 1 << 7;
+        const TEXTURE_ALPHA = 1 << 7;
         const BLEND = 1 << 8;
         const UNLIT = 1 << 9;
         const GLOSSY = 1 << 10;
         const FLAT = 1 << 11;
-        const FLOOR = 1 << 12;
+        const SHADOW_CATCHER = 1 << 12;
         const OVER_FACES = 1 << 13;
         const POINTS = 1 << 14;
         /// The mesh has extra attributes.
         const EXTENDED = 1 << 15;
-        const HIDE_BACKS = 1 << 16;
+        const CULL_BACK = 1 << 16;
         const MIRRORED = 1 << 17;
-        const MOVED_UVS = 1 << 18;
+        const UV_TRANSFORM = 1 << 18;
         const EMISSIVE = 1 << 19;
-        const STENCIL = 1 << 20;
+        const ALPHA_MIP_BOOST = 1 << 20;
         const SHIFT_X = 1 << 21;
         const SHIFT_Y = 1 << 22;
         /// A silhouette of lines.
         const LINES = 1 << 23;
         const CHANGED = 1 << 24;
-        const DENSE = 1 << 25;
+        const HIDPI = 1 << 25;
         const PARTLY_OPAQUE = 1 << 26;
 /// A number: see [`Features::of_decal`].
 const DECAL = 0b111 << 27;
 /// Highest, so that cut-outs are drawn after what can write its depth early.
-        const CUTOUT = 1 << 31;
+        const ALPHA_TEST = 1 << 31;
     }
 }
 
@@ -57,12 +57,12 @@ impl Features {
     /// All that has a say in where a surface has holes.
     pub const FOR_ALPHA: Self = Self::COLOR_MAP
         .union(Self::ALPHA_MAP)
-        .union(Self::SEE_THROUGH)
+        .union(Self::TEXTURE_ALPHA)
         .union(Self::BLEND)
-        .union(Self::STENCIL)
-        .union(Self::MOVED_UVS)
+        .union(Self::ALPHA_MIP_BOOST)
+        .union(Self::UV_TRANSFORM)
         .union(Self::EXTENDED)
-        .union(Self::CUTOUT);
+        .union(Self::ALPHA_TEST);
 
     /// For a flat thing that lies on `layer - 1` others, and is to win over them at equal depth.
     pub fn of_decal(layer: u8) -> Self {
@@ -110,8 +110,8 @@ pub struct PassKey {
     pub environment: IblSource,
     pub suns: u8,
     pub shadowed_suns: u8,
-    pub lamps: bool,
-    pub shadowed_lamps: bool,
+    pub punctual_lights: bool,
+    pub punctual_shadows: bool,
     pub fine: bool,
     pub shader_anisotropy: bool,
     pub tonemap: bool,
@@ -242,12 +242,12 @@ impl PipelineKey {
             ("ENVIRONMENT", setup.environment as u8),
             ("SUNS", setup.suns),
             ("SHADOWED_SUNS", setup.shadowed_suns),
-            ("LAMPS", setup.lamps.into()),
-            ("SHADOWED_LAMPS", setup.shadowed_lamps.into()),
-            ("FINE", setup.fine.into()),
+            ("PUNCTUAL_LIGHTS", setup.punctual_lights.into()),
+            ("PUNCTUAL_SHADOWS", setup.punctual_shadows.into()),
+            ("HIGH_QUALITY", setup.fine.into()),
             ("SHADER_ANISOTROPY", setup.shader_anisotropy.into()),
             ("TONEMAP", setup.tonemap.into()),
-            ("SHOW", setup.show as u8),
+            ("DEBUG_VIEW", setup.show as u8),
         ];
         let all = self.features.iter_names().map(|(name, _)| (name, 1)).chain(of_pass);
         all.filter(|(name, _)| source.contains(&format!("override {name}:")))
@@ -265,9 +265,9 @@ impl PipelineKey {
                 (&[&layouts.frame, &layouts.material], mesh_buffers, Some((!blended, GreaterEqual)))
             }
             PipelineKind::Depth | PipelineKind::Pick => {
-                (&[&layouts.eye, &layouts.material], mesh_buffers, Some((true, GreaterEqual)))
+                (&[&layouts.render_view, &layouts.material], mesh_buffers, Some((true, GreaterEqual)))
             }
-            PipelineKind::Mask => (&[&layouts.eye, &layouts.material], mesh_buffers, None),
+            PipelineKind::Mask => (&[&layouts.render_view, &layouts.material], mesh_buffers, None),
             PipelineKind::Outline => (&[&layouts.mask], &[], None),
             PipelineKind::Grid => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, GreaterEqual))),
             PipelineKind::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
@@ -308,7 +308,7 @@ impl PipelineKey {
             primitive: wgpu::PrimitiveState {
                 topology,
                 front_face: if self.has(Features::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-                cull_mode: self.has(Features::HIDE_BACKS).then_some(wgpu::Face::Back),
+                cull_mode: self.has(Features::CULL_BACK).then_some(wgpu::Face::Back),
                 ..Default::default()
             },
             depth_stencil: depth.map(|(write, compare)| wgpu::DepthStencilState {

@@ -83,10 +83,10 @@ impl PunctualLight {
     }
 
     /// One for each of its shadow maps, which are `size` texels on a side.
-    pub fn eyes(&self, size: u32) -> Vec<RenderView> {
+    pub fn render_views(&self, size: u32) -> Vec<RenderView> {
         let all = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
         let slope = self.slope();
-        let eye = |forward: Vec3| {
+        let render_view = |forward: Vec3| {
             let right = forward.any_orthonormal_vector();
             RenderView {
                 origin: self.position,
@@ -96,7 +96,7 @@ impl PunctualLight {
                 pixel: 2.0 * slope / size as f32,
             }
         };
-        self.single_map().map_or_else(|| all.map(eye).to_vec(), |(direction, _)| vec![eye(direction)])
+        self.single_map().map_or_else(|| all.map(render_view).to_vec(), |(direction, _)| vec![render_view(direction)])
     }
 
     /// `maps` is its first layer and their size, if it has shadow maps.
@@ -120,7 +120,7 @@ impl PunctualLight {
     }
 }
 
-/// For each column, then row, then slice of a view, a bit for each lamp that reaches into it.
+/// For each column, then row, then slice of a view, a bit for each punctual light that reaches into it.
 #[derive(Default)]
 pub struct LightBins {
     pub bits: Vec<u32>,
@@ -131,18 +131,18 @@ pub struct LightBins {
 }
 
 impl LightBins {
-    pub fn of(lamps: &[PunctualLight], eye: &RenderView) -> Self {
-        let view_from_world = eye.world_from_view.transpose();
-        let in_view = |(center, radius): (Vec3, f32)| (view_from_world * (center - eye.origin), radius);
-        let balls: Vec<(Vec3, f32)> = lamps.iter().map(PunctualLight::ball).map(in_view).collect();
+    pub fn of(punctual_lights: &[PunctualLight], render_view: &RenderView) -> Self {
+        let view_from_world = render_view.world_from_view.transpose();
+        let in_view = |(center, radius): (Vec3, f32)| (view_from_world * (center - render_view.origin), radius);
+        let balls: Vec<(Vec3, f32)> = punctual_lights.iter().map(PunctualLight::ball).map(in_view).collect();
         let far = balls.iter().map(|(center, radius)| radius - center.z).fold(1e-6, f32::max);
         let near = balls.iter().map(|(center, radius)| -center.z - radius).fold(far / 2.0, f32::min).max(far / 256.0);
         let scale = (BINS - 1) as f32 / (far / near).log2();
-        let (words, slices) = (lamps.len().div_ceil(32), Vec2::new(scale, -near.log2() * scale));
+        let (words, slices) = (punctual_lights.len().div_ceil(32), Vec2::new(scale, -near.log2() * scale));
 
         let mut bits = vec![0; 3 * BINS * words];
-        let [low, high] = eye.window;
-        for (lamp, &(center, radius)) in balls.iter().enumerate() {
+        let [low, high] = render_view.window;
+        for (punctual, &(center, radius)) in balls.iter().enumerate() {
             // How far the centre lies beyond the plane between two columns, or between two rows.
             let beyond = |axis: usize, edge: usize| {
                 let share = edge as f32 / BINS as f32;
@@ -151,7 +151,7 @@ impl LightBins {
                 } else {
                     (high.y + (low.y - high.y) * share, -1.0)
                 };
-                sign * if eye.has_perspective() {
+                sign * if render_view.has_perspective() {
                     (center[axis] + at * center.z) / at.hypot(1.0)
                 } else {
                     center[axis] - at
@@ -162,7 +162,7 @@ impl LightBins {
             let across = (0..2 * BINS)
                 .filter(|bin| beyond(bin / BINS, bin % BINS) > -radius && beyond(bin / BINS, bin % BINS + 1) < radius);
             let deep = (slice(-center.z - radius)..=slice(radius - center.z)).map(|slice| 2 * BINS + slice);
-            across.chain(deep).for_each(|bin| bits[bin * words + lamp / 32] |= 1 << (lamp % 32));
+            across.chain(deep).for_each(|bin| bits[bin * words + punctual / 32] |= 1 << (punctual % 32));
         }
         Self { bits, words, slices }
     }

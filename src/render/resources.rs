@@ -169,41 +169,41 @@ impl GpuResources {
         self.meshes.get(Arc::as_ptr(primitive).addr(), || GpuMesh::new(&self.gpu, primitive))
     }
 
-    pub fn material(&mut self, surface: &PbrMaterial) -> Arc<GpuMaterial> {
+    pub fn material(&mut self, pbr_material: &PbrMaterial) -> Arc<GpuMaterial> {
         let mut uniform = MaterialUniform {
-            emissive: surface.emissive,
-            cutoff: surface.cutoff().unwrap_or(0.0),
-            roughness: surface.roughness,
-            metallic: surface.metallic,
-            normal_scale: surface.normal_scale,
-            occlusion_strength: surface.occlusion_strength,
+            emissive: pbr_material.emissive,
+            cutoff: pbr_material.cutoff().unwrap_or(0.0),
+            roughness: pbr_material.roughness,
+            metallic: pbr_material.metallic,
+            normal_scale: pbr_material.normal_scale,
+            occlusion_strength: pbr_material.occlusion_strength,
             mappings: Zeroable::zeroed(),
         };
         let mut features = Features::empty();
-        features.set(Features::CUTOUT, surface.cutoff().is_some());
-        features.set(Features::STENCIL, surface.has_stencil());
-        features.set(Features::SEE_THROUGH, surface.image_alpha == AlphaMode::Blend);
-        features.set(Features::UNLIT, surface.unlit);
-        features.set(Features::GLOSSY, surface.is_glossy());
-        features.set(Features::EMISSIVE, surface.emissive != Vec3::ZERO);
+        features.set(Features::ALPHA_TEST, pbr_material.cutoff().is_some());
+        features.set(Features::ALPHA_MIP_BOOST, pbr_material.has_stencil());
+        features.set(Features::TEXTURE_ALPHA, pbr_material.image_alpha == AlphaMode::Blend);
+        features.set(Features::UNLIT, pbr_material.unlit);
+        features.set(Features::GLOSSY, pbr_material.is_glossy());
+        features.set(Features::EMISSIVE, pbr_material.emissive != Vec3::ZERO);
         features.set(
-            Features::MOVED_UVS,
-            surface.maps.iter().any(|map| map.second_uv || map.image_from_uv != Affine2::IDENTITY),
+            Features::UV_TRANSFORM,
+            pbr_material.maps.iter().any(|map| map.second_uv || map.image_from_uv != Affine2::IDENTITY),
         );
         let mut maps = [None; TextureSlot::COUNT];
-        for map in &surface.maps {
+        for map in &pbr_material.maps {
             let [u, v] =
                 [0, 1].map(|row| map.image_from_uv.matrix2.row(row).extend(map.image_from_uv.translation[row]));
             uniform.mappings[map.slot as usize] = [u.extend(map.second_uv.into()), v.extend(0.0)];
             features |= Features::of_map(map.slot);
-            maps[map.slot as usize] = Some((Arc::as_ptr(&map.image).addr(), surface.usage(map), map.sampling));
+            maps[map.slot as usize] = Some((Arc::as_ptr(&map.image).addr(), pbr_material.usage(map), map.sampling));
         }
 
         self.materials.get((bytemuck::bytes_of(&uniform).to_vec(), features, maps), || {
             let gpu = &self.gpu;
             let mut textures: [Option<Arc<GpuTexture>>; TextureSlot::COUNT] = Default::default();
-            for map in &surface.maps {
-                let key = (Arc::as_ptr(&map.image).addr(), surface.usage(map));
+            for map in &pbr_material.maps {
+                let key = (Arc::as_ptr(&map.image).addr(), pbr_material.usage(map));
                 textures[map.slot as usize] =
                     Some(self.textures.get(key, || texture(gpu, &map.image, key.1, self.quality)));
             }

@@ -28,15 +28,15 @@ impl Shader {
                 "lib/brdf",
                 "lib/environment",
                 "lib/shadow",
-                "lib/lamps",
-                "surface"
+                "lib/punctual",
+                "forward"
             ),
             Self::Depth => files!("lib/frame", "lib/instance", "depth"),
             Self::Line => files!("lib/frame", "lib/instance", "line"),
             Self::Sky => files!("lib/frame", "lib/instance", "lib/tonemap", "lib/brdf", "lib/environment", "sky"),
-            Self::Overlay => files!("overlay"),
+            Self::Overlay => files!("debug_lines"),
             Self::Outline => files!("outline"),
-            Self::Occlusion => files!("lib/frame", "occlusion"),
+            Self::Occlusion => files!("lib/frame", "gtao"),
         };
         // The numbers that both sides need are written once, in Rust.
         let studio = Environment::studio()
@@ -46,7 +46,7 @@ impl Shader {
             ("STUDIO", format!("array({})", studio.join(", "))),
             ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
             ("MAX_ANISOTROPY", resources::MAX_ANISOTROPY.to_string()),
-            ("LAMP_BINS", punctual::BINS.to_string()),
+            ("PUNCTUAL_BINS", punctual::BINS.to_string()),
             ("OCCLUSION_REACH", gtao::REACH.to_string()),
             ("OCCLUSION_MARGIN", gtao::MARGIN.to_string()),
         ];

@@ -11,16 +11,16 @@ use crate::world::EntityId;
 /// What one map is to show.
 #[derive(Clone, Copy, PartialEq)]
 pub struct ShadowView {
-    pub eye: RenderView,
+    pub render_view: RenderView,
     /// The light's own entity, whose model casts no shadow from it.
     pub except: Option<EntityId>,
-    /// A lamp's reach, beyond which nothing matters.
+    /// A punctual light's reach, beyond which nothing matters.
     pub within: Option<Bounds>,
 }
 
 struct ShadowLayer {
     view: wgpu::TextureView,
-    eye: DynamicBuffer,
+    render_view: DynamicBuffer,
     shows: Option<ShadowView>,
 }
 
@@ -51,7 +51,7 @@ impl ShadowMapArray {
         };
         let layer = |layer| ShadowLayer {
             view: view(wgpu::TextureViewDimension::D2, layer, Some(1)),
-            eye: DynamicBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
+            render_view: DynamicBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             shows: None,
         };
         Self { view: view(wgpu::TextureViewDimension::D2Array, 0, None), size, layers: (0..count).map(layer).collect() }
@@ -62,7 +62,7 @@ impl ShadowMapArray {
         &mut self,
         tools: &mut FrameContext,
         encoder: &mut wgpu::CommandEncoder,
-        stage: &GpuScene,
+        gpu_scene: &GpuScene,
         disturbances: &[Bounds],
         size: u32,
         wanted: &[ShadowView],
@@ -74,18 +74,21 @@ impl ShadowMapArray {
         self.layers.iter_mut().skip(wanted.len()).for_each(|layer| layer.shows = None);
         let mut drawn = 0;
         for (layer, wanted) in self.layers.iter_mut().zip(wanted) {
-            let frustum = wanted.eye.frustum();
+            let frustum = wanted.render_view.frustum();
             let matters = |bounds: &Bounds| wanted.within.is_none_or(|within| !within.intersection(*bounds).is_empty());
             let disturbed = disturbances.iter().any(|bounds| matters(bounds) && frustum.sees(bounds));
             if layer.shows.replace(*wanted) == Some(*wanted) && !disturbed {
                 continue;
             }
-            layer.eye.fill(tools.gpu, &[wanted.eye.uniform()]);
-            let bindings = tools.gpu.bind(&tools.pipelines.layouts.eye, [layer.eye.binding()]);
+            layer.render_view.fill(tools.gpu, &[wanted.render_view.uniform()]);
+            let bindings = tools.gpu.bind(&tools.pipelines.layouts.render_view, [layer.render_view.binding()]);
             let pass = begin_pass(encoder, None, Some((&layer.view, wgpu::StoreOp::Store)));
             let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
-            let casters = stage.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
-            stage.runs(casters, &wanted.eye, wanted.except).iter().for_each(|run| recorder.depth(run, true));
+            let casters = gpu_scene.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
+            gpu_scene
+                .runs(casters, &wanted.render_view, wanted.except)
+                .iter()
+                .for_each(|run| recorder.depth(run, true));
             drawn += 1;
         }
         drawn

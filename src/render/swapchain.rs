@@ -16,7 +16,7 @@ pub struct Swapchain<W> {
     configured: Option<([u32; 2], wgpu::TextureFormat)>,
     pub renderer: Renderer,
     /// Of the last frame.
-    pub tally: FrameStats,
+    pub stats: FrameStats,
 }
 
 fn cannot_show(cause: impl ToString) -> Diagnostic {
@@ -33,7 +33,7 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Swapchain<W> {
             surface,
             configured: None,
             renderer: Renderer::new(gpu.clone(), Quality::for_window(&gpu)),
-            tally: FrameStats::default(),
+            stats: FrameStats::default(),
         })
     }
 
@@ -72,7 +72,7 @@ impl<W: wgpu::DisplayAndWindowHandle + 'static> Swapchain<W> {
         };
         let target =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-        self.tally = self.renderer.frame(world, view, modes, &Tile::whole(size), (&target, format));
+        self.stats = self.renderer.frame(world, view, modes, &Tile::whole(size), (&target, format));
         self.renderer.decorate(decoration, view, size, (&target, format));
         before_present();
         gpu.queue.present(texture);

@@ -23,7 +23,7 @@ fn culling_and_simpler_meshes_leave_the_benchmark_s_pictures_alike() {
         view.yaw += 0.7;
         let [thrifty, whole] = [false, true].map(|draws_everything| {
             let mut offscreen = Offscreen::new(Gpu::headless(None).unwrap(), Quality::Low);
-            offscreen.renderer.stage.draws_everything = draws_everything;
+            offscreen.renderer.gpu_scene.draws_everything = draws_everything;
             DynamicImage::from(offscreen.image(&mut scene.world, &view, &ViewOptions::default(), size).unwrap())
                 .into_luma8()
         });

@@ -40,16 +40,20 @@ fn holds(outer: &Bounds, inner: &Bounds) -> bool {
 
 /// Mends the order of runs that are sorted by their centres, which do not always tell: a small thing
 /// under a wide sheet may well be the nearer, and so may a ball in a tank.
-pub fn back_to_front<'a, 'r>(runs: &'r [DrawCall<'a>], eye: &RenderView) -> Vec<(&'r DrawCall<'a>, FaceSide)> {
+pub fn back_to_front<'a, 'r>(runs: &'r [DrawCall<'a>], render_view: &RenderView) -> Vec<(&'r DrawCall<'a>, FaceSide)> {
     let mut items = Vec::with_capacity(runs.len());
     for run in runs {
         let bounds = run.batch.bounds[run.instances.start as usize];
-        if !run.batch.manner.features.contains(Features::HIDE_BACKS) {
+        if !run.batch.draw_state.features.contains(Features::CULL_BACK) {
             items.push(TransparentItem { run, side: FaceSide::Backs, bounds });
         }
         items.push(TransparentItem { run, side: FaceSide::Fronts, bounds });
     }
-    let origin = if eye.has_perspective() { eye.origin } else { eye.origin - eye.forward() * 1e12 };
+    let origin = if render_view.has_perspective() {
+        render_view.origin
+    } else {
+        render_view.origin - render_view.forward() * 1e12
+    };
     let (all, largest) = (Vec::from_iter(0..items.len()), largest(&items));
     // Depth first: an item waits until those that must precede it are drawn.
     let (mut order, mut is_reached, mut waiting) =

@@ -47,7 +47,7 @@ impl Tile {
     }
 
     /// Whether the picture has so many pixels that it is seen at two to the usual one, as on a HiDPI screen.
-    pub fn is_dense(&self) -> bool {
+    pub fn is_hidpi(&self) -> bool {
         self.full_size[1] >= 1200
     }
 }

@@ -7,7 +7,7 @@ use slotmap::SecondaryMap;
 use crate::assets::{self, AssetError, ErrorSite, FailurePolicy, ResolvedAssets};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::Files;
-use crate::render::{MAX_LAMP_MAPS, MAX_SUNS};
+use crate::render::{MAX_PUNCTUAL_MAPS, MAX_SUNS};
 use crate::scene::expand::{Expansion, Project};
 use crate::scene::graph::{ResolvedRefs, SceneNode};
 use crate::scene::schema::SymbolKind;
@@ -35,17 +35,17 @@ fn with_prefab_hint(project: &Project, diagnostic: Diagnostic) -> Diagnostic {
 
 /// The diagnostics, and whether any of them keeps the scene from being shown.
 pub fn locate_asset_errors(
-    locator: &SourceMap,
+    source_map: &SourceMap,
     nodes: &[SceneNode],
-    worn: &[Option<RenderableId>],
+    renderable_ids: &[Option<RenderableId>],
     used: &[RenderableId],
-    dressed: &ResolvedAssets,
+    resolved: &ResolvedAssets,
 ) -> (Vec<Diagnostic>, bool) {
-    let project = locator.project;
+    let project = source_map.project;
     let (mut diagnostics, mut blocks) = (Vec::new(), false);
     let mut report = |fault: &AssetError, node: Option<usize>| {
-        let place = match (&fault.blame, node) {
-            (ErrorSite::Entity(path), Some(node)) => locator.place(nodes, node, path),
+        let place = match (&fault.site, node) {
+            (ErrorSite::Entity(path), Some(node)) => source_map.place(nodes, node, path),
             (ErrorSite::Entity(_), None) => Place::whole(&project.files[0].path),
             (ErrorSite::Settings(path, steps), _) => {
                 let file = project.files.iter().find(|file| Some(&file.path) == path.as_ref());
@@ -54,32 +54,32 @@ pub fn locate_asset_errors(
             (ErrorSite::Elsewhere(place), _) => Place::clone(place),
         };
         blocks |= fault.effect == FailurePolicy::Blocks;
-        diagnostics.extend((!is_excused(project, fault)).then(|| {
-            match (&fault.diagnostic.place, &fault.blame, node) {
-                (Some(own), ..) if own.file != place.file && place != Place::whole(&place.file) => {
-                    fault.diagnostic.clone().also("used here", place)
-                }
-                (Some(_), ..) => fault.diagnostic.clone(),
-                (None, ErrorSite::Entity(path), Some(node)) => {
-                    locator.blame(with_prefab_hint(project, fault.diagnostic.clone()), nodes, node, path)
-                }
-                (None, ..) => fault.diagnostic.clone().at(place),
+        diagnostics.extend((!is_excused(project, fault)).then(|| match (&fault.diagnostic.place, &fault.site, node) {
+            (Some(own), ..) if own.file != place.file && place != Place::whole(&place.file) => {
+                fault.diagnostic.clone().also("used here", place)
             }
+            (Some(_), ..) => fault.diagnostic.clone(),
+            (None, ErrorSite::Entity(path), Some(node)) => {
+                source_map.blame(with_prefab_hint(project, fault.diagnostic.clone()), nodes, node, path)
+            }
+            (None, ..) => fault.diagnostic.clone().at(place),
         }));
     };
-    dressed.faults.iter().for_each(|fault| report(fault, None));
+    resolved.faults.iter().for_each(|fault| report(fault, None));
 
-    let faulty = used.iter().zip(&dressed.looks).filter(|(_, (_, faults))| !faults.is_empty());
+    let faulty = used.iter().zip(&resolved.renderables).filter(|(_, (_, faults))| !faults.is_empty());
     let mut open: SecondaryMap<RenderableId, Vec<(&AssetError, usize)>> =
         faulty.map(|(&id, (_, faults))| (id, faults.iter().map(|fault| (fault, 0)).collect())).collect();
     let mut seen = HashSet::default();
-    for (node, look) in worn.iter().enumerate().take(if open.is_empty() { 0 } else { usize::MAX }) {
-        let faults = look.and_then(|look| open.get_mut(look));
-        for (fault, uses) in faults.filter(|_| seen.insert((nodes[node].template_id(), *look))).into_iter().flatten() {
-            let each_use = matches!(fault.blame, ErrorSite::Entity(_))
+    for (node, renderable) in renderable_ids.iter().enumerate().take(if open.is_empty() { 0 } else { usize::MAX }) {
+        let faults = renderable.and_then(|renderable| open.get_mut(renderable));
+        for (fault, uses) in
+            faults.filter(|_| seen.insert((nodes[node].template_id(), *renderable))).into_iter().flatten()
+        {
+            let each_use = matches!(fault.site, ErrorSite::Entity(_))
                 && fault.diagnostic.is_error()
                 && fault.diagnostic.place.is_none();
-            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].stance) {
+            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].props) {
                 *uses += 1;
                 report(fault, Some(node));
             }
@@ -100,10 +100,10 @@ pub fn locate_asset_errors(
     (diagnostics, blocks)
 }
 
-fn applies(fault: &AssetError, stance: &InstanceProps) -> bool {
+fn applies(fault: &AssetError, props: &InstanceProps) -> bool {
     match fault.effect {
-        FailurePolicy::UnlessScaled => stance.scale == Vec3::ONE,
-        FailurePolicy::UnlessTilted => (stance.orientation.rotation() * Vec3::Z).z > 0.7,
+        FailurePolicy::UnlessScaled => props.scale == Vec3::ONE,
+        FailurePolicy::UnlessTilted => (props.orientation.rotation() * Vec3::Z).z > 0.7,
         FailurePolicy::Blocks | FailurePolicy::Shows => true,
     }
 }
@@ -116,13 +116,18 @@ pub fn check_unused_refs(files: &Files, project: &Project, settings: &Settings) 
         for (offset, mention) in
             file.mentions(member == 0).filter(|(offset, mention)| offset.is_none() || mention.is_optional)
         {
-            let key = (mention.noun, &mention.name);
-            if matches!(mention.noun, SymbolKind::Model | SymbolKind::Material | SymbolKind::Texture)
+            let key = (mention.symbol_kind, &mention.name);
+            if matches!(mention.symbol_kind, SymbolKind::Model | SymbolKind::Material | SymbolKind::Texture)
                 && !sound.contains(&key)
                 && diagnostics.len() < 100
             {
-                match assets::verify(files, (&project.files[0].path, &file.path), settings, mention.noun, &mention.name)
-                {
+                match assets::verify(
+                    files,
+                    (&project.files[0].path, &file.path),
+                    settings,
+                    mention.symbol_kind,
+                    &mention.name,
+                ) {
                     Some(fault) if !is_excused(project, &fault) => {
                         blocks |= fault.effect == FailurePolicy::Blocks;
                         diagnostics.push(fault.diagnostic.at(file.place(offset, mention)));
@@ -136,7 +141,7 @@ pub fn check_unused_refs(files: &Files, project: &Project, settings: &Settings) 
 }
 
 /// Warnings for entities that draw nothing, do nothing, hold nothing and are not referred to.
-pub fn idle(expansion: &Expansion, links: &ResolvedRefs, locator: &SourceMap) -> Vec<Diagnostic> {
+pub fn idle(expansion: &Expansion, links: &ResolvedRefs, source_map: &SourceMap) -> Vec<Diagnostic> {
     let Expansion { nodes, idle, .. } = expansion;
     let parents =
         nodes.iter().take(if idle.is_empty() { 0 } else { usize::MAX }).filter_map(|node| Some(node.parent? as usize));
@@ -144,7 +149,7 @@ pub fn idle(expansion: &Expansion, links: &ResolvedRefs, locator: &SourceMap) ->
     let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].template_id()).collect();
     let mut warned = HashSet::default();
     let warning = |node: usize| {
-        let is_tile = nodes[node].makeup.sources.iter().any(|source| source.role == LayerKind::Tile);
+        let is_tile = nodes[node].components.sources.iter().any(|source| source.role == LayerKind::Tile);
         let is_idle = !settled.contains(&nodes[node].template_id()) && !nodes[node].has_effect() && !is_tile;
         let (warning, path) = match nodes[node].painted_field() {
             _ if is_idle => {
@@ -161,14 +166,14 @@ pub fn idle(expansion: &Expansion, links: &ResolvedRefs, locator: &SourceMap) ->
             }
             _ => return None,
         };
-        warned.insert(nodes[node].template_id()).then(|| locator.blame(warning, nodes, node, &path))
+        warned.insert(nodes[node].template_id()).then(|| source_map.blame(warning, nodes, node, &path))
     };
     idle.iter().map(|&node| node as usize).filter_map(warning).take(MAX_USES).collect()
 }
 
 /// Warnings for the first light past each of the renderer's limits.
-pub fn too_many_lights(nodes: &[SceneNode], locator: &SourceMap) -> Vec<Diagnostic> {
-    let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.makeup.light?)));
+pub fn too_many_lights(nodes: &[SceneNode], source_map: &SourceMap) -> Vec<Diagnostic> {
+    let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.components.light?)));
     let extra_sun = lights.clone().filter(|(_, light)| matches!(light, Light::Sun(_))).nth(MAX_SUNS);
     let mut maps = 0;
     let extra_shadow = lights.clone().find(|(_, light)| {
@@ -177,17 +182,20 @@ pub fn too_many_lights(nodes: &[SceneNode], locator: &SourceMap) -> Vec<Diagnost
             Light::Spot(spot) if spot.shadows => 1,
             _ => 0,
         };
-        maps > MAX_LAMP_MAPS
+        maps > MAX_PUNCTUAL_MAPS
     });
     let warnings = [
         (extra_sun, format!("only the {MAX_SUNS} brightest suns give light")),
         (
             extra_shadow,
-            format!("only {} point lights, or {MAX_LAMP_MAPS} spots, in view at once cast shadows", MAX_LAMP_MAPS / 6),
+            format!(
+                "only {} point lights, or {MAX_PUNCTUAL_MAPS} spots, in view at once cast shadows",
+                MAX_PUNCTUAL_MAPS / 6
+            ),
         ),
     ];
     let warning = |(light, message): (Option<(usize, Light)>, String)| {
-        Some(Diagnostic::warning(message).at(locator.place(nodes, light?.0, &["light".into()])))
+        Some(Diagnostic::warning(message).at(source_map.place(nodes, light?.0, &["light".into()])))
     };
     warnings.into_iter().filter_map(warning).collect()
 }

@@ -16,20 +16,20 @@ fn gone() -> Error {
     Diagnostic::error("that entity has been removed").into()
 }
 
-fn figure(entity: Entity) -> EntityData {
-    let (makeup, stance) = entity.split();
-    EntityData { makeup: Arc::new(makeup), stance, motion: None, copy: None, decal_layer: 0 }
+fn entity_data(entity: Entity) -> EntityData {
+    let (components, props) = entity.split();
+    EntityData { components: Arc::new(components), props, animation: None, copy: None, decal_layer: 0 }
 }
 
 impl Scene {
     /// Adds an entity at the top of the hierarchy, loading whatever it needs.
     pub fn spawn(&mut self, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, figure(entity), None)
+        self.put(None, entity_data(entity), None)
     }
 
     /// Adds an entity under another.
     pub fn spawn_child(&mut self, parent: EntityId, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, figure(entity), Some(parent))
+        self.put(None, entity_data(entity), Some(parent))
     }
 
     /// Removes an entity and all under it. Returns whether it was there.
@@ -52,24 +52,24 @@ impl Scene {
     pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) -> Result<(), Error> {
         let before = self.entity(id).ok_or_else(gone)?;
         let after = before.clone().with(change);
-        let (changed, new) = (before.differences(&after), figure(after));
+        let (changed, new) = (before.differences(&after), entity_data(after));
         let mut edited = self.world.entity(id).ok_or_else(gone)?.clone();
-        edited.set(&new.stance, changed);
-        let makeup = Arc::make_mut(&mut edited.makeup);
-        makeup.copy_fields(
-            &new.makeup,
+        edited.set(&new.props, changed);
+        let components = Arc::make_mut(&mut edited.components);
+        components.copy_fields(
+            &new.components,
             FieldMask::all() - FieldMask::PARENT - FieldMask::ON - FieldMask::BESIDE - FieldMask::LOOK_AT,
         );
-        let rare = makeup.rare_mut();
+        let cold = components.cold_mut();
         // What code names is looked up in the scene's own file, wherever the entity was written.
-        rare.homes
+        cold.scopes
             .iter_mut()
-            .zip(FieldMask::OUTFIT)
-            .for_each(|(home, field)| drop(home.take_if(|_| changed.contains(field))));
-        rare.relations.look_at.take_if(|_| changed.contains(FieldMask::LIGHT));
+            .zip(FieldMask::RENDERABLE)
+            .for_each(|(asset_scope, field)| drop(asset_scope.take_if(|_| changed.contains(field))));
+        cold.relations.look_at.take_if(|_| changed.contains(FieldMask::LIGHT));
         self.put(Some(id), edited, self.parent(id))?;
         if changed.intersects(FieldMask::POSITION | FieldMask::ORIENTATION) {
-            self.world.set_pose(id, &new.stance, changed);
+            self.world.set_pose(id, &new.props, changed);
         }
         Ok(())
     }
@@ -78,7 +78,7 @@ impl Scene {
         if parent.is_some_and(|parent| self.world.entity(parent).is_none()) {
             return Err(gone());
         }
-        if let Some(name) = entity.makeup.name.as_ref().filter(|_| entity.copy.is_none())
+        if let Some(name) = entity.components.name.as_ref().filter(|_| entity.copy.is_none())
             && self.world.named(parent, name).is_some_and(|other| Some(other) != id)
         {
             return Err(Diagnostic::error(format!("two siblings are named `{name}`")).into());
@@ -103,8 +103,11 @@ impl Scene {
 
     /// An entity's fields and components, with its expressions as they are at the scene's time.
     pub fn entity(&self, id: EntityId) -> Option<Entity> {
-        let (figure, time) = (self.world.entity(id)?, self.time());
-        Some(Entity { light: figure.light_at(time), ..Entity::join(&figure.makeup, &figure.stance_at(time)) })
+        let (entity_data, time) = (self.world.entity(id)?, self.time());
+        Some(Entity {
+            light: entity_data.light_at(time),
+            ..Entity::join(&entity_data.components, &entity_data.props_at(time))
+        })
     }
 
     /// The entity that it hangs under.
@@ -119,7 +122,7 @@ impl Scene {
 
     /// Whether it has a model that loaded, and it and all its ancestors are visible.
     pub fn is_drawable(&self, id: EntityId) -> bool {
-        self.world.is_shown(id) && self.world.look(id).is_some_and(|look| !look.is_placeholder)
+        self.world.is_shown(id) && self.world.renderable(id).is_some_and(|renderable| !renderable.is_placeholder)
     }
 
     /// From its own frame to the world's, at the scene's time.
@@ -175,7 +178,7 @@ impl Scene {
         let (position, orientation) = change(position, orientation);
         check(&position).and(check(&orientation))?;
         // A body keeps whichever of the two physics has given it.
-        let is_body = self.world.entity(id).is_some_and(|entity| entity.makeup.body.is_some());
+        let is_body = self.world.entity(id).is_some_and(|entity| entity.components.body.is_some());
         let fields = if is_body { FieldMask::POSITION | FieldMask::ORIENTATION } else { fields };
         self.world.set_pose(id, &InstanceProps { position, orientation, ..InstanceProps::default() }, fields);
         Ok(())

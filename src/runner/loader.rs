@@ -30,16 +30,16 @@ pub type LoadResult = (SceneDelta, Arc<Snapshot>);
 pub struct Loader {
     pub files: Files,
     pub reader: SceneReader,
-    pub looks: RenderableCache,
-    pub shown: Arc<Snapshot>,
+    pub renderables: RenderableCache,
+    pub snapshot: Arc<Snapshot>,
     /// The last version that could be expanded, errors or not, and its settings.
     pub latest: Option<(Arc<Project>, Arc<Settings>)>,
     /// The file's settings, with what code has changed in them.
     settings: Arc<Settings>,
     ids: SlotMap<EntityId, ()>,
     spawned: HashSet<EntityId>,
-    /// The looks that code has given to entities.
-    dressed_by_code: HashMap<EntityId, RenderableId>,
+    /// The renderables that code has given to entities.
+    assigned_by_code: HashMap<EntityId, RenderableId>,
     /// About how much memory the last good scene takes.
     world_bytes: usize,
     world_origin: glam::DVec3,
@@ -49,18 +49,18 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(origin: SceneSource, files: Files, outbox: Option<Sender<LoadResult>>) -> Self {
-        let mut looks = RenderableCache::default();
-        looks.is_for_drawing = outbox.is_some();
+        let mut renderables = RenderableCache::default();
+        renderables.is_for_drawing = outbox.is_some();
         Self {
             files,
             reader: SceneReader::new(origin),
-            looks,
+            renderables,
             latest: None,
-            shown: Arc::default(),
+            snapshot: Arc::default(),
             settings: Arc::default(),
             ids: SlotMap::default(),
             spawned: HashSet::default(),
-            dressed_by_code: HashMap::default(),
+            assigned_by_code: HashMap::default(),
             world_bytes: 0,
             world_origin: glam::DVec3::ZERO,
             outbox,
@@ -71,17 +71,17 @@ impl Loader {
     /// `on_window` hears of the window's settings before any asset is loaded.
     pub fn reload(&mut self, on_window: impl FnOnce(&Window)) -> Vec<Diagnostic> {
         self.files.begin();
-        self.looks.registry.begin();
+        self.renderables.registry.begin();
         let (project, mut diagnostics) = self.reader.read(&self.files);
         let Some(project) = project.map(Arc::new) else { return diagnostics };
         let scene = project.files[0].path.clone();
         let (expansion, problems) =
-            expand::expand(&project, self.shown.project.as_deref().map(|old| (old, &self.shown.expansion)));
+            expand::expand(&project, self.snapshot.project.as_deref().map(|old| (old, &self.snapshot.expansion)));
         diagnostics.extend(problems);
         if let Some(expansion) = expansion {
             let mut settings = self.settings.clone();
-            if expansion.settings != self.shown.expansion.settings {
-                Arc::make_mut(&mut settings).follow(&self.shown.expansion.settings, &expansion.settings);
+            if expansion.settings != self.snapshot.expansion.settings {
+                Arc::make_mut(&mut settings).follow(&self.snapshot.expansion.settings, &expansion.settings);
             }
             on_window(&settings.window);
             self.latest = Some((project.clone(), settings.clone()));
@@ -99,36 +99,39 @@ impl Loader {
         settings: Arc<Settings>,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let locator = SourceMap::new(&project, &expansion.runs);
-        let (links, errors) = graph::link(&mut expansion, &locator);
+        let source_map = SourceMap::new(&project, &expansion.runs);
+        let (links, errors) = graph::link(&mut expansion, &source_map);
         diagnostics.extend(errors);
         let is_broken = expansion.is_flawed || expansion.has_gaps || diagnostics.iter().any(Diagnostic::is_error);
-        diagnostics.extend(diagnose::too_many_lights(&expansion.nodes, &locator));
+        diagnostics.extend(diagnose::too_many_lights(&expansion.nodes, &source_map));
 
-        let worn = self.assign_renderables(&expansion.nodes);
-        let used = RenderableCache::distinct(worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
-        let dressed = self.looks.resolve(&self.files, &project.files[0].path, &settings, &used);
-        let (faults, blocks) = diagnose::locate_asset_errors(&locator, &expansion.nodes, &worn, &used, &dressed);
+        let renderable_ids = self.assign_renderables(&expansion.nodes);
+        let used =
+            RenderableCache::distinct(renderable_ids.iter().flatten().chain(self.assigned_by_code.values()).copied());
+        let resolved = self.renderables.resolve(&self.files, &project.files[0].path, &settings, &used);
+        let (faults, blocks) =
+            diagnose::locate_asset_errors(&source_map, &expansion.nodes, &renderable_ids, &used, &resolved);
         let (latent, latent_blocks) = diagnose::check_unused_refs(&self.files, &project, &settings);
         diagnostics.extend(faults.into_iter().chain(latent));
         if is_broken || blocks || latent_blocks {
             return;
         }
         let by_id: SecondaryMap<RenderableId, _> =
-            used.iter().copied().zip(dressed.looks.iter().map(|(look, _)| look)).collect();
-        let look_of = |node: usize| Some(by_id[worn[node]?]);
-        let misplaced = place::solve(&mut expansion, &links, &|node| look_of(node), &locator);
+            used.iter().copied().zip(resolved.renderables.iter().map(|(renderable, _)| renderable)).collect();
+        let renderable_of = |node: usize| Some(by_id[renderable_ids[node]?]);
+        let misplaced = place::solve(&mut expansion, &links, &|node| renderable_of(node), &source_map);
         if !misplaced.is_empty() {
             return diagnostics.extend(misplaced);
         }
-        let origin = place::choose_origin(&expansion.nodes, &look_of, &settings.camera);
-        if let Err(error) = place::check_bodies(&expansion.nodes, &links, &look_of, origin, &locator) {
+        let origin = place::choose_origin(&expansion.nodes, &renderable_of, &settings.camera);
+        if let Err(error) = place::check_bodies(&expansion.nodes, &links, &renderable_of, origin, &source_map) {
             return diagnostics.push(error);
         }
         let (mut users, mut bytes) = (SecondaryMap::new(), 0);
         if self.outbox.is_some() {
-            users = RenderableCache::users(worn.iter().flatten().copied());
-            let instances: usize = users.iter().map(|(id, users)| users * by_id[id].shape.geometry.pieces.len()).sum();
+            users = RenderableCache::users(renderable_ids.iter().flatten().copied());
+            let instances: usize =
+                users.iter().map(|(id, users)| users * by_id[id].shape.geometry.submeshes.len()).sum();
             bytes = expansion.nodes.len() * BYTES_AN_ENTITY + instances * BYTES_AN_INSTANCE;
             let job = || format!("{} entities with {instances} meshes among them", expansion.nodes.len());
             if let Err(error) = memory::check(bytes.saturating_sub(self.world_bytes), job) {
@@ -140,47 +143,50 @@ impl Loader {
         diagnostics.extend(expand::radians(&project));
         // A misspelt path may have been meant for a name that now seems unused.
         if !diagnostics.iter().any(Diagnostic::is_error) {
-            diagnostics.extend(diagnose::idle(&expansion, &links, &locator));
-            diagnostics.extend(lint::unused(&project, used.iter().flat_map(|&id| self.looks.outfit(id).names())));
+            diagnostics.extend(diagnose::idle(&expansion, &links, &source_map));
+            diagnostics.extend(lint::unused(&project, used.iter().flat_map(|&id| self.renderables.desc(id).names())));
         }
 
         let has_moved = std::mem::replace(&mut self.world_origin, origin) != origin;
         let mut update = SceneDelta { origin: has_moved.then_some(origin), ..SceneDelta::default() };
-        self.looks.accept_only(&used, dressed, &mut update);
-        self.files.held = self.looks.registry.paths();
+        self.renderables.accept_only(&used, resolved, &mut update);
+        self.files.held = self.renderables.registry.paths();
         self.files.forget_unused();
         let mut ids = Vec::new();
         if self.outbox.is_some() {
-            self.looks.prepare_lods(&users);
+            self.renderables.prepare_lods(&users);
             ids = self.compare(
                 &expansion.nodes,
-                &diff::pair(&self.shown.expansion.nodes, &expansion.nodes),
-                &worn,
+                &diff::pair(&self.snapshot.expansion.nodes, &expansion.nodes),
+                &renderable_ids,
                 &mut update,
             );
         }
-        if self.shown.project.is_none() || settings != self.settings {
+        if self.snapshot.project.is_none() || settings != self.settings {
             update.settings = Some(settings.clone());
         }
-        let images = self.looks.images.clone();
-        (self.shown, self.settings) =
-            (Arc::new(Snapshot { project: Some(project), expansion, links, ids, worn, images }), settings);
+        let images = self.renderables.images.clone();
+        (self.snapshot, self.settings) =
+            (Arc::new(Snapshot { project: Some(project), expansion, links, ids, renderable_ids, images }), settings);
         self.send(update);
     }
 
-    /// The look of each node. Most are where they were, counting from one end or the other, or are copies.
+    /// The renderable of each node. Most are where they were, counting from one end or the other, or are copies.
     fn assign_renderables(&mut self, nodes: &[SceneNode]) -> Vec<Option<RenderableId>> {
-        let (old, mut shared) = (&self.shown.expansion.nodes, HashMap::default());
-        let wear = |(index, node): (usize, &SceneNode)| {
-            let is_same =
-                |&earlier: &usize| old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.makeup, &node.makeup));
+        let (old, mut shared) = (&self.snapshot.expansion.nodes, HashMap::default());
+        let assign = |(index, node): (usize, &SceneNode)| {
+            let is_same = |&earlier: &usize| {
+                old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.components, &node.components))
+            };
             match [index, (index + old.len()).wrapping_sub(nodes.len())].into_iter().find(is_same) {
-                Some(earlier) => self.shown.worn[earlier],
-                None if node.copy.is_none() && node.container.is_none() => self.looks.id(&node.makeup),
-                None => *shared.entry(Arc::as_ptr(&node.makeup)).or_insert_with(|| self.looks.id(&node.makeup)),
+                Some(earlier) => self.snapshot.renderable_ids[earlier],
+                None if node.copy.is_none() && node.container.is_none() => self.renderables.id(&node.components),
+                None => *shared
+                    .entry(Arc::as_ptr(&node.components))
+                    .or_insert_with(|| self.renderables.id(&node.components)),
             }
         };
-        nodes.iter().enumerate().map(wear).collect()
+        nodes.iter().enumerate().map(assign).collect()
     }
 
     /// Gives each node its id, and adds to `update` the entities that came, went or changed.
@@ -188,10 +194,10 @@ impl Loader {
         &mut self,
         nodes: &[SceneNode],
         paired: &[Option<u32>],
-        worn: &[Option<RenderableId>],
+        renderable_ids: &[Option<RenderableId>],
         update: &mut SceneDelta,
     ) -> Vec<EntityId> {
-        let old = &self.shown;
+        let old = &self.snapshot;
         let ids: Vec<EntityId> = paired
             .iter()
             .map(|pair| pair.map_or_else(|| self.ids.insert(()), |index| old.ids[index as usize]))
@@ -202,17 +208,23 @@ impl Loader {
             let unchanged = paired[index].is_some_and(|earlier| {
                 stays[earlier as usize] = true;
                 let earlier = &old.expansion.nodes[earlier as usize];
-                earlier.figure == node.figure && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
+                earlier.entity_data == node.entity_data
+                    && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
             });
             if !unchanged {
-                self.dressed_by_code.remove(&ids[index]);
-                update.puts.push(Upsert { id: ids[index], entity: node.figure.clone(), parent, look: worn[index] });
+                self.assigned_by_code.remove(&ids[index]);
+                update.puts.push(Upsert {
+                    id: ids[index],
+                    entity: node.entity_data.clone(),
+                    parent,
+                    renderable: renderable_ids[index],
+                });
             }
         }
         update.removed.extend(old.ids.iter().zip(stays).filter(|(_, stays)| !stays).map(|(id, _)| id));
         for id in &update.removed {
             self.ids.remove(*id);
-            self.dressed_by_code.remove(id);
+            self.assigned_by_code.remove(id);
         }
         update.order = (ids != old.ids).then(|| ids.clone());
         ids
@@ -221,21 +233,22 @@ impl Loader {
     fn send(&self, update: SceneDelta) {
         // The world has gone only if the program is ending.
         if let Some(outbox) = &self.outbox {
-            let _ = outbox.send((update, self.shown.clone()));
+            let _ = outbox.send((update, self.snapshot.clone()));
         }
     }
 
     /// The file that paths are relative to.
     pub fn holder(&self) -> &Path {
-        self.shown.project.as_ref().map_or(self.reader.path(), |project| &project.files[0].path)
+        self.snapshot.project.as_ref().map_or(self.reader.path(), |project| &project.files[0].path)
     }
 
     /// What a model's name or path comes to in the scene's own file.
     pub fn shape_of(&mut self, model: &str) -> Option<ImportedModel> {
         let (project, settings) = self.latest.as_ref()?;
-        let id = self.looks.id(&SharedComponents { model: Some(model.into()), ..SharedComponents::default() })?;
-        let (look, _) = self.looks.resolve(&self.files, &project.files[0].path, settings, &[id]).looks.pop()?;
-        (!look.is_placeholder).then_some(look.shape)
+        let id = self.renderables.id(&SharedComponents { model: Some(model.into()), ..SharedComponents::default() })?;
+        let (renderable, _) =
+            self.renderables.resolve(&self.files, &project.files[0].path, settings, &[id]).renderables.pop()?;
+        (!renderable.is_placeholder).then_some(renderable.shape)
     }
 
     /// Adds an entity from code, or with an `id`, replaces one.
@@ -245,32 +258,34 @@ impl Loader {
         entity: EntityData,
         parent: Option<EntityId>,
     ) -> Result<EntityId, Error> {
-        check(&*entity.makeup).and(check(&entity.stance))?;
-        Error::unless_empty(Vec::from_iter(entity.makeup.validate_collider().map(|mistake| mistake.into_placeless())))?;
+        check(&*entity.components).and(check(&entity.props))?;
+        Error::unless_empty(Vec::from_iter(
+            entity.components.validate_collider().map(|mistake| mistake.into_placeless()),
+        ))?;
         let mut update = SceneDelta::default();
-        let look = self.looks.id(&entity.makeup);
-        if let Some(look) = look.filter(|&look| !self.looks.is_loaded(look)) {
+        let renderable = self.renderables.id(&entity.components);
+        if let Some(renderable) = renderable.filter(|&renderable| !self.renderables.is_loaded(renderable)) {
             let holder = self.holder().to_owned();
-            let mut dressed = self.looks.resolve(&self.files, &holder, &self.settings, &[look]);
-            dressed.faults.clear();
-            refuse_errors(&dressed)?;
-            self.looks.accept(&[look], &mut dressed, &mut update);
+            let mut resolved = self.renderables.resolve(&self.files, &holder, &self.settings, &[renderable]);
+            resolved.faults.clear();
+            refuse_errors(&resolved)?;
+            self.renderables.accept(&[renderable], &mut resolved, &mut update);
         }
         let id = id.unwrap_or_else(|| {
             let id = self.ids.insert(());
             self.spawned.insert(id);
             id
         });
-        _ = match look {
-            Some(look) => self.dressed_by_code.insert(id, look),
-            None => self.dressed_by_code.remove(&id),
+        _ = match renderable {
+            Some(renderable) => self.assigned_by_code.insert(id, renderable),
+            None => self.assigned_by_code.remove(&id),
         };
-        update.puts.push(Upsert { id, entity, parent, look });
+        update.puts.push(Upsert { id, entity, parent, renderable });
         self.send(update);
-        if self.looks.is_cluttered() {
-            let (used, dressed) = self.dress_all(&self.settings.clone());
+        if self.renderables.is_cluttered() {
+            let (used, resolved) = self.resolve_all(&self.settings.clone());
             let mut update = SceneDelta::default();
-            self.looks.accept_only(&used, dressed, &mut update);
+            self.renderables.accept_only(&used, resolved, &mut update);
             self.send(update);
         }
         Ok(id)
@@ -279,7 +294,7 @@ impl Loader {
     /// Frees what was kept for entities that have left the world.
     pub fn forget(&mut self, gone: impl IntoIterator<Item = EntityId>) {
         for id in gone {
-            self.dressed_by_code.remove(&id);
+            self.assigned_by_code.remove(&id);
             if self.spawned.remove(&id) {
                 self.ids.remove(id);
             }
@@ -293,22 +308,23 @@ impl Loader {
         check(&settings)?;
         let mut update = SceneDelta::default();
         if !settings.same_assets(&self.settings) {
-            let (used, dressed) = self.dress_all(&settings);
-            refuse_errors(&dressed)?;
-            self.looks.accept_only(&used, dressed, &mut update);
+            let (used, resolved) = self.resolve_all(&settings);
+            refuse_errors(&resolved)?;
+            self.renderables.accept_only(&used, resolved, &mut update);
         }
         self.settings = Arc::new(settings);
         self.send(SceneDelta { settings: Some(self.settings.clone()), ..update });
         Ok(())
     }
 
-    fn dress_all(&mut self, settings: &Settings) -> (Vec<RenderableId>, ResolvedAssets) {
-        let used =
-            RenderableCache::distinct(self.shown.worn.iter().flatten().chain(self.dressed_by_code.values()).copied());
+    fn resolve_all(&mut self, settings: &Settings) -> (Vec<RenderableId>, ResolvedAssets) {
+        let used = RenderableCache::distinct(
+            self.snapshot.renderable_ids.iter().flatten().chain(self.assigned_by_code.values()).copied(),
+        );
         let holder = self.holder().to_owned();
-        self.looks.registry.begin();
-        let dressed = self.looks.resolve(&self.files, &holder, settings, &used);
-        (used, dressed)
+        self.renderables.registry.begin();
+        let resolved = self.renderables.resolve(&self.files, &holder, settings, &used);
+        (used, resolved)
     }
 }
 
@@ -316,8 +332,8 @@ pub fn check(value: &impl Check) -> Result<(), Error> {
     Error::unless_empty(value.mistakes().into_iter().map(|mistake| mistake.into_placeless()).collect())
 }
 
-fn refuse_errors(dressed: &ResolvedAssets) -> Result<(), Error> {
-    let faults = dressed.looks.iter().flat_map(|(_, faults)| faults).chain(&dressed.faults);
+fn refuse_errors(resolved: &ResolvedAssets) -> Result<(), Error> {
+    let faults = resolved.renderables.iter().flat_map(|(_, faults)| faults).chain(&resolved.faults);
     let mut errors = faults.map(|fault| fault.diagnostic.clone()).filter(Diagnostic::is_error).collect();
     diagnose::sort_and_dedup(&mut errors, Path::new(""));
     Error::unless_empty(errors)

@@ -52,7 +52,7 @@ pub struct Scene {
     pub(crate) loader: SharedLoader,
     pub(crate) world: World,
     pub(crate) closing: bool,
-    pub(crate) shown: Arc<Snapshot>,
+    pub(crate) snapshot: Arc<Snapshot>,
     /// The entities that the last reload to change any added or changed, unless they are many.
     pub(crate) changed: Vec<EntityId>,
     inbox: Receiver<loader::LoadResult>,
@@ -114,7 +114,7 @@ impl Scene {
             loader,
             world: World::default(),
             closing: false,
-            shown: Arc::default(),
+            snapshot: Arc::default(),
             changed: Vec::new(),
             inbox,
             gone: Vec::new(),
@@ -142,14 +142,14 @@ impl Scene {
     /// Applies the updates that have been prepared, and returns whether they changed anything.
     pub(crate) fn receive(&mut self) -> bool {
         let mut changed = false;
-        for (update, shown) in self.inbox.try_iter() {
-            if !Arc::ptr_eq(&shown, &self.shown)
-                && self.shown.project.is_some()
+        for (update, snapshot) in self.inbox.try_iter() {
+            if !Arc::ptr_eq(&snapshot, &self.snapshot)
+                && self.snapshot.project.is_some()
                 && (1..=MAX_CHANGED).contains(&update.puts.len())
             {
                 self.changed = update.puts.iter().map(|put| put.id).collect();
             }
-            self.shown = shown;
+            self.snapshot = snapshot;
             changed |= !update.is_empty();
             let listed: foldhash::HashSet<EntityId> = update.removed.iter().copied().collect();
             self.gone.extend(self.world.apply(update).into_iter().filter(|id| !listed.contains(id)));
@@ -223,18 +223,18 @@ impl Scene {
 
     /// Warnings for what floats, sinks into something, is a duplicate or is of an odd size.
     pub(crate) fn layout_warnings(&self) -> Vec<Diagnostic> {
-        let shown = &self.shown;
-        let Some(locator) = shown.locator() else { return Vec::new() };
-        let (nodes, numbers) = (&shown.expansion.nodes, shown.nodes_by_id());
+        let snapshot = &self.snapshot;
+        let Some(source_map) = snapshot.source_map() else { return Vec::new() };
+        let (nodes, numbers) = (&snapshot.expansion.nodes, snapshot.nodes_by_id());
         let place = |LayoutWarning { entity, other, diagnostic }| {
-            let warning = locator.blame(diagnostic, nodes, numbers[entity], &[]);
+            let warning = source_map.blame(diagnostic, nodes, numbers[entity], &[]);
             let other = other
-                .map(|other| locator.place(nodes, numbers[other], &[]))
+                .map(|other| source_map.place(nodes, numbers[other], &[]))
                 .filter(|other| Some(other) != warning.place.as_deref());
             other.into_iter().fold(warning, |warning, other| warning.also("the other", other))
         };
         let mut warnings = layout::survey(&self.world).into_iter().map(place).collect();
-        diagnose::sort_and_dedup(&mut warnings, &locator.project.files[0].path);
+        diagnose::sort_and_dedup(&mut warnings, &source_map.project.files[0].path);
         warnings
     }
 
@@ -276,8 +276,8 @@ impl Scene {
         Work {
             files_read: loader.files.reads(),
             entities_parsed: loader.reader.parsed,
-            assets_decoded: loader.looks.registry.decoded(),
-            assets_held: loader.looks.registry.held(),
+            assets_decoded: loader.renderables.registry.decoded(),
+            assets_held: loader.renderables.registry.held(),
             bytes_uploaded: renderer.map_or(0, |renderer| renderer.gpu.uploaded()),
             gpu_copies: renderer.map_or(0, |renderer| renderer.held()),
             shadow_maps_drawn: renderer.map_or(0, |renderer| renderer.shadow_maps_drawn),

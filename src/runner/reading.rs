@@ -69,7 +69,7 @@ impl SceneReader {
             let (mut leads, mut found, mut tried) = (HashMap::default(), Vec::new(), foldhash::HashSet::default());
             let naming_files = file
                 .mentions(true)
-                .filter(|(_, mention)| matches!(mention.noun, SymbolKind::Include | SymbolKind::Scene));
+                .filter(|(_, mention)| matches!(mention.symbol_kind, SymbolKind::Include | SymbolKind::Scene));
             for (offset, mention) in naming_files.filter(|(_, mention)| tried.insert(&mention.name)) {
                 let opened = find::typed(files, &file.path, &mention.name).and_then(|path| {
                     if let Some(&known) = numbers.get(&files::normalize(&path)) {

@@ -17,7 +17,7 @@ pub struct Snapshot {
     pub expansion: Expansion,
     pub links: ResolvedRefs,
     pub ids: Vec<EntityId>,
-    pub worn: Vec<Option<RenderableId>>,
+    pub renderable_ids: Vec<Option<RenderableId>>,
     pub images: Vec<crate::assets::ImageUse>,
 }
 
@@ -28,12 +28,13 @@ impl Snapshot {
 
     /// The first entity whose own text starts within some bytes of the scene's file.
     pub fn written_in(&self, span: &Span) -> Option<EntityId> {
-        let (locator, nodes) = (self.locator()?, &self.expansion.nodes);
-        let slices = &locator.project.root().slices;
+        let (source_map, nodes) = (self.source_map()?, &self.expansion.nodes);
+        let slices = &source_map.project.root().slices;
         let slice =
             Some(slices.partition_point(|slice| slice.span.end <= span.start)).filter(|&slice| slice < slices.len())?;
-        let is_within = |&node: &usize| matches!(locator.span(nodes, node, &[]), (0, own) if span.contains(&own.start));
-        locator.run(nodes, slice).find(is_within).map(|node| self.ids[node])
+        let is_within =
+            |&node: &usize| matches!(source_map.span(nodes, node, &[]), (0, own) if span.contains(&own.start));
+        source_map.run(nodes, slice).find(is_within).map(|node| self.ids[node])
     }
 
     /// The node of each entity.
@@ -41,7 +42,7 @@ impl Snapshot {
         self.ids.iter().enumerate().map(|(node, &id)| (id, node)).collect()
     }
 
-    pub fn locator(&self) -> Option<SourceMap<'_>> {
+    pub fn source_map(&self) -> Option<SourceMap<'_>> {
         Some(SourceMap::new(self.project.as_ref()?, &self.expansion.runs))
     }
 }

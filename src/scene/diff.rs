@@ -15,11 +15,11 @@ use super::graph::{EntityData, SceneNode};
 /// new entity, and then in order with those of the same model, so that an edited line is the same one.
 pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
     let untouched = |(a, b): &(&SceneNode, &SceneNode)| match (a.copy, b.copy) {
-        (None, None) => Arc::ptr_eq(&a.makeup, &b.makeup) || a.figure == b.figure,
+        (None, None) => Arc::ptr_eq(&a.components, &b.components) || a.entity_data == b.entity_data,
         _ => {
             a.copy == b.copy
-                && a.makeup.base() == b.makeup.base()
-                && (a.makeup.name.is_some() || a.figure == b.figure || old.len() == new.len())
+                && a.components.base() == b.components.base()
+                && (a.components.name.is_some() || a.entity_data == b.entity_data || old.len() == new.len())
         }
     };
     let head = old.iter().zip(new).take_while(untouched).count();
@@ -34,23 +34,23 @@ pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
     }
 
     let hasher = foldhash::fast::FixedState::default();
-    let by_content = |node: &SceneNode| match &node.makeup.name {
-        Some(name) => hasher.hash_one((name, &node.makeup.parent, node.copy)),
+    let by_content = |node: &SceneNode| match &node.components.name {
+        Some(name) => hasher.hash_one((name, &node.components.parent, node.copy)),
         None => {
-            let SceneNode { figure: EntityData { makeup, stance, .. }, .. } = node;
-            let numbers =
-                (stance.position.to_array(), stance.orientation.rotation().to_array(), stance.scale.to_array());
+            let SceneNode { entity_data: EntityData { components, props, .. }, .. } = node;
+            let numbers = (props.position.to_array(), props.orientation.rotation().to_array(), props.scale.to_array());
             let bits = (numbers.0.map(f64::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
             hasher.hash_one((
-                makeup.base(),
-                &makeup.texture,
-                stance.color.map(|color| color.0.map(f32::to_bits)),
+                components.base(),
+                &components.texture,
+                props.color.map(|color| color.0.map(f32::to_bits)),
                 bits,
                 node.copy,
             ))
         }
     };
-    let by_kind = |node: &SceneNode| hasher.hash_one((node.makeup.name.is_some(), node.makeup.base(), node.copy));
+    let by_kind =
+        |node: &SceneNode| hasher.hash_one((node.components.name.is_some(), node.components.base(), node.copy));
 
     // Containers pair before what they hold, since only siblings can be one another.
     let mut taken = vec![false; old.len()];

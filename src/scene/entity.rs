@@ -101,34 +101,34 @@ impl Entity {
         let Self { position, orientation, scale, color, visible, on, beside, look_at, .. } = self;
         let position = crate::origin::precise(position, self.written_position);
         let relations = Relations { on, beside, look_at, follows_ring: false };
-        let rare = ColdComponents { parts, light, collider, body, parent, relations, ..ColdComponents::default() };
-        let rare = (rare != ColdComponents::default()).then(|| Box::new(rare));
+        let cold = ColdComponents { parts, light, collider, body, parent, relations, ..ColdComponents::default() };
+        let cold = (cold != ColdComponents::default()).then(|| Box::new(cold));
         (
-            SharedComponents { name, model, material, texture, spin, draw, rare },
+            SharedComponents { name, model, material, texture, spin, draw, cold },
             InstanceProps { position, orientation, scale, color, visible },
         )
     }
 
-    pub(crate) fn join(makeup: &SharedComponents, stance: &InstanceProps) -> Self {
+    pub(crate) fn join(components: &SharedComponents, props: &InstanceProps) -> Self {
         Self {
-            name: makeup.name.clone(),
-            model: makeup.model.clone(),
-            material: makeup.material.clone(),
-            texture: makeup.texture.clone(),
-            color: stance.color,
-            parts: makeup.parts.clone(),
-            position: stance.position.as_vec3(),
-            written_position: stance.position,
-            orientation: stance.orientation,
-            scale: stance.scale,
-            spin: makeup.spin,
-            draw: makeup.draw,
-            visible: stance.visible,
+            name: components.name.clone(),
+            model: components.model.clone(),
+            material: components.material.clone(),
+            texture: components.texture.clone(),
+            color: props.color,
+            parts: components.parts.clone(),
+            position: props.position.as_vec3(),
+            written_position: props.position,
+            orientation: props.orientation,
+            scale: props.scale,
+            spin: components.spin,
+            draw: components.draw,
+            visible: props.visible,
             children: Vec::new(),
             parent: None,
-            light: makeup.light,
-            collider: makeup.collider,
-            body: makeup.body,
+            light: components.light,
+            collider: components.collider,
+            body: components.body,
             prefab: None,
             with: Table::new(),
             r#override: Table::new(),

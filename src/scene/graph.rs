@@ -18,10 +18,10 @@ const MAX_ERRORS: usize = 100;
 /// An entity with nothing left to work out but the time.
 #[derive(Clone, Debug)]
 pub struct EntityData {
-    pub makeup: Arc<SharedComponents>,
+    pub components: Arc<SharedComponents>,
     /// At time 0.
-    pub stance: InstanceProps,
-    pub motion: Option<Arc<Animation>>,
+    pub props: InstanceProps,
+    pub animation: Option<Arc<Animation>>,
     /// Its number in its repeat.
     pub copy: Option<u32>,
     /// If it is flat and lies right on a surface, one more than that surface's own; else 0.
@@ -30,27 +30,28 @@ pub struct EntityData {
 
 impl PartialEq for EntityData {
     fn eq(&self, other: &Self) -> bool {
-        let alike = Arc::ptr_eq(&self.makeup, &other.makeup) || self.makeup == other.makeup;
+        let alike = Arc::ptr_eq(&self.components, &other.components) || self.components == other.components;
         alike
-            && (&self.stance, &self.motion, self.copy, self.decal_layer)
-                == (&other.stance, &other.motion, other.copy, other.decal_layer)
+            && (&self.props, &self.animation, self.copy, self.decal_layer)
+                == (&other.props, &other.animation, other.copy, other.decal_layer)
     }
 }
 
 impl EntityData {
     /// Stands for its own text, which its fellow copies share.
     pub fn template_id(&self) -> usize {
-        Arc::as_ptr(self.makeup.source(FieldMask::empty())).addr()
+        Arc::as_ptr(self.components.source(FieldMask::empty())).addr()
     }
 
-    pub fn stance_at(&self, time: f64) -> InstanceProps {
-        self.motion.as_ref().map_or(self.stance, |motion| motion.stance(&self.stance, time))
+    pub fn props_at(&self, time: f64) -> InstanceProps {
+        self.animation.as_ref().map_or(self.props, |animation| animation.props(&self.props, time))
     }
 
     pub fn light_at(&self, time: f64) -> Option<Light> {
-        let mut light = self.motion.as_ref().and_then(|motion| motion.light(time)).or(self.makeup.light)?;
+        let mut light =
+            self.animation.as_ref().and_then(|animation| animation.light(time)).or(self.components.light)?;
         if let Light::Sun(Sun { direction, .. }) | Light::Spot(Spot { direction, .. }) = &mut light
-            && self.makeup.aims_its_light()
+            && self.components.aims_its_light()
         {
             *direction = Vec3::X;
         }
@@ -60,42 +61,42 @@ impl EntityData {
     /// One of its fields that says how its model looks.
     pub fn painted_field(&self) -> Option<&'static str> {
         let given = [
-            ("color", self.stance.color.is_some()),
-            ("material", self.makeup.material.is_some()),
-            ("texture", self.makeup.texture.is_some()),
+            ("color", self.props.color.is_some()),
+            ("material", self.components.material.is_some()),
+            ("texture", self.components.texture.is_some()),
         ];
         given.into_iter().find(|(_, is_given)| *is_given).map(|(field, _)| field)
     }
 
     /// Whether it has any use but a model's. Being hidden is how an entity says that it only marks a place.
     pub fn has_effect(&self) -> bool {
-        !self.stance.visible
-            || self.makeup.light.is_some()
-            || self.makeup.collider.is_some()
-            || self.makeup.body.is_some()
+        !self.props.visible
+            || self.components.light.is_some()
+            || self.components.collider.is_some()
+            || self.components.body.is_some()
     }
 
     /// Whether time carries it along, and its children with it.
     pub fn is_driven(&self) -> bool {
-        self.makeup.spin.is_some() || self.motion.as_ref().is_some_and(|motion| motion.moves())
+        self.components.spin.is_some() || self.animation.as_ref().is_some_and(|animation| animation.moves())
     }
 
     /// Sets some fields from code, after which their expressions no longer hold.
-    pub fn set(&mut self, stance: &InstanceProps, fields: FieldMask) {
-        self.stance.copy_fields(stance, fields);
-        self.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).release(fields));
-        self.motion.take_if(|motion| motion.slots.is_empty() && motion.light.is_none());
+    pub fn set(&mut self, props: &InstanceProps, fields: FieldMask) {
+        self.props.copy_fields(props, fields);
+        self.animation.iter_mut().for_each(|animation| Arc::make_mut(animation).release(fields));
+        self.animation.take_if(|animation| animation.slots.is_empty() && animation.light.is_none());
     }
 
     pub fn naming<K>(&self, siblings: K) -> LabelKey<'_, K> {
         let repeat = self.copy.map(|_| self.template_id());
-        LabelKey { siblings, base: self.makeup.base(), is_named: self.makeup.name.is_some(), repeat }
+        LabelKey { siblings, base: self.components.base(), is_named: self.components.name.is_some(), repeat }
     }
 }
 
 #[derive(Clone)]
 pub struct SceneNode {
-    pub figure: EntityData,
+    pub entity_data: EntityData,
     /// The node that it is written in.
     pub container: Option<u32>,
     /// What its `parent` field means, else its container.
@@ -106,7 +107,7 @@ impl std::ops::Deref for SceneNode {
     type Target = EntityData;
 
     fn deref(&self) -> &EntityData {
-        &self.figure
+        &self.entity_data
     }
 }
 
@@ -130,20 +131,21 @@ impl ResolvedRefs {
 }
 
 /// Resolves references, and reports cycles of parents and namesakes.
-pub fn link(expansion: &mut Expansion, locator: &SourceMap) -> (ResolvedRefs, Vec<Diagnostic>) {
+pub fn link(expansion: &mut Expansion, source_map: &SourceMap) -> (ResolvedRefs, Vec<Diagnostic>) {
     let Expansion { nodes, scatters, empty, has_gaps, .. } = expansion;
-    let refers =
-        |node: &SceneNode| node.makeup.rare.as_ref().is_some_and(|rare| rare.parent.is_some() || rare.relations.any());
+    let refers = |node: &SceneNode| {
+        node.components.cold.as_ref().is_some_and(|cold| cold.parent.is_some() || cold.relations.any())
+    };
     let askers: Vec<usize> = (0..nodes.len()).filter(|&node| refers(&nodes[node])).collect();
     let mut references: HashSet<&Name> = scatters.iter().flat_map(|pending| &pending.scatter.avoid).collect();
-    for makeup in askers.iter().map(|&node| &nodes[node].makeup) {
-        references.extend(makeup.relations.references().into_iter().flatten().chain(&makeup.parent));
+    for components in askers.iter().map(|&node| &nodes[node].components) {
+        references.extend(components.relations.references().into_iter().flatten().chain(&components.parent));
     }
-    let mut linker = Resolver::new(nodes, &references, locator);
+    let mut linker = Resolver::new(nodes, &references, source_map);
     (linker.empty, linker.has_gaps) = (empty, *has_gaps);
     linker.find_parents(nodes, &askers);
-    for &node in askers.iter().filter(|&&node| nodes[node].makeup.relations.any()) {
-        let references = nodes[node].makeup.relations.references();
+    for &node in askers.iter().filter(|&&node| nodes[node].components.relations.any()) {
+        let references = nodes[node].components.relations.references();
         let target = |which: usize| {
             linker.target(nodes, node, references[which]?, &[Relations::FIELDS[which].into(), "of".into()])
         };
@@ -165,12 +167,12 @@ pub fn link(expansion: &mut Expansion, locator: &SourceMap) -> (ResolvedRefs, Ve
         linker.links.avoided.push(avoided);
     }
     let Resolver { links, mut errors, .. } = linker;
-    errors.extend(namesakes(nodes, locator));
+    errors.extend(namesakes(nodes, source_map));
     (links, errors)
 }
 
 struct Resolver<'a> {
-    locator: &'a SourceMap<'a>,
+    source_map: &'a SourceMap<'a>,
     empty: &'a [Name],
     has_gaps: bool,
     directory: NameIndex,
@@ -183,26 +185,27 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(nodes: &[SceneNode], references: &HashSet<&Name>, locator: &'a SourceMap<'a>) -> Self {
+    fn new(nodes: &[SceneNode], references: &HashSet<&Name>, source_map: &'a SourceMap<'a>) -> Self {
         let bases: HashSet<&str> =
             references.iter().flat_map(|reference| reference.split('/')).map(names::base_of).collect();
         let names_copies = references.iter().any(|reference| reference.contains('['));
         let all = if bases.is_empty() { &[][..] } else { nodes };
-        let wanted: Vec<usize> = (0..all.len()).filter(|&node| bases.contains(nodes[node].makeup.base())).collect();
-        let naming = |&node: &usize| nodes[node].naming((nodes[node].container, nodes[node].makeup.parent.as_deref()));
+        let wanted: Vec<usize> = (0..all.len()).filter(|&node| bases.contains(nodes[node].components.base())).collect();
+        let naming =
+            |&node: &usize| nodes[node].naming((nodes[node].container, nodes[node].components.parent.as_deref()));
         let (mut directory, mut labels) = (NameIndex::default(), HashMap::default());
         for (&node, label) in wanted.iter().zip(names::labels(wanted.iter().map(naming))) {
             let numbered = nodes[node].copy.filter(|_| names_copies).map(|copy| names::with_copy(&label, Some(copy)));
             for label in numbered.into_iter().chain([label]) {
                 directory.file(node, label.clone(), LookupRoot::Anywhere);
                 directory.file(node, label.clone(), nodes[node].container.map(|outer| outer as usize).into());
-                if nodes[node].makeup.parent.is_some() {
+                if nodes[node].components.parent.is_some() {
                     labels.entry(node).or_insert_with(Vec::new).push(label);
                 }
             }
         }
         let (found, links, errors, reported) = Default::default();
-        Self { locator, empty: &[], has_gaps: false, directory, labels, found, links, errors, reported }
+        Self { source_map, empty: &[], has_gaps: false, directory, labels, found, links, errors, reported }
     }
 
     fn is_empty(&self, reference: &str) -> bool {
@@ -260,8 +263,8 @@ impl<'a> Resolver<'a> {
 
     fn find_parents(&mut self, nodes: &mut [SceneNode], askers: &[usize]) {
         let with_parent: Vec<usize> =
-            askers.iter().copied().filter(|&node| nodes[node].makeup.parent.is_some()).collect();
-        let reference = |nodes: &[SceneNode], node: usize| nodes[node].makeup.parent.clone().unwrap_or_default();
+            askers.iter().copied().filter(|&node| nodes[node].components.parent.is_some()).collect();
+        let reference = |nodes: &[SceneNode], node: usize| nodes[node].components.parent.clone().unwrap_or_default();
         // A path may lead through entities whose own parents are still to be found, so go round until
         // nothing more resolves. Each round sees the same directory, so the order of the text is no matter.
         let mut open = with_parent.clone();
@@ -296,7 +299,7 @@ impl<'a> Resolver<'a> {
         let (_, cycles) = sorted(with_parent, |node| nodes[node].parent.map(|parent| parent as usize));
         for ring in cycles {
             let link = |node: usize, _| {
-                (nodes[node].makeup.base().to_owned(), self.locator.place(nodes, node, &["parent".into()]))
+                (nodes[node].components.base().to_owned(), self.source_map.place(nodes, node, &["parent".into()]))
             };
             self.errors.push(cycle_error("parents", &ring, link).help("remove one of the `parent` fields"));
             nodes[ring[0]].parent = None;
@@ -307,10 +310,10 @@ impl<'a> Resolver<'a> {
         let last = names::base_of(reference.rsplit('/').next().unwrap_or(reference));
         let is_new =
             self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].template_id(), reference.clone()));
-        if !is_new || matches.is_empty() && (self.has_gaps || self.locator.may_be_in_broken_text(last)) {
+        if !is_new || matches.is_empty() && (self.has_gaps || self.source_map.may_be_in_broken_text(last)) {
             return;
         }
-        let own = nodes[asker].makeup.base();
+        let own = nodes[asker].components.base();
         let is_in_repeat = |node: usize| {
             std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize))
                 .any(|node| nodes[node].copy.is_some())
@@ -318,15 +321,15 @@ impl<'a> Resolver<'a> {
         let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
         let error = match *matches {
             [first, second] if nodes[first].template_id() == nodes[second].template_id() && !is_in_repeat(first) => {
-                let outer = nodes[first].container.map_or("table", |outer| nodes[outer as usize].makeup.base());
+                let outer = nodes[first].container.map_or("table", |outer| nodes[outer as usize].components.base());
                 ambiguous.help(format!("write more of its path, as in `{outer}/{last}`"))
             }
             [first, second] if nodes[first].template_id() == nodes[second].template_id() => ambiguous.help(
                 "name one copy, as in `table[0]`; or write this among its `children`, for every copy to have one",
             ),
             [first, second] => ambiguous
-                .also("this one", self.locator.place(nodes, first, &["name".into()]))
-                .also("or this one", self.locator.place(nodes, second, &["name".into()]))
+                .also("this one", self.source_map.place(nodes, first, &["name".into()]))
+                .also("or this one", self.source_map.place(nodes, second, &["name".into()]))
                 .help("write more of its path, as in `table/top`"),
             _ if self.is_empty(reference) => {
                 Diagnostic::error(format!("`{reference}` has no copies")).help("its repeat has a `count` of 0")
@@ -336,10 +339,11 @@ impl<'a> Resolver<'a> {
             }
             _ if own == reference => Diagnostic::error("an entity cannot be placed by itself"),
             _ => {
-                let others = nodes.iter().map(|node| node.makeup.base()).filter(|&base| base != own);
+                let others = nodes.iter().map(|node| node.components.base()).filter(|&base| base != own);
                 let others: std::collections::BTreeSet<&str> = others.collect();
                 let elsewhere = others.contains(last).then(|| {
-                    match nodes.iter().filter(|node| node.makeup.base() == last).filter_map(|node| node.copy).max() {
+                    match nodes.iter().filter(|node| node.components.base() == last).filter_map(|node| node.copy).max()
+                    {
                         Some(most) if reference.ends_with(']') => {
                             format!("its copies run from `{last}[0]` to `{last}[{most}]`")
                         }
@@ -350,22 +354,22 @@ impl<'a> Resolver<'a> {
                     .maybe_help(elsewhere.or_else(|| suggest(last, others)))
             }
         };
-        self.errors.push(self.locator.blame(error, nodes, asker, path));
+        self.errors.push(self.source_map.blame(error, nodes, asker, path));
     }
 }
 
-fn namesakes(nodes: &[SceneNode], locator: &SourceMap) -> Vec<Diagnostic> {
+fn namesakes(nodes: &[SceneNode], source_map: &SourceMap) -> Vec<Diagnostic> {
     let mut first_with = HashMap::default();
     let named =
-        nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.makeup.name.as_ref()?)));
+        nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.components.name.as_ref()?)));
     let repeated = named.filter_map(|(index, parent, name)| {
         let first = *first_with.entry((parent, name)).or_insert(index);
         let identity = |node: usize| (nodes[node].container, nodes[node].template_id());
         (first != index && identity(first) != identity(index)).then(|| {
             let error = Diagnostic::error(format!("two siblings are named `{name}`"))
-                .also("first used here", locator.place(nodes, first, &["name".into()]))
+                .also("first used here", source_map.place(nodes, first, &["name".into()]))
                 .help("rename one of them, or leave the name out");
-            locator.blame(error, nodes, index, &["name".into()])
+            source_map.blame(error, nodes, index, &["name".into()])
         })
     });
     repeated.take(MAX_ERRORS).collect()

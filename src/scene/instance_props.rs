@@ -23,7 +23,7 @@ impl Default for InstanceProps {
     }
 }
 
-/// One of a stance's numbers.
+/// One of the numbers of [`InstanceProps`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
     Position(usize),
@@ -137,12 +137,12 @@ pub enum TransformDelta {
 }
 
 impl TransformDelta {
-    pub fn apply(self, stance: &mut InstanceProps) {
+    pub fn apply(self, props: &mut InstanceProps) {
         match self {
-            Self::Shift(by) => stance.position += by.as_dvec3(),
-            Self::Yaw(by) => stance.add_yaw(by),
-            Self::Tilt(by) => stance.orientation = (stance.orientation.rotation() * by).into(),
-            Self::Scale(by) => stance.scale *= by,
+            Self::Shift(by) => props.position += by.as_dvec3(),
+            Self::Yaw(by) => props.add_yaw(by),
+            Self::Tilt(by) => props.orientation = (props.orientation.rotation() * by).into(),
+            Self::Scale(by) => props.scale *= by,
         }
     }
 }
@@ -159,8 +159,8 @@ pub struct Animation {
 }
 
 impl Animation {
-    /// The stance at some time of an entity that has `start` at time 0. It moves from there as its text does.
-    pub fn stance(&self, start: &InstanceProps, time: f64) -> InstanceProps {
+    /// The props at some time of an entity that has `start` at time 0. It moves from there as its text does.
+    pub fn props(&self, start: &InstanceProps, time: f64) -> InstanceProps {
         let (mut now, mut fields) = (self.written, FieldMask::empty());
         for (slot, expr) in &self.slots {
             fields |= slot.field();
@@ -176,13 +176,13 @@ impl Animation {
             let turn = start.orientation.rotation() * self.written.orientation.rotation().inverse();
             now.orientation = (turn * now.orientation.rotation()).into();
         }
-        let mut stance = *start;
-        stance.copy_fields(&now, fields);
-        stance
+        let mut props = *start;
+        props.copy_fields(&now, fields);
+        props
     }
 
     pub fn light(&self, time: f64) -> Option<Light> {
-        self.light.as_ref()?.at::<Template>(time)?.makeup.light
+        self.light.as_ref()?.at::<Template>(time)?.components.light
     }
 
     /// Whether it carries its entity along, and does not only colour or hide it.

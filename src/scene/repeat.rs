@@ -69,13 +69,16 @@ impl Repeat {
     }
 
     /// The copies of a scatter get their offsets later, once what it avoids is in place.
-    pub fn seats(&self) -> Box<dyn Iterator<Item = RepeatInstance> + '_> {
+    pub fn instances(&self) -> Box<dyn Iterator<Item = RepeatInstance> + '_> {
         let in_row =
             |count: u32| (0..count).map(|index| RepeatInstance { cell: [index, 0, 0], ..RepeatInstance::default() });
         match *self {
-            Self::Line { count, step } => Box::new(
-                in_row(count).map(move |seat| RepeatInstance { offset: (step * seat.cell[0] as f32).into(), ..seat }),
-            ),
+            Self::Line { count, step } => {
+                Box::new(in_row(count).map(move |instance| RepeatInstance {
+                    offset: (step * instance.cell[0] as f32).into(),
+                    ..instance
+                }))
+            }
             Self::Grid { count: [nx, ny, _], step } => Box::new((0..self.count() as u32).map(move |index| {
                 let cell = [index % nx, index / nx % ny, index / nx / ny];
                 RepeatInstance {
@@ -84,13 +87,13 @@ impl Repeat {
                     ..RepeatInstance::default()
                 }
             })),
-            Self::Ring { count, radius, face } => Box::new(in_row(count).map(move |seat| {
-                let degrees = 360.0 * f64::from(seat.cell[0]) / f64::from(count);
+            Self::Ring { count, radius, face } => Box::new(in_row(count).map(move |instance| {
+                let degrees = 360.0 * f64::from(instance.cell[0]) / f64::from(count);
                 let offset = (glam::DVec2::from_angle(degrees.to_radians()).as_vec2() * radius).extend(0.0).into();
                 let turn = [(Face::Out, 0.0), (Face::Along, 90.0), (Face::In, 180.0)]
                     .into_iter()
                     .find(|(own, _)| *own == face);
-                RepeatInstance { offset, yaw: turn.map(|(_, turn)| degrees as f32 + turn), ..seat }
+                RepeatInstance { offset, yaw: turn.map(|(_, turn)| degrees as f32 + turn), ..instance }
             })),
             Self::Scatter(ref scatter) => Box::new(in_row(scatter.count)),
             Self::Tiles(ref tiles) => Box::new(tiles.cells().map(|(row, column, mark)| {

@@ -28,7 +28,7 @@ pub struct Model {
     pub origin: Option<Origin>,
     pub(crate) file: DefinedIn,
     /// It reads as a scene that holds only this model, if its vertices use `t`.
-    pub(crate) motion: Option<Arc<Timed>>,
+    pub(crate) animation: Option<Arc<Timed>>,
 }
 
 /// The file that holds a definition, unless that is the scene's own.
@@ -95,7 +95,7 @@ pub enum Origin {
 
 impl From<ModelSource> for Model {
     fn from(source: ModelSource) -> Self {
-        Self { source, up: None, front: None, scale: None, height: None, origin: None, file: None, motion: None }
+        Self { source, up: None, front: None, scale: None, height: None, origin: None, file: None, animation: None }
     }
 }
 

@@ -37,11 +37,11 @@ bitflags::bitflags! {
 }
 
 impl FieldMask {
-    pub const STANCE: Self =
+    pub const PROPS: Self =
         Self::POSITION.union(Self::ORIENTATION).union(Self::SCALE).union(Self::COLOR).union(Self::VISIBLE);
 
-    /// The fields that name assets, in the order of [`Homes`].
-    pub const OUTFIT: [Self; 4] = [Self::MODEL, Self::MATERIAL, Self::TEXTURE, Self::PARTS];
+    /// The fields that name assets, in the order of [`AssetScopes`].
+    pub const RENDERABLE: [Self; 4] = [Self::MODEL, Self::MATERIAL, Self::TEXTURE, Self::PARTS];
 
     pub fn named(key: &str) -> Self {
         Self::all()
@@ -88,7 +88,7 @@ pub enum LayerKind {
     Prefab,
 }
 
-/// A template, known by its makeup, and the fields that it gave.
+/// A template, known by its components, and the fields that it gave.
 #[derive(Clone, Debug)]
 pub struct Provenance {
     pub template: Arc<SharedComponents>,
@@ -111,10 +111,10 @@ pub struct SharedComponents {
     pub texture: Option<Name>,
     pub spin: Option<Spin>,
     pub draw: Draw,
-    pub rare: Option<Box<ColdComponents>>,
+    pub cold: Option<Box<ColdComponents>>,
 }
 
-/// The rest of a makeup, which most of a large scene does without.
+/// The rest of the components, which most of a large scene does without.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ColdComponents {
     pub parts: Table<Part>,
@@ -125,8 +125,8 @@ pub struct ColdComponents {
     pub relations: Relations,
     /// What it is called after if it has no name: its prefab.
     pub called: Option<Name>,
-    pub homes: AssetScopes,
-    /// Empty for the makeup of a single template. Those that win come first.
+    pub scopes: AssetScopes,
+    /// Empty for the components of a single template. Those that win come first.
     pub sources: Vec<Provenance>,
 }
 
@@ -135,18 +135,18 @@ impl std::ops::Deref for SharedComponents {
 
     fn deref(&self) -> &ColdComponents {
         static NONE: LazyLock<ColdComponents> = LazyLock::new(ColdComponents::default);
-        self.rare.as_deref().unwrap_or(&NONE)
+        self.cold.as_deref().unwrap_or(&NONE)
     }
 }
 
 impl SharedComponents {
-    pub fn rare_mut(&mut self) -> &mut ColdComponents {
-        self.rare.get_or_insert_default()
+    pub fn cold_mut(&mut self) -> &mut ColdComponents {
+        self.cold.get_or_insert_default()
     }
 
     /// Takes some fields from another.
     pub fn copy_fields(&mut self, other: &Self, fields: FieldMask) {
-        let rare = self.rare.get_or_insert_default();
+        let cold = self.cold.get_or_insert_default();
         for field in fields {
             match field {
                 FieldMask::NAME => self.name.clone_from(&other.name),
@@ -155,14 +155,14 @@ impl SharedComponents {
                 FieldMask::TEXTURE => self.texture.clone_from(&other.texture),
                 FieldMask::SPIN => self.spin = other.spin,
                 FieldMask::DRAW => self.draw = other.draw,
-                FieldMask::PARTS => rare.parts.clone_from(&other.parts),
-                FieldMask::LIGHT => rare.light = other.light,
-                FieldMask::COLLIDER => rare.collider = other.collider,
-                FieldMask::BODY => rare.body = other.body,
-                FieldMask::PARENT => rare.parent.clone_from(&other.parent),
-                FieldMask::ON => rare.relations.on.clone_from(&other.relations.on),
-                FieldMask::BESIDE => rare.relations.beside.clone_from(&other.relations.beside),
-                FieldMask::LOOK_AT => rare.relations.look_at.clone_from(&other.relations.look_at),
+                FieldMask::PARTS => cold.parts.clone_from(&other.parts),
+                FieldMask::LIGHT => cold.light = other.light,
+                FieldMask::COLLIDER => cold.collider = other.collider,
+                FieldMask::BODY => cold.body = other.body,
+                FieldMask::PARENT => cold.parent.clone_from(&other.parent),
+                FieldMask::ON => cold.relations.on.clone_from(&other.relations.on),
+                FieldMask::BESIDE => cold.relations.beside.clone_from(&other.relations.beside),
+                FieldMask::LOOK_AT => cold.relations.look_at.clone_from(&other.relations.look_at),
                 _ => {}
             }
         }

@@ -39,7 +39,7 @@ fn note(sites: &mut Sites, template: &Template, site: Site) {
     for (steps, inner) in template.inner() {
         note(sites, inner, (site.0, site.1.clone(), [&site.2[..], &steps].concat()));
     }
-    sites.insert(Arc::as_ptr(&template.makeup), site);
+    sites.insert(Arc::as_ptr(&template.components), site);
 }
 
 impl<'a> SourceMap<'a> {
@@ -56,7 +56,7 @@ impl<'a> SourceMap<'a> {
     fn site(&self, node: usize, template: &Arc<SharedComponents>) -> Site {
         let slice = self.slice_of(node);
         let top = &self.project.root().slices[slice].entity;
-        if Arc::ptr_eq(&top.makeup, template) {
+        if Arc::ptr_eq(&top.components, template) {
             return (0, ItemId::Slice(slice), Vec::new());
         }
         let mut listed = self.listed.borrow_mut();
@@ -130,7 +130,7 @@ impl<'a> SourceMap<'a> {
     }
 
     fn source<'n>(nodes: &'n [SceneNode], node: usize, field: &[Step]) -> &'n Arc<SharedComponents> {
-        nodes[node].makeup.source(match field.first() {
+        nodes[node].components.source(match field.first() {
             Some(Step::Key(key)) => FieldMask::named(key),
             _ => FieldMask::empty(),
         })
@@ -153,10 +153,10 @@ impl<'a> SourceMap<'a> {
 
     /// Puts a problem at a node's field, and shows the uses that led there.
     pub fn blame(&self, problem: Diagnostic, nodes: &[SceneNode], node: usize, field: &[Step]) -> Diagnostic {
-        self.blame_in(problem, nodes, node, Self::source(nodes, node, field), field)
+        self.site_in(problem, nodes, node, Self::source(nodes, node, field), field)
     }
 
-    pub fn blame_in(
+    pub fn site_in(
         &self,
         problem: Diagnostic,
         nodes: &[SceneNode],

@@ -78,7 +78,7 @@ pub fn build(collider: &Collider, model: Option<&ImportedModel>, matrix: &Affine
         }
         (Collider::Plane { normal }, _) => {
             let normal = (stretch.inverse().transpose() * normal).normalize_or(normal.normalize());
-            // On a slab it is the face that the normal points out of. Any other model may be a room, with its floor at its origin.
+            // On a slab it is the face that the normal points out of. Any other model may be a room.
             let is_slab = model.is_some_and(|model| model.is_box() || model.is(Builtin::Cylinder));
             let height =
                 own.corners().map(|corner| (stretch * corner).dot(normal)).into_iter().fold(f32::MIN, f32::max);

@@ -41,7 +41,7 @@ struct Relatives {
 pub struct GlobalState {
     /// From its frame, moved by its model's offset, to the world's, moved to the world's origin.
     pub matrix: Affine3A,
-    pub look: Option<RenderableId>,
+    pub renderable: Option<RenderableId>,
     pub shown: bool,
     /// Physics sets its matrix.
     held: bool,
@@ -73,23 +73,23 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
     _ = if belongs { set.insert(id) } else { set.remove(&id) };
 }
 
-/// Its stance in its parent's frame, and for how long it has spun.
+/// Its props in its parent's frame, and for how long it has spun.
 fn posed(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (InstanceProps, f64) {
-    let now = entity.stance_at(time);
+    let now = entity.props_at(time);
     // A body's place and spin are only those that it starts with.
-    let (mut stance, time) = if entity.makeup.body.is_some() { (entity.stance, 0.0) } else { (now, time) };
-    preview.into_iter().for_each(|adjustment| adjustment.apply(&mut stance));
-    (InstanceProps { visible: now.visible, ..stance }, time)
+    let (mut props, time) = if entity.components.body.is_some() { (entity.props, 0.0) } else { (now, time) };
+    preview.into_iter().for_each(|delta| delta.apply(&mut props));
+    (InstanceProps { visible: now.visible, ..props }, time)
 }
 
 /// Its matrix in its parent's frame, and whether it is itself visible.
 fn local(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (Affine3A, bool) {
-    let (stance, time) = posed(entity, time, preview);
-    (stance.matrix(entity.makeup.spin, time), stance.visible)
+    let (props, time) = posed(entity, time, preview);
+    (props.matrix(entity.components.spin, time), props.visible)
 }
 
 fn is_timed(entity: &EntityData) -> bool {
-    entity.motion.is_some() || entity.makeup.spin.is_some() && entity.makeup.body.is_none()
+    entity.animation.is_some() || entity.components.spin.is_some() && entity.components.body.is_none()
 }
 
 impl Hierarchy {
@@ -133,19 +133,19 @@ impl Hierarchy {
     }
 
     pub fn offset(&self, id: EntityId) -> DVec3 {
-        self.states[id].look.and_then(|look| self.offsets.get(&look)).copied().unwrap_or_default()
+        self.states[id].renderable.and_then(|renderable| self.offsets.get(&renderable)).copied().unwrap_or_default()
     }
 
     /// Whether its matrix takes more than its parent's times its own, in single precision.
     fn needs_precision(&self, id: EntityId) -> bool {
-        self.origin != DVec3::ZERO || !self.offsets.is_empty() || origin::is_far(self.entities[id].stance.position)
+        self.origin != DVec3::ZERO || !self.offsets.is_empty() || origin::is_far(self.entities[id].props.position)
     }
 
     /// From its own frame to the world's, as if there were no physics.
     fn precise_matrix_at(&self, id: EntityId, time: f64, previews: Option<&Previews>) -> DAffine3 {
         self.upward(id).fold(DAffine3::IDENTITY, |below, id| {
-            let (stance, time) = posed(&self.entities[id], time, previews.and_then(|previews| previews.get(&id)));
-            stance.precise_matrix(self.entities[id].makeup.spin, time) * below
+            let (props, time) = posed(&self.entities[id], time, previews.and_then(|previews| previews.get(&id)));
+            props.precise_matrix(self.entities[id].components.spin, time) * below
         })
     }
 
@@ -187,7 +187,7 @@ impl Hierarchy {
 
     /// Whether time changes anything that shows, or that might come to.
     pub fn shows_time(&self) -> bool {
-        self.timed.iter().any(|&id| self.states[id].shown || self.entities[id].motion.is_some())
+        self.timed.iter().any(|&id| self.states[id].shown || self.entities[id].animation.is_some())
     }
 
     pub fn put(&mut self, puts: Vec<Upsert>) {
@@ -197,13 +197,13 @@ impl Hierarchy {
             self.links.set_capacity(puts.len());
             self.states.set_capacity(puts.len());
         }
-        for Upsert { id, entity, parent, look } in puts {
+        for Upsert { id, entity, parent, renderable } in puts {
             keep_if(&mut self.timed, id, is_timed(&entity));
             if self.entities.insert(id, entity).is_none() {
                 self.links.insert(id, Relatives::default());
                 self.states.insert(id, GlobalState::default());
             }
-            self.states[id].look = look;
+            self.states[id].renderable = renderable;
             if self.links[id].parent != parent {
                 self.detach(id);
                 moves.extend(parent.map(|parent| (id, parent)));
@@ -297,7 +297,7 @@ impl Hierarchy {
     }
 
     pub fn touch_where(&mut self, changed: impl Fn(RenderableId) -> bool) {
-        let users = self.states.iter().filter(|(_, state)| state.look.is_some_and(&changed));
+        let users = self.states.iter().filter(|(_, state)| state.renderable.is_some_and(&changed));
         users.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
     }
 

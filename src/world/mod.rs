@@ -33,7 +33,7 @@ use hierarchy::Hierarchy;
 use physics::Simulation;
 
 slotmap::new_key_type! {
-    /// Stands for one outfit, whatever its assets become.
+    /// Stands for one renderable, whatever its assets become.
     pub struct RenderableId;
 }
 
@@ -44,7 +44,7 @@ pub struct Upsert {
     pub id: EntityId,
     pub entity: EntityData,
     pub parent: Option<EntityId>,
-    pub look: Option<RenderableId>,
+    pub renderable: Option<RenderableId>,
 }
 
 /// All that one reload changes. Applying it cannot fail, and reads no file.
@@ -54,7 +54,7 @@ pub struct SceneDelta {
     pub origin: Option<DVec3>,
     pub environment: Option<Option<Arc<Environment>>>,
     /// Looks that are new or have changed, and without a value, those that have gone.
-    pub looks: Vec<(RenderableId, Option<Arc<Renderable>>)>,
+    pub renderables: Vec<(RenderableId, Option<Arc<Renderable>>)>,
     pub puts: Vec<Upsert>,
     pub removed: Vec<EntityId>,
     /// The file's entities in the order of its text, if that has changed.
@@ -65,7 +65,7 @@ impl SceneDelta {
     pub fn is_empty(&self) -> bool {
         let nothing_set =
             self.settings.is_none() && self.environment.is_none() && self.order.is_none() && self.origin.is_none();
-        nothing_set && self.looks.is_empty() && self.puts.is_empty() && self.removed.is_empty()
+        nothing_set && self.renderables.is_empty() && self.puts.is_empty() && self.removed.is_empty()
     }
 }
 
@@ -84,10 +84,10 @@ struct Paths {
 pub struct World {
     pub settings: Arc<Settings>,
     pub environment: Option<Arc<Environment>>,
-    looks: Renderables,
-    /// The looks whose vertices move, as they are now.
-    moving_looks: Renderables,
-    rows: Hierarchy,
+    renderables: Renderables,
+    /// The renderables whose vertices move, as they are now.
+    deforming_renderables: Renderables,
+    hierarchy: Hierarchy,
     lights: BTreeSet<EntityId>,
     physics: Simulation,
     time: f64,
@@ -108,43 +108,44 @@ impl World {
         self.environment = update.environment.unwrap_or_else(|| self.environment.clone());
         self.file_order = update.order.unwrap_or_else(|| std::mem::take(&mut self.file_order));
         let mut replaced = SecondaryMap::new();
-        self.rows.set_origin(update.origin.unwrap_or(self.origin()));
-        for (id, look) in update.looks {
-            match look.as_ref().map(|look| look.shape.offset).filter(|&offset| offset != DVec3::ZERO) {
-                Some(offset) => self.rows.offsets.insert(id, offset),
-                None => self.rows.offsets.remove(&id),
+        self.hierarchy.set_origin(update.origin.unwrap_or(self.origin()));
+        for (id, renderable) in update.renderables {
+            match renderable.as_ref().map(|renderable| renderable.shape.offset).filter(|&offset| offset != DVec3::ZERO)
+            {
+                Some(offset) => self.hierarchy.offsets.insert(id, offset),
+                None => self.hierarchy.offsets.remove(&id),
             };
-            match look.clone().filter(|look| look.shape.motion.is_some()) {
-                Some(moving) => self.moving_looks.insert(id, moving),
-                None => self.moving_looks.remove(id),
+            match renderable.clone().filter(|renderable| renderable.shape.animation.is_some()) {
+                Some(moving) => self.deforming_renderables.insert(id, moving),
+                None => self.deforming_renderables.remove(id),
             };
-            match look {
-                Some(look) => replaced.extend(self.looks.insert(id, look).map(|_| (id, ()))),
-                None => drop(self.looks.remove(id)),
+            match renderable {
+                Some(renderable) => replaced.extend(self.renderables.insert(id, renderable).map(|_| (id, ()))),
+                None => drop(self.renderables.remove(id)),
             }
         }
         if !replaced.is_empty() {
-            self.rows.touch_where(|look| replaced.contains_key(look));
+            self.hierarchy.touch_where(|renderable| replaced.contains_key(renderable));
         }
         self.reshape();
         for put in &update.puts {
-            hierarchy::keep_if(&mut self.lights, put.id, put.entity.makeup.light.is_some());
-            self.physics.notice(put.id, Some(&put.entity.makeup));
+            hierarchy::keep_if(&mut self.lights, put.id, put.entity.components.light.is_some());
+            self.physics.notice(put.id, Some(&put.entity.components));
         }
         let ids: Vec<EntityId> = update.puts.iter().map(|put| put.id).collect();
-        self.rows.put(update.puts);
+        self.hierarchy.put(update.puts);
         if let Some(mut names) = self.names.take().filter(|names| names.len() < 2 * self.len() + 64) {
             names.extend(ids.into_iter().filter_map(|id| Some((self.name_key(id)?, id))));
             self.names = names.into();
         }
-        let gone: Vec<EntityId> = update.removed.iter().flat_map(|&id| self.rows.remove(id)).collect();
+        let gone: Vec<EntityId> = update.removed.iter().flat_map(|&id| self.hierarchy.remove(id)).collect();
         for &id in &gone {
             self.lights.remove(&id);
             self.physics.notice(id, None);
         }
         self.physics.invalidate();
         (self.paths, self.extent) = Default::default();
-        self.rows.propagate_transforms(self.time);
+        self.hierarchy.propagate_transforms(self.time);
         gone
     }
 
@@ -155,20 +156,26 @@ impl World {
     /// Moves everything to where it is at a scene time. Going back runs physics again from the start.
     pub fn set_time(&mut self, time: f64) {
         if time < self.time {
-            self.physics.rewind(&mut self.rows);
+            self.physics.rewind(&mut self.hierarchy);
         }
-        self.physics.advance(&mut self.rows, &self.looks, self.settings.physics.gravity, self.time.min(time), time);
+        self.physics.advance(
+            &mut self.hierarchy,
+            &self.renderables,
+            self.settings.physics.gravity,
+            self.time.min(time),
+            time,
+        );
         if time != std::mem::replace(&mut self.time, time) {
-            self.rows.touch_timed();
+            self.hierarchy.touch_timed();
             self.reshape();
         }
-        self.rows.propagate_transforms(time);
+        self.hierarchy.propagate_transforms(time);
     }
 
     fn reshape(&mut self) {
-        if !self.moving_looks.is_empty() {
-            deform::advance(&self.looks, &mut self.moving_looks, self.time);
-            self.rows.touch_where(|look| self.moving_looks.contains_key(look));
+        if !self.deforming_renderables.is_empty() {
+            deform::advance(&self.renderables, &mut self.deforming_renderables, self.time);
+            self.hierarchy.touch_where(|renderable| self.deforming_renderables.contains_key(renderable));
         }
     }
 
@@ -179,7 +186,7 @@ impl World {
 
     /// Whether a later time would look different.
     pub fn is_moving(&self) -> bool {
-        self.rows.shows_time() || self.physics.is_awake() || !self.moving_looks.is_empty()
+        self.hierarchy.shows_time() || self.physics.is_awake() || !self.deforming_renderables.is_empty()
     }
 
     pub fn has_bodies(&self) -> bool {
@@ -188,84 +195,84 @@ impl World {
 
     /// Its `body`, with the velocity that it has at the scene time.
     pub fn body(&self, id: EntityId) -> Option<crate::scene::Body> {
-        let body = self.entity(id)?.makeup.body?;
+        let body = self.entity(id)?.components.body?;
         Some(crate::scene::Body { velocity: self.physics.velocity(id).unwrap_or(body.velocity), ..body })
     }
 
     /// The entities that have changed or gone since the last call, if the same reader made it.
     pub fn take_changes(&mut self, reader: ChangeCursor) -> Option<Vec<EntityId>> {
-        self.rows.take_changes(reader)
+        self.hierarchy.take_changes(reader)
     }
 
     /// Every entity, in no particular order.
     pub fn all(&self) -> impl Iterator<Item = EntityId> {
-        self.rows.ids()
+        self.hierarchy.ids()
     }
 
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.hierarchy.len()
     }
 
     pub fn entity(&self, id: EntityId) -> Option<&EntityData> {
-        self.rows.entity(id)
+        self.hierarchy.entity(id)
     }
 
     pub fn parent(&self, id: EntityId) -> Option<EntityId> {
-        self.rows.parent(id)
+        self.hierarchy.parent(id)
     }
 
     pub fn children(&self, id: EntityId) -> &[EntityId] {
-        self.rows.children(id)
+        self.hierarchy.children(id)
     }
 
     /// Where the matrices, bounds, contacts and views of this world are measured from.
     pub fn origin(&self) -> DVec3 {
-        self.rows.origin()
+        self.hierarchy.origin()
     }
 
     /// From its own frame to the scene's own coordinates, whatever the origin is.
     pub fn precise_matrix(&self, id: EntityId) -> Option<DAffine3> {
-        self.rows.precise_matrix(id, self.time)
+        self.hierarchy.precise_matrix(id, self.time)
     }
 
     /// The matrix that its model is drawn with.
     pub fn matrix(&self, id: EntityId) -> Option<&Affine3A> {
-        self.rows.state(id).map(|state| &state.matrix)
+        self.hierarchy.state(id).map(|state| &state.matrix)
     }
 
     /// Whether it and all its ancestors are visible.
     pub fn is_shown(&self, id: EntityId) -> bool {
-        self.rows.state(id).is_some_and(|state| state.shown)
+        self.hierarchy.state(id).is_some_and(|state| state.shown)
     }
 
-    pub fn look_id(&self, id: EntityId) -> Option<RenderableId> {
-        self.rows.state(id)?.look
+    pub fn renderable_id(&self, id: EntityId) -> Option<RenderableId> {
+        self.hierarchy.state(id)?.renderable
     }
 
-    pub fn look(&self, id: EntityId) -> Option<&Arc<Renderable>> {
-        self.look_now(self.look_id(id)?)
+    pub fn renderable(&self, id: EntityId) -> Option<&Arc<Renderable>> {
+        self.renderable_now(self.renderable_id(id)?)
     }
 
-    pub fn look_now(&self, id: RenderableId) -> Option<&Arc<Renderable>> {
-        self.moving_looks.get(id).or(self.looks.get(id))
+    pub fn renderable_now(&self, id: RenderableId) -> Option<&Arc<Renderable>> {
+        self.deforming_renderables.get(id).or(self.renderables.get(id))
     }
 
     /// Its own `color` at the scene time.
     pub fn color(&self, id: EntityId) -> Option<Color> {
-        self.entity(id)?.stance_at(self.time).color
+        self.entity(id)?.props_at(self.time).color
     }
 
-    pub fn looks(&self) -> &Renderables {
-        &self.looks
+    pub fn renderables(&self) -> &Renderables {
+        &self.renderables
     }
 
     /// The tightest box around its own model.
     pub fn bounds(&self, id: EntityId) -> Option<Bounds> {
-        self.look(id)?.shape.bounds_under(self.matrix(id)?).nonempty()
+        self.renderable(id)?.shape.bounds_under(self.matrix(id)?).nonempty()
     }
 
     pub fn extent(&self) -> &SceneBounds {
-        self.extent.get_or_init(|| SceneBounds::of(&self.rows, &self.looks))
+        self.extent.get_or_init(|| SceneBounds::of(&self.hierarchy, &self.renderables))
     }
 
     /// A camera's view for a picture of this size.
@@ -276,14 +283,14 @@ impl World {
     /// The child of `parent`, or the entity at the top, that has this name.
     pub fn named(&self, parent: Option<EntityId>, name: &Name) -> Option<EntityId> {
         let names =
-            self.names.get_or_init(|| self.rows.ids().filter_map(|id| Some((self.name_key(id)?, id))).collect());
+            self.names.get_or_init(|| self.hierarchy.ids().filter_map(|id| Some((self.name_key(id)?, id))).collect());
         // Entries are only ever added, so one may be out of date.
         let key = (parent, name.clone());
         names.get(&key).copied().filter(|&id| self.name_key(id) == Some(key))
     }
 
     fn name_key(&self, id: EntityId) -> Option<NameKey> {
-        Some((self.parent(id), self.entity(id)?.makeup.name.clone()?))
+        Some((self.parent(id), self.entity(id)?.components.name.clone()?))
     }
 
     /// Each light with its entity, hidden ones too.
@@ -294,32 +301,32 @@ impl World {
     /// Its position and orientation in its parent's frame, without its spin. A body's are its present ones.
     pub fn pose(&self, id: EntityId) -> Option<(DVec3, Orientation)> {
         let entity = self.entity(id)?;
-        if entity.makeup.body.is_none() {
-            let InstanceProps { position, orientation, .. } = entity.stance_at(self.time);
+        if entity.components.body.is_none() {
+            let InstanceProps { position, orientation, .. } = entity.props_at(self.time);
             return Some((position, orientation));
         }
         let above = self.parent(id).and_then(|parent| self.precise_matrix(parent)).unwrap_or_default();
         let local = above.inverse() * self.precise_matrix(id)?;
         let unmirrored =
-            Affine3A::from_mat3(local.matrix3.as_mat3()) * Affine3A::from_scale(entity.stance.scale.signum());
+            Affine3A::from_mat3(local.matrix3.as_mat3()) * Affine3A::from_scale(entity.props.scale.signum());
         Some((local.translation, Quat::normalize(colliders::split(&unmirrored).0.rotation).into()))
     }
 
     /// Moves an entity without the work that a change to anything else takes. A body starts afresh there.
-    pub fn set_pose(&mut self, id: EntityId, stance: &InstanceProps, fields: FieldMask) {
-        self.rows.edit(id, |entity| entity.set(stance, fields));
+    pub fn set_pose(&mut self, id: EntityId, props: &InstanceProps, fields: FieldMask) {
+        self.hierarchy.edit(id, |entity| entity.set(props, fields));
         self.physics.restart(id);
-        self.rows.set_physics_transform(id, None);
-        self.rows.propagate_transforms(self.time);
+        self.hierarchy.set_physics_transform(id, None);
+        self.hierarchy.propagate_transforms(self.time);
     }
 
     /// Shows some entities as they would be after a change, and the rest as they are. A body then starts afresh.
     pub fn preview(&mut self, previews: hierarchy::Previews) {
-        for id in self.rows.preview(previews) {
+        for id in self.hierarchy.preview(previews) {
             self.physics.restart(id);
-            self.rows.set_physics_transform(id, None);
+            self.hierarchy.set_physics_transform(id, None);
         }
-        self.rows.propagate_transforms(self.time);
+        self.hierarchy.propagate_transforms(self.time);
     }
 
     pub fn with_descendants(&self, mut ids: Vec<EntityId>) -> Vec<EntityId> {
@@ -334,13 +341,13 @@ impl World {
     /// The pairs of colliders that touch.
     pub fn contacts(&mut self) -> Vec<Contact> {
         self.catch_up();
-        contacts::find(&self.physics.solids(&mut self.rows, &self.looks))
+        contacts::find(&self.physics.solids(&mut self.hierarchy, &self.renderables))
     }
 
     /// The outlines of all colliders, as the ends of lines.
     pub fn collider_outlines(&mut self) -> Vec<[Vec3; 2]> {
         let reach = self.extent().bounds.size().max_element().max(1.0);
-        let solids = self.physics.solids(&mut self.rows, &self.looks);
+        let solids = self.physics.solids(&mut self.hierarchy, &self.renderables);
         solids.iter().flat_map(|solid| solid.outline(reach)).collect()
     }
 
@@ -383,7 +390,7 @@ impl World {
     fn paths(&self) -> &Paths {
         self.paths.get_or_init(|| {
             let (mut ids, mut numbers) = (Vec::new(), SecondaryMap::new());
-            for id in self.file_order.iter().copied().chain(self.rows.ids()) {
+            for id in self.file_order.iter().copied().chain(self.hierarchy.ids()) {
                 if self.entity(id).is_some() && !numbers.contains_key(id) {
                     numbers.insert(id, ids.len());
                     ids.push(id);

@@ -15,7 +15,7 @@ use crate::scene::{self, Body, SharedComponents};
 
 const STEPS_A_SECOND: f64 = 120.0;
 
-/// A step is split until no thin body goes farther than this many metres in a part of it, but into no more parts than this.
+/// A step is split until no thin body goes farther than this many metres in one part of it.
 const THIN_TRAVEL: f32 = 0.005;
 const MAX_SUBSTEPS: u32 = 12;
 
@@ -43,7 +43,7 @@ struct BodyDesc {
 
 /// A body with its colliders, or a collider that follows its entity.
 struct PhysicsObject {
-    recipe: BodyDesc,
+    desc: BodyDesc,
     /// In the frame of its pose.
     solids: Vec<PosedCollider>,
     stretch: Mat3,
@@ -125,12 +125,12 @@ impl Simulation {
         self.has_bodies() && (self.awake || !self.current)
     }
 
-    pub fn rewind(&mut self, rows: &mut Hierarchy) {
+    pub fn rewind(&mut self, hierarchy: &mut Hierarchy) {
         self.engine = None;
         self.current = false;
         self.objects.retain(|&id, object| {
             object.handle = None;
-            rows.set_physics_transform(id, None);
+            hierarchy.set_physics_transform(id, None);
             !object.is_reused
         });
         self.steps = 0;
@@ -142,35 +142,42 @@ impl Simulation {
     }
 
     /// Every collider where it now is.
-    pub fn solids(&mut self, rows: &mut Hierarchy, looks: &Renderables) -> Vec<PosedCollider> {
-        self.refresh(rows, looks);
+    pub fn solids(&mut self, hierarchy: &mut Hierarchy, renderables: &Renderables) -> Vec<PosedCollider> {
+        self.refresh(hierarchy, renderables);
         let placed = self.objects.iter().flat_map(|(&id, object)| {
-            let pose = rows.state(id).map_or(Pose::IDENTITY, |state| object.recipe.pose(&state.matrix));
+            let pose = hierarchy.state(id).map_or(Pose::IDENTITY, |state| object.desc.pose(&state.matrix));
             object.solids.iter().map(move |solid| PosedCollider { pose: pose * solid.pose, ..solid.clone() })
         });
         placed.collect()
     }
 
     /// Simulates up to `time`. Bodies that are new begin at `since`, unless time has been rewound.
-    pub fn advance(&mut self, rows: &mut Hierarchy, looks: &Renderables, gravity: Vec3, since: f64, time: f64) {
+    pub fn advance(
+        &mut self,
+        hierarchy: &mut Hierarchy,
+        renderables: &Renderables,
+        gravity: Vec3,
+        since: f64,
+        time: f64,
+    ) {
         if !self.has_bodies() {
             if self.engine.is_some() {
-                self.rewind(rows);
+                self.rewind(hierarchy);
                 self.objects.clear();
             }
             self.steps = step_at(time);
             return;
         }
         self.steps = self.steps.min(step_at(since));
-        self.refresh(rows, looks);
+        self.refresh(hierarchy, renderables);
         let mut engine = self.engine.take().unwrap_or_else(|| {
             Box::new(PhysicsWorld {
                 narrow_phase: NarrowPhase::with_query_dispatcher(Dispatcher),
                 ..Default::default()
             })
         });
-        self.admit(&mut engine, rows, gravity);
-        let driven = self.objects.values().any(|object| object.recipe.driven);
+        self.admit(&mut engine, hierarchy, gravity);
+        let driven = self.objects.values().any(|object| object.desc.driven);
         let was_awake = self.awake;
         while self.steps < step_at(time) {
             if !self.awake && !driven {
@@ -178,30 +185,30 @@ impl Simulation {
                 break;
             }
             self.steps += 1;
-            self.step(&mut engine, rows);
+            self.step(&mut engine, hierarchy);
             self.awake = engine.active_bodies().any(|(_, body)| body.is_dynamic() && !body.is_sleeping());
         }
         if was_awake || self.awake {
-            self.show(&engine, rows, (1.0 - (self.steps as f64 - time * STEPS_A_SECOND)).clamp(0.0, 1.0) as f32);
+            self.show(&engine, hierarchy, (1.0 - (self.steps as f64 - time * STEPS_A_SECOND)).clamp(0.0, 1.0) as f32);
         }
         self.engine = Some(engine);
     }
 
     /// Puts each body `share` of the way through the last step.
     /// Takes the step that ends at `self.steps`.
-    fn step(&mut self, engine: &mut PhysicsWorld, rows: &Hierarchy) {
+    fn step(&mut self, engine: &mut PhysicsWorld, hierarchy: &Hierarchy) {
         let (mut substeps, mut driven) = (1, Vec::new());
         for (&id, object) in &mut self.objects {
             let Some(handle) = object.handle else { continue };
             let body = &engine.bodies[handle];
             object.previous = *body.position();
-            if object.recipe.driven {
-                driven.push((id, handle, &object.recipe));
+            if object.desc.driven {
+                driven.push((id, handle, &object.desc));
             }
             let travel = (body.linvel().length() + body.angvel().length() * object.radius) / STEPS_A_SECOND as f32;
             let is_fast = body.is_dynamic() && travel > object.thickness;
             if is_fast || body.is_ccd_enabled() {
-                // A sweep stops it at any slower body. Two that are both swept pass each other unless contacts are foreseen.
+                // A sweep stops it at any slower body. Two that are swept meet only if contacts are foreseen.
                 engine.bodies[handle].enable_ccd(is_fast);
                 engine.bodies[handle].set_soft_ccd_prediction(if is_fast { 2.0 * travel } else { 0.0 });
             }
@@ -215,15 +222,15 @@ impl Simulation {
         engine.integration_parameters.contact_recycling = substeps == 1;
         for left in (0..substeps).rev() {
             let time = (self.steps as f64 - f64::from(left) / f64::from(substeps)) / STEPS_A_SECOND;
-            for &(id, handle, recipe) in &driven {
-                engine.bodies[handle].set_next_kinematic_position(recipe.pose(&rows.matrix_at(id, time)));
+            for &(id, handle, desc) in &driven {
+                engine.bodies[handle].set_next_kinematic_position(desc.pose(&hierarchy.matrix_at(id, time)));
             }
             engine.step();
         }
     }
 
-    fn show(&self, engine: &PhysicsWorld, rows: &mut Hierarchy, share: f32) {
-        for (&id, object) in self.objects.iter().filter(|(_, object)| object.recipe.body.is_some()) {
+    fn show(&self, engine: &PhysicsWorld, hierarchy: &mut Hierarchy, share: f32) {
+        for (&id, object) in self.objects.iter().filter(|(_, object)| object.desc.body.is_some()) {
             let Some(body) = object.handle.map(|handle| &engine.bodies[handle]) else { continue };
             let (from, to) = (object.previous, *body.position());
             let pose = match body.is_sleeping() {
@@ -233,7 +240,7 @@ impl Simulation {
                     from.rotation.lerp(to.rotation, share),
                 ),
             };
-            rows.set_physics_transform(
+            hierarchy.set_physics_transform(
                 id,
                 Some(Affine3A::from_mat3_translation(
                     Mat3::from_quat(pose.rotation) * object.stretch,
@@ -244,18 +251,18 @@ impl Simulation {
     }
 
     /// Brings `objects` into line with the entities, and leaves alone those that did not change.
-    fn refresh(&mut self, rows: &mut Hierarchy, looks: &Renderables) {
+    fn refresh(&mut self, hierarchy: &mut Hierarchy, renderables: &Renderables) {
         if std::mem::replace(&mut self.current, true) {
             return;
         }
         let mut old = std::mem::take(&mut self.objects);
         let mut dropped = Vec::new();
-        for (id, recipe) in self.recipes(rows, looks) {
+        for (id, desc) in self.recipes(hierarchy, renderables) {
             let object = match old.remove(&id) {
-                Some(object) if object.recipe == recipe && !self.restarts.contains(&id) => object,
+                Some(object) if object.desc == desc && !self.restarts.contains(&id) => object,
                 earlier => {
                     dropped.extend(earlier.as_ref().map(|object| (id, object.handle)));
-                    PhysicsObject::new(id, recipe, earlier)
+                    PhysicsObject::new(id, desc, earlier)
                 }
             };
             self.objects.insert(id, object);
@@ -264,7 +271,7 @@ impl Simulation {
         dropped.extend(old.into_iter().map(|(id, object)| (id, object.handle)));
         for (id, handle) in dropped {
             if !self.bodies.contains(&id) {
-                rows.set_physics_transform(id, None);
+                hierarchy.set_physics_transform(id, None);
             }
             if let Some((engine, handle)) = self.engine.as_mut().zip(handle) {
                 engine.remove_body(handle);
@@ -274,64 +281,64 @@ impl Simulation {
         }
     }
 
-    fn recipes(&self, rows: &Hierarchy, looks: &Renderables) -> BTreeMap<EntityId, BodyDesc> {
-        let model = |id: EntityId| Some(&looks.get(rows.state(id)?.look?)?.shape);
+    fn recipes(&self, hierarchy: &Hierarchy, renderables: &Renderables) -> BTreeMap<EntityId, BodyDesc> {
+        let model = |id: EntityId| Some(&renderables.get(hierarchy.state(id)?.renderable?)?.shape);
         let member = |entity: EntityId, collider| ColliderDesc {
             entity,
             collider,
             model: model(entity).cloned(),
-            start: rows.matrix_at(entity, 0.0),
+            start: hierarchy.matrix_at(entity, 0.0),
         };
-        let is_driven = |id: EntityId| rows.entity(id).is_some_and(EntityData::is_driven);
+        let is_driven = |id: EntityId| hierarchy.entity(id).is_some_and(EntityData::is_driven);
         let mut recipes: BTreeMap<EntityId, BodyDesc> = BTreeMap::new();
         for &id in self.bodies.union(&self.colliders) {
-            let Some(entity) = rows.entity(id) else { continue };
-            let owner = rows.upward(id).find(|above| self.bodies.contains(above)).unwrap_or(id);
-            let recipe = recipes.entry(owner).or_insert_with(|| {
-                let body = rows
+            let Some(entity) = hierarchy.entity(id) else { continue };
+            let owner = hierarchy.upward(id).find(|above| self.bodies.contains(above)).unwrap_or(id);
+            let desc = recipes.entry(owner).or_insert_with(|| {
+                let body = hierarchy
                     .entity(owner)
-                    .and_then(|entity| Some((entity.makeup.body?, turning_rate(rows, owner, entity))));
-                let driven = body.is_none() && rows.upward(owner).any(is_driven);
-                BodyDesc { start: rows.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
+                    .and_then(|entity| Some((entity.components.body?, turning_rate(hierarchy, owner, entity))));
+                let driven = body.is_none() && hierarchy.upward(owner).any(is_driven);
+                BodyDesc { start: hierarchy.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
             });
             let own = entity
-                .makeup
+                .components
                 .collider
                 .or_else(|| model(id).map(colliders::fitted))
                 .map(|collider| member(id, collider));
-            recipe.members.extend(own);
+            desc.members.extend(own);
         }
         // A body that is only a group is as solid as the models under it.
-        for (&id, recipe) in recipes.iter_mut().filter(|(_, recipe)| recipe.members.is_empty()) {
-            let mut open = rows.children(id).to_vec();
+        for (&id, desc) in recipes.iter_mut().filter(|(_, desc)| desc.members.is_empty()) {
+            let mut open = hierarchy.children(id).to_vec();
             while let Some(below) = open.pop() {
                 if !self.bodies.contains(&below) {
-                    recipe.members.extend(model(below).map(|model| member(below, colliders::fitted(model))));
-                    open.extend(rows.children(below));
+                    desc.members.extend(model(below).map(|model| member(below, colliders::fitted(model))));
+                    open.extend(hierarchy.children(below));
                 }
             }
         }
         // The owner's own comes first, since it says whether the whole may turn.
-        for (&id, recipe) in &mut recipes {
-            recipe.members.sort_by_key(|member| (member.entity != id, rank(&member.start)));
+        for (&id, desc) in &mut recipes {
+            desc.members.sort_by_key(|member| (member.entity != id, rank(&member.start)));
         }
         recipes
     }
 
     /// Gives the engine the objects that it does not have yet.
-    fn admit(&mut self, engine: &mut PhysicsWorld, rows: &Hierarchy, gravity: Vec3) {
+    fn admit(&mut self, engine: &mut PhysicsWorld, hierarchy: &Hierarchy, gravity: Vec3) {
         let mut changed = std::mem::replace(&mut engine.gravity, gravity) != gravity;
         let mut new: Vec<_> = self.objects.iter_mut().filter(|(_, object)| object.handle.is_none()).collect();
-        new.sort_by_key(|(_, object)| rank(&object.recipe.start));
+        new.sort_by_key(|(_, object)| rank(&object.desc.start));
         for (&id, object) in new {
-            let time = if object.recipe.driven { self.steps as f64 / STEPS_A_SECOND } else { 0.0 };
-            object.previous = object.recipe.pose(&rows.matrix_at(id, time));
+            let time = if object.desc.driven { self.steps as f64 / STEPS_A_SECOND } else { 0.0 };
+            object.previous = object.desc.pose(&hierarchy.matrix_at(id, time));
             object.handle = Some(object.insert(engine));
             changed = true;
         }
         if changed {
             // The engine's tolerances suit things about a metre across, and shrink for smaller ones.
-            let bodies = self.objects.values().filter(|object| object.recipe.body.is_some());
+            let bodies = self.objects.values().filter(|object| object.desc.body.is_some());
             let sizes = bodies
                 .flat_map(|object| &object.solids)
                 .map(|solid| solid.shape.compute_local_aabb().extents().max_element());
@@ -355,10 +362,11 @@ impl Simulation {
 }
 
 /// The angular velocity that an entity's `spin` gives it at the start.
-fn turning_rate(rows: &Hierarchy, id: EntityId, entity: &EntityData) -> Vec3 {
-    let above = rows.parent(id).map_or(Quat::IDENTITY, |parent| split(&rows.matrix_at(parent, 0.0)).0.rotation);
-    let degrees = match entity.makeup.spin {
-        Some(scene::Spin::Rates(rates)) => entity.stance.orientation.rotation() * rates,
+fn turning_rate(hierarchy: &Hierarchy, id: EntityId, entity: &EntityData) -> Vec3 {
+    let above =
+        hierarchy.parent(id).map_or(Quat::IDENTITY, |parent| split(&hierarchy.matrix_at(parent, 0.0)).0.rotation);
+    let degrees = match entity.components.spin {
+        Some(scene::Spin::Rates(rates)) => entity.props.orientation.rotation() * rates,
         Some(scene::Spin::Axis { axis, speed }) => axis.normalize() * speed,
         None => Vec3::ZERO,
     };
@@ -366,40 +374,31 @@ fn turning_rate(rows: &Hierarchy, id: EntityId, entity: &EntityData) -> Vec3 {
 }
 
 impl PhysicsObject {
-    fn new(owner: EntityId, recipe: BodyDesc, earlier: Option<Self>) -> Self {
-        let pose = recipe.pose(&recipe.start);
+    fn new(owner: EntityId, desc: BodyDesc, earlier: Option<Self>) -> Self {
+        let pose = desc.pose(&desc.start);
         let solid = |member: &ColliderDesc| {
             let (in_world, shape) = colliders::build(&member.collider, member.model.as_ref(), &member.start);
             PosedCollider { entity: member.entity, owner, pose: pose.inverse() * in_world, shape }
         };
-        let kept = earlier.filter(|earlier| earlier.recipe.has_shape_of(&recipe)).map(|earlier| earlier.solids);
+        let kept = earlier.filter(|earlier| earlier.desc.has_shape_of(&desc)).map(|earlier| earlier.solids);
         let is_reused = kept.is_some();
-        let solids: Vec<PosedCollider> = kept.unwrap_or_else(|| recipe.members.iter().map(solid).collect());
+        let solids: Vec<PosedCollider> = kept.unwrap_or_else(|| desc.members.iter().map(solid).collect());
         let thickness = solids.iter().map(|solid| solid.shape.ccd_thickness()).fold(f32::INFINITY, f32::min);
         let reach = |solid: &PosedCollider| {
             solid.pose.translation.length() + solid.shape.compute_local_bounding_sphere().radius
         };
         let radius = solids.iter().map(reach).fold(0.0, f32::max);
-        Self {
-            solids,
-            thickness,
-            radius,
-            stretch: split(&recipe.start).1,
-            handle: None,
-            previous: pose,
-            is_reused,
-            recipe,
-        }
+        Self { solids, thickness, radius, stretch: split(&desc.start).1, handle: None, previous: pose, is_reused, desc }
     }
 
     fn insert(&self, engine: &mut PhysicsWorld) -> RigidBodyHandle {
-        let builder = match self.recipe.body {
+        let builder = match self.desc.body {
             Some((body, turning)) => {
                 let moving =
                     RigidBodyBuilder::dynamic().linvel(body.velocity).additional_mass_properties(self.mass(body.mass));
-                if self.recipe.never_turns() { moving.lock_rotations() } else { moving.angvel(turning) }
+                if self.desc.never_turns() { moving.lock_rotations() } else { moving.angvel(turning) }
             }
-            None if self.recipe.driven => RigidBodyBuilder::kinematic_position_based(),
+            None if self.desc.driven => RigidBodyBuilder::kinematic_position_based(),
             None => RigidBodyBuilder::fixed(),
         };
         let handle = engine.insert_body(builder.pose(self.previous));
@@ -407,8 +406,7 @@ impl PhysicsObject {
         let activation = engine.bodies[handle].activation_mut();
         (activation.normalized_linear_threshold, activation.angular_threshold) = (0.005, 0.02);
         // With these rules and values, a body's own bounce and friction hold against what has no body.
-        let (restitution, friction) =
-            self.recipe.body.map_or((0.0, 1e3), |(body, _)| (body.restitution, body.friction));
+        let (restitution, friction) = self.desc.body.map_or((0.0, 1e3), |(body, _)| (body.restitution, body.friction));
         for solid in &self.solids {
             let collider = ColliderBuilder::new(solid.shape.clone())
                 .position(solid.pose)

@@ -14,22 +14,27 @@ pub struct SceneBounds {
 }
 
 impl SceneBounds {
-    pub fn of(rows: &Hierarchy, looks: &Renderables) -> Self {
+    pub fn of(hierarchy: &Hierarchy, renderables: &Renderables) -> Self {
         let (mut all, mut lowest) = (Bounds::EMPTY, f32::INFINITY);
         // What is passed down is the outermost pivot, and whether every spin so far is about the vertical.
-        rows.visit_at_start(|entity, state, matrix, above: Option<Option<(Vec3, bool)>>| {
+        hierarchy.visit_at_start(|entity, state, matrix, above: Option<Option<(Vec3, bool)>>| {
             let mut pivot = above.flatten();
-            if let Some(spin) = entity.makeup.spin.filter(|_| entity.makeup.body.is_none()) {
-                let turn = entity.stance.rotation(None, 0.0).inverse() * entity.stance.rotation(Some(spin), 0.01);
+            if let Some(spin) = entity.components.spin.filter(|_| entity.components.body.is_none()) {
+                let turn = entity.props.rotation(None, 0.0).inverse() * entity.props.rotation(Some(spin), 0.01);
                 let axis = matrix.transform_vector3(turn.xyz()).normalize_or(Vec3::Z);
                 let (center, level) = pivot.unwrap_or((matrix.translation.into(), true));
                 pivot = Some((center, level && axis.z.abs() > 0.9999));
             }
-            let Some(look) = state.look.and_then(|look| looks.get(look)).filter(|_| state.shown) else { return pivot };
-            let mut bounds = look.shape.bounds().transformed(matrix);
+            let Some(renderable) =
+                state.renderable.and_then(|renderable| renderables.get(renderable)).filter(|_| state.shown)
+            else {
+                return pivot;
+            };
+            let mut bounds = renderable.shape.bounds().transformed(matrix);
             match pivot.filter(|_| !bounds.is_empty()) {
                 Some((center, level)) => {
-                    let corners = look.shape.bounds().corners().map(|corner| matrix.transform_point3(corner) - center);
+                    let corners =
+                        renderable.shape.bounds().corners().map(|corner| matrix.transform_point3(corner) - center);
                     let flat = if level { Vec3::new(1.0, 1.0, 0.0) } else { Vec3::ONE };
                     let reach = corners.iter().map(|corner| (corner * flat).length()).fold(0.0, f32::max);
                     let swept = Bounds::around(center, Vec3::splat(reach));
@@ -41,7 +46,7 @@ impl SceneBounds {
                 }
                 // The box of a tilted model reaches lower than the model does.
                 None if bounds.min.z < lowest - 1e-4 * bounds.size().z => {
-                    lowest = lowest.min(look.shape.bounds_under(matrix).min.z);
+                    lowest = lowest.min(renderable.shape.bounds_under(matrix).min.z);
                 }
                 None => {}
             }

@@ -24,11 +24,11 @@ pub struct AssetsPanel(Vec<AssetRow>);
 impl AssetsPanel {
     pub fn of(scene: &Scene) -> Self {
         let (world, mut wearers) = (&scene.world, SecondaryMap::<_, usize>::new());
-        for look in world.all().filter_map(|id| world.look_id(id)) {
-            wearers.entry(look).into_iter().for_each(|entry| *entry.or_default() += 1);
+        for renderable in world.all().filter_map(|id| world.renderable_id(id)) {
+            wearers.entry(renderable).into_iter().for_each(|entry| *entry.or_default() += 1);
         }
         let mut rows: HashMap<usize, AssetRow> = HashMap::default();
-        for image in &scene.shown.images {
+        for image in &scene.snapshot.images {
             let [width, height] = image.size.map(u64::from);
             // Four bytes to a pixel, and a third more for its mipmaps.
             rows.insert(
@@ -41,19 +41,20 @@ impl AssetsPanel {
                 },
             );
         }
-        for (look, users) in wearers.iter().filter_map(|(id, users)| Some((world.looks().get(id)?, users))) {
-            let geometry = &look.shape.geometry;
+        for (renderable, users) in wearers.iter().filter_map(|(id, users)| Some((world.renderables().get(id)?, users)))
+        {
+            let geometry = &renderable.shape.geometry;
             let of_model = || AssetRow {
-                source: look.shape.source.to_string(),
+                source: renderable.shape.source.to_string(),
                 size: counted(geometry.triangle_count(), "triangle"),
                 users: 0,
                 bytes: geometry.bytes() as u64,
             };
             rows.entry(Arc::as_ptr(geometry).addr()).or_insert_with(of_model).users += users;
-            let images: HashSet<usize> = look
-                .coats
+            let images: HashSet<usize> = renderable
+                .material_slots
                 .iter()
-                .flat_map(|coat| &coat.surface.maps)
+                .flat_map(|material_slot| &material_slot.pbr_material.maps)
                 .map(|map| std::ptr::from_ref(map.image.unmasked()).addr())
                 .collect();
             for address in images {

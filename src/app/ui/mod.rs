@@ -31,7 +31,7 @@ pub struct Ui {
 /// All that it shows, beside the viewer.
 pub struct UiInput<'a> {
     pub diagnostics: &'a [Diagnostic],
-    pub figures: FrameInfo,
+    pub frame_info: FrameInfo,
     pub handles: Option<transform_gizmo::GizmoDrawData>,
 }
 
@@ -99,7 +99,7 @@ impl Ui {
         let output = context.run_pass(self.state.take_egui_input(window), |context| {
             facts.handles.iter().for_each(|shape| handles(context, shape));
             let left = if viewer.shows_panels {
-                self.side.show(context, viewer, &facts.figures, &mut self.commands)
+                self.side.show(context, viewer, &facts.frame_info, &mut self.commands)
             } else {
                 0.0
             };

@@ -35,7 +35,7 @@ impl Outliner {
                 false => world
                     .label(id)
                     .iter()
-                    .chain(world.entity(id).and_then(|entity| entity.makeup.model.as_ref()))
+                    .chain(world.entity(id).and_then(|entity| entity.components.model.as_ref()))
                     .any(|text| holds(text)),
             };
             return world.ids().iter().copied().filter(matches).map(|id| (id, 0)).collect();

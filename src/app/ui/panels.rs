@@ -17,7 +17,7 @@ const WIDTH: f32 = 290.0;
 #[derive(Default)]
 pub struct FrameInfo {
     pub milliseconds: f32,
-    pub tally: FrameStats,
+    pub stats: FrameStats,
     pub adapter: String,
 }
 
@@ -38,7 +38,7 @@ impl SidePanel {
         &mut self,
         context: &Context,
         viewer: &mut Viewer,
-        figures: &FrameInfo,
+        frame_info: &FrameInfo,
         commands: &mut Vec<Command>,
     ) -> f32 {
         let (margin, height) = (vec2(10.0, 8.0), context.content_rect().height());
@@ -56,7 +56,7 @@ impl SidePanel {
                         .show_unindented(ui, |ui| self.tree.show(ui, viewer, commands, height * 0.3));
                     section("Selected", true).show_unindented(ui, |ui| selected(ui, viewer, commands));
                     section("View", true).show_unindented(ui, |ui| view(ui, viewer, commands));
-                    section("Time", true).show_unindented(ui, |ui| time(ui, viewer, figures, commands));
+                    section("Time", true).show_unindented(ui, |ui| time(ui, viewer, frame_info, commands));
                     section("Assets", false).show_unindented(ui, |ui| {
                         self.registry.get_or_insert_with(|| AssetsPanel::of(&viewer.scene)).show(ui)
                     });
@@ -130,7 +130,7 @@ fn view(ui: &mut Ui, viewer: &Viewer, commands: &mut Vec<Command>) {
     });
 }
 
-fn time(ui: &mut Ui, viewer: &Viewer, figures: &FrameInfo, commands: &mut Vec<Command>) {
+fn time(ui: &mut Ui, viewer: &Viewer, frame_info: &FrameInfo, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
         let pause = if viewer.clock.is_paused() { "Play" } else { "Pause" };
         for (label, command) in [(pause, Command::Pause), ("Step", Command::Step), ("Restart", Command::SetTime(0.0))] {
@@ -147,8 +147,8 @@ fn time(ui: &mut Ui, viewer: &Viewer, figures: &FrameInfo, commands: &mut Vec<Co
         let is_changed = ui.add(field).changed();
         commands.extend(is_changed.then_some(Command::SetTime(time)));
     });
-    let FrameInfo { milliseconds, tally, adapter } = figures;
-    let (triangles, draws) = (counted(tally.triangles as usize, "triangle"), counted(tally.draws as usize, "draw"));
+    let FrameInfo { milliseconds, stats, adapter } = frame_info;
+    let (triangles, draws) = (counted(stats.triangles as usize, "triangle"), counted(stats.draws as usize, "draw"));
     ui.label(format!("{milliseconds:.1} ms, {triangles}, {draws}"));
     ui.label(RichText::new(adapter).color(QUIET));
 }

@@ -33,37 +33,37 @@ impl Viewer {
     }
 
     /// Returns whether the picture may have changed. What concerns the window itself is left to it.
-    pub fn act(&mut self, action: Action, sight: &Viewport, pick: Picker) -> bool {
+    pub fn act(&mut self, action: Action, viewport: &Viewport, pick: Picker) -> bool {
         if action.follows_edits() && action.gesture != Gesture::Do(Command::Delete) && self.asks_to_delete {
             (self.asks_to_delete, self.note) = (false, None);
         }
-        let (mut view, Action { gesture, pointer: at, modifiers: keys }) = (sight.view, action);
-        let (control, height) = (self.camera().unwrap_or_default().control, sight.size[1].max(1) as f32);
-        let pace = || self.pace(&sight.view);
+        let (mut view, Action { gesture, pointer: at, modifiers: keys }) = (viewport.view, action);
+        let (control, height) = (self.camera().unwrap_or_default().control, viewport.size[1].max(1) as f32);
+        let pace = || self.pace(&viewport.view);
         match gesture {
             Gesture::Hover => {
-                let is_on_handle = self.editor.hover(&self.scene, sight, at);
+                let is_on_handle = self.editor.hover(&self.scene, viewport, at);
                 return std::mem::replace(&mut self.is_on_handle, is_on_handle) || is_on_handle;
             }
             Gesture::Grab(from) => {
                 self.ignores_drag = false;
-                let pick = |scene: &mut Scene| pick(&scene.world, sight, from);
+                let pick = |scene: &mut Scene| pick(&scene.world, viewport, from);
                 if !keys.alt_key()
-                    && self.editor.grab(&mut self.scene, sight, (from, keys.control_key()), pick) == Grabbed::Scenery
+                    && self.editor.grab(&mut self.scene, viewport, (from, keys.control_key()), pick) == Grabbed::Scenery
                 {
                     self.note = Some(Ok("To move something this large, use its handles or Ctrl+drag".into()));
                 }
             }
             Gesture::Drag(_) if self.ignores_drag => return false,
             Gesture::Drag(_) if self.editor.is_dragging() => {
-                self.editor.drag(&mut self.scene, sight, at, keys.control_key());
+                self.editor.drag(&mut self.scene, viewport, at, keys.control_key());
             }
             Gesture::Drag(by) => camera_control::swing(&mut view, control, by / height),
             Gesture::Release => self.editor.release(),
             Gesture::Cancel if self.editor.is_dragging() => self.editor.cancel(&mut self.scene),
             Gesture::Cancel => return false,
             Gesture::Click => {
-                self.editor.click(&self.scene, pick(&self.scene.world, sight, at), keys.shift_key());
+                self.editor.click(&self.scene, pick(&self.scene.world, viewport, at), keys.shift_key());
                 self.note = None;
             }
             Gesture::Pan(by) => camera_control::pan(&mut view, control, pace(), by / height),
@@ -77,19 +77,19 @@ impl Viewer {
             }
             Gesture::Drop(path) => {
                 // Some systems do not say where the pointer is while it carries a file.
-                let on_ground = || sight.meets(at, view.target().with_z(0.0), Vec3::Z).unwrap_or(view.target());
-                let point = pick(&self.scene.world, sight, at).map_or_else(on_ground, |picked| picked.point);
+                let on_ground = || viewport.meets(at, view.target().with_z(0.0), Vec3::Z).unwrap_or(view.target());
+                let point = pick(&self.scene.world, viewport, at).map_or_else(on_ground, |picked| picked.point);
                 self.editor.requests.push(EditCommand::Add(path, point.as_dvec3() + self.scene.world.origin()));
             }
-            Gesture::Do(command) => self.run_command(command, sight),
+            Gesture::Do(command) => self.run_command(command, viewport),
         }
-        if view != sight.view {
+        if view != viewport.view {
             self.take_view(view);
         }
         true
     }
 
-    fn run_command(&mut self, command: Command, sight: &Viewport) {
+    fn run_command(&mut self, command: Command, viewport: &Viewport) {
         let toggled = |show: DebugView| if self.modes.show == show { DebugView::Materials } else { show };
         match command {
             Command::ResetCamera => self.look_through(self.camera_name.clone()),
@@ -118,12 +118,12 @@ impl Viewer {
                 self.note = None;
             }
             Command::Frame => {
-                let mut view = sight.view;
+                let mut view = viewport.view;
                 let selected = self.editor.selection.bounds(&self.scene).nonempty();
                 selected
                     .or(self.scene.world.extent().bounds.nonempty())
                     .into_iter()
-                    .for_each(|bounds| view.frame(bounds, sight.size));
+                    .for_each(|bounds| view.frame(bounds, viewport.size));
                 self.take_view(view);
             }
             Command::Open => {
@@ -152,7 +152,7 @@ impl Viewer {
             Command::Redo => self.editor.requests.push(EditCommand::Redo),
             Command::SaveView => self.editor.requests.push(EditCommand::SaveView(
                 self.camera_name.clone(),
-                sight.view,
+                viewport.view,
                 self.scene.world.origin(),
             )),
             Command::Use(_) | Command::Fullscreen | Command::Quit | Command::Screenshot => {}
@@ -185,7 +185,7 @@ mod tests {
 
     /// A window of 200 pixels with no window system, which shows 2 m of a cube from above.
     struct ViewerFixture {
-        desk: EditorFixture,
+        fixture: EditorFixture,
         viewer: Viewer,
         offscreen: Offscreen,
     }
@@ -195,15 +195,15 @@ mod tests {
 
     impl ViewerFixture {
         fn new() -> Self {
-            let (desk, scene) = EditorFixture::new(SCENE);
+            let (fixture, scene) = EditorFixture::new(SCENE);
             Self {
-                desk,
+                fixture,
                 viewer: Viewer::new(scene, None, false),
                 offscreen: Offscreen::new(Gpu::headless(None).unwrap(), Quality::Low),
             }
         }
 
-        fn sight(&mut self) -> Viewport {
+        fn viewport(&mut self) -> Viewport {
             Viewport { view: self.viewer.view([200; 2]), size: [200; 2], scale: 1.0 }
         }
 
@@ -218,24 +218,24 @@ mod tests {
             while !self.viewer.waiting.is_empty() {
                 let mut requests = Vec::new();
                 while let Some(action) = self.viewer.next_action() {
-                    let sight = self.sight();
-                    self.offscreen.draw(&mut self.viewer.scene.world, &sight.view, sight.size).unwrap();
-                    self.viewer.act(action, &sight, &mut |world, sight, at| {
-                        self.offscreen.renderer.pick(world, &sight.view, sight.size, at)
+                    let viewport = self.viewport();
+                    self.offscreen.draw(&mut self.viewer.scene.world, &viewport.view, viewport.size).unwrap();
+                    self.viewer.act(action, &viewport, &mut |world, viewport, at| {
+                        self.offscreen.renderer.pick(world, &viewport.view, viewport.size, at)
                     });
                     requests.extend(self.viewer.take_requests());
                 }
                 for request in requests {
-                    let outcome = self.desk.scribe.act(&mut self.viewer.scene.loader.lock(), &request);
+                    let outcome = self.fixture.write_back.act(&mut self.viewer.scene.loader.lock(), &request);
                     self.viewer.finish_edit(outcome);
                 }
             }
         }
 
         fn showing(text: &str) -> Self {
-            let mut glass = Self::new();
-            (glass.desk, glass.viewer.scene) = EditorFixture::new(text);
-            glass
+            let mut rig = Self::new();
+            (rig.fixture, rig.viewer.scene) = EditorFixture::new(text);
+            rig
         }
 
         fn touch(&mut self, touches: &[(u64, TouchPhase, [f64; 2])]) {
@@ -256,23 +256,23 @@ mod tests {
 
     #[test]
     fn one_finger_orbits_or_drags_what_it_has_tapped() {
-        let mut glass = ViewerFixture::new();
+        let mut rig = ViewerFixture::new();
         let stroke = [(2, Started, [100.0; 2]), (2, Moved, [130.0, 80.0]), (2, Ended, [130.0, 80.0])];
-        glass.touch(&TAP);
-        glass.touch(&stroke);
-        assert_eq!(glass.desk.text(), SCENE.replace("scale", "position: (0.3, 0.2, 0), scale"));
-        let before = glass.sight().view;
-        glass.touch(&stroke);
-        assert!(glass.sight().view.yaw != before.yaw && glass.desk.text().contains("(0.3, 0.2, 0)"));
+        rig.touch(&TAP);
+        rig.touch(&stroke);
+        assert_eq!(rig.fixture.text(), SCENE.replace("scale", "position: (0.3, 0.2, 0), scale"));
+        let before = rig.viewport().view;
+        rig.touch(&stroke);
+        assert!(rig.viewport().view.yaw != before.yaw && rig.fixture.text().contains("(0.3, 0.2, 0)"));
     }
 
     #[test]
     fn keys_act_in_their_order_however_slow_the_edits() {
-        let mut glass = ViewerFixture::new();
-        glass.touch(&TAP);
-        glass.give([Command::Duplicate, Command::Nudge(Vec3::Y), Command::Duplicate, Command::Delete].map(Gesture::Do));
+        let mut rig = ViewerFixture::new();
+        rig.touch(&TAP);
+        rig.give([Command::Duplicate, Command::Nudge(Vec3::Y), Command::Duplicate, Command::Delete].map(Gesture::Do));
         let duplicate = r#"0.5), (model: "cube", position: (0.5, 1, 0), scale: 0.5), ]"#;
-        assert_eq!(glass.desk.text(), SCENE.replace("0.5)]", duplicate));
+        assert_eq!(rig.fixture.text(), SCENE.replace("0.5)]", duplicate));
     }
 
     #[test]
@@ -280,105 +280,105 @@ mod tests {
         let stroke = [(2, Started, [100.0; 2]), (2, Moved, [150.0, 100.0]), (2, Ended, [150.0, 100.0])];
         for floor in ["scale: (1, 1, 0.01)", "scale: (9, 9, 3)", "scale: 0.5, repeat: Grid(count: 9, step: 0.5)"] {
             let text = SCENE.replace("scale: 0.5", floor);
-            let mut glass = ViewerFixture::showing(&text);
-            glass.touch(&TAP);
-            let before = glass.sight().view;
-            glass.touch(&stroke);
-            assert!(glass.desk.text() == text && glass.sight().view.yaw != before.yaw, "{floor}");
-            glass.viewer.input.modifiers = winit::keyboard::ModifiersState::CONTROL;
-            glass.touch(&stroke);
-            assert!(glass.desk.text().contains("\"cube\", position"), "{floor}");
+            let mut rig = ViewerFixture::showing(&text);
+            rig.touch(&TAP);
+            let before = rig.viewport().view;
+            rig.touch(&stroke);
+            assert!(rig.fixture.text() == text && rig.viewport().view.yaw != before.yaw, "{floor}");
+            rig.viewer.input.modifiers = winit::keyboard::ModifiersState::CONTROL;
+            rig.touch(&stroke);
+            assert!(rig.fixture.text().contains("\"cube\", position"), "{floor}");
         }
     }
 
     #[test]
     fn deleting_a_whole_repeat_takes_a_second_press() {
         let text = SCENE.replace("scale: 0.5", "repeat: Line(count: 3)");
-        let mut glass = ViewerFixture::showing(&text);
-        glass.touch(&TAP);
-        glass.give([Gesture::Do(Command::Delete), Gesture::Click, Gesture::Do(Command::Delete)]);
-        assert!(glass.desk.text() == text && glass.viewer.note.clone().unwrap().unwrap_err().contains("all 3"));
-        glass.give([Gesture::Do(Command::Delete)]);
-        assert!(glass.desk.text().ends_with("entities: [])"));
+        let mut rig = ViewerFixture::showing(&text);
+        rig.touch(&TAP);
+        rig.give([Gesture::Do(Command::Delete), Gesture::Click, Gesture::Do(Command::Delete)]);
+        assert!(rig.fixture.text() == text && rig.viewer.note.clone().unwrap().unwrap_err().contains("all 3"));
+        rig.give([Gesture::Do(Command::Delete)]);
+        assert!(rig.fixture.text().ends_with("entities: [])"));
     }
 
     #[test]
     fn flying_is_as_fast_however_far_away_look_at_is() {
         let step = |look_at: f32| {
             let camera = format!("(position: (0, 0, 2), look_at: (0, {look_at}, 2), control: Fly)");
-            let mut glass =
+            let mut rig =
                 ViewerFixture::showing(&format!(r#"(camera: {camera}, entities: [(model: "plane", scale: 40)])"#));
-            glass.give([Gesture::Zoom(0.1), Gesture::Pan(Vec2::X * 20.0)]);
-            glass.sight().view.position
+            rig.give([Gesture::Zoom(0.1), Gesture::Pan(Vec2::X * 20.0)]);
+            rig.viewport().view.position
         };
         assert!(step(0.1).abs_diff_eq(step(500.0), 1e-4) && step(0.1).y > 0.5);
     }
 
     #[test]
     fn a_save_that_doubles_the_scene_is_framed_again() {
-        let mut glass = ViewerFixture::showing(r#"(entities: [(model: "plane", scale: 4)])"#);
-        let before = glass.sight().view.distance;
-        std::fs::write(glass.viewer.scene.loader.lock().holder(), r#"(entities: [(model: "plane", scale: 8.0)])"#)
+        let mut rig = ViewerFixture::showing(r#"(entities: [(model: "plane", scale: 4)])"#);
+        let before = rig.viewport().view.distance;
+        std::fs::write(rig.viewer.scene.loader.lock().holder(), r#"(entities: [(model: "plane", scale: 8.0)])"#)
             .unwrap();
-        glass.viewer.scene.loader.lock().reload(|_| ());
-        glass.viewer.receive();
-        assert!((glass.sight().view.distance / before - 2.0).abs() < 0.01);
+        rig.viewer.scene.loader.lock().reload(|_| ());
+        rig.viewer.receive();
+        assert!((rig.viewport().view.distance / before - 2.0).abs() < 0.01);
     }
 
     #[cfg(unix)]
     #[test]
     fn what_another_program_appends_during_an_edit_is_kept() {
-        let mut glass = ViewerFixture::new();
-        let path = glass.viewer.scene.loader.lock().holder().to_owned();
+        let mut rig = ViewerFixture::new();
+        let path = rig.viewer.scene.loader.lock().holder().to_owned();
         let mut other = std::fs::File::options().append(true).open(path).unwrap();
-        glass.touch(&TAP);
-        glass.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
+        rig.touch(&TAP);
+        rig.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
         std::io::Write::write_all(&mut other, b" // late").unwrap();
-        glass.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
-        assert_eq!(glass.desk.text(), SCENE.replace("scale", "position: (0, 2, 0), scale") + " // late");
+        rig.give([Gesture::Do(Command::Nudge(Vec3::Y))]);
+        assert_eq!(rig.fixture.text(), SCENE.replace("scale", "position: (0, 2, 0), scale") + " // late");
     }
 
     #[test]
     fn in_a_plan_view_the_upward_handle_never_takes_a_drag() {
         let off_centre =
             SCENE.replace("(0, 0, 9)", "(0, -0.01, 9)").replace("scale", "position: (-0.6, 0.6, 0), scale");
-        let mut glass = ViewerFixture::showing(&off_centre);
-        glass.viewer.editor.has_handles = true;
-        glass.touch(&[(1, Started, [40.0; 2]), (1, Ended, [40.0; 2])]);
-        glass.touch(&[(2, Started, [40.0; 2]), (2, Moved, [40.0, 70.0]), (2, Ended, [40.0, 70.0])]);
-        assert_eq!(glass.desk.text(), off_centre.replace(" 0.6, 0)", " 0.3, 0)"));
+        let mut rig = ViewerFixture::showing(&off_centre);
+        rig.viewer.editor.has_handles = true;
+        rig.touch(&[(1, Started, [40.0; 2]), (1, Ended, [40.0; 2])]);
+        rig.touch(&[(2, Started, [40.0; 2]), (2, Moved, [40.0, 70.0]), (2, Ended, [40.0, 70.0])]);
+        assert_eq!(rig.fixture.text(), off_centre.replace(" 0.6, 0)", " 0.3, 0)"));
     }
 
     #[test]
     fn a_second_finger_ends_a_drag_and_two_pan_and_zoom() {
-        let mut glass = ViewerFixture::new();
-        glass.touch(&TAP);
-        glass.touch(&[
+        let mut rig = ViewerFixture::new();
+        rig.touch(&TAP);
+        rig.touch(&[
             (1, Started, [100.0; 2]),
             (1, Moved, [120.0, 100.0]),
             (2, Started, [80.0, 100.0]),
             (1, Moved, [160.0, 100.0]),
         ]);
-        glass.touch(&[(1, Ended, [160.0, 100.0]), (2, Moved, [0.0; 2]), (2, Ended, [0.0; 2])]);
-        let (view, cube) = (glass.sight().view, glass.viewer.scene.entities()[0]);
+        rig.touch(&[(1, Ended, [160.0, 100.0]), (2, Moved, [0.0; 2]), (2, Ended, [0.0; 2])]);
+        let (view, cube) = (rig.viewport().view, rig.viewer.scene.entities()[0]);
         assert!(
             view.position.abs_diff_eq(Vec3::new(-0.2, 0.0, 9.0), 1e-4) && (view.half_height(1.0) - 0.5).abs() < 1e-4
         );
-        assert_eq!((glass.desk.text().as_str(), glass.viewer.scene.matrix(cube).unwrap().translation.x), (SCENE, 0.0));
+        assert_eq!((rig.fixture.text().as_str(), rig.viewer.scene.matrix(cube).unwrap().translation.x), (SCENE, 0.0));
     }
 
     #[test]
     fn a_dropped_model_stands_on_what_is_under_the_pointer() {
-        let mut glass = ViewerFixture::new();
-        let model = glass.desk.folder.path().join("my \"tent\".obj");
+        let mut rig = ViewerFixture::new();
+        let model = rig.fixture.folder.path().join("my \"tent\".obj");
         std::fs::write(&model, "v 0 -1 0\nv 2 -1 0\nv 0 1 -2\nf 1 2 3").unwrap();
-        glass.handle_event(WindowEvent::CursorMoved { device_id: DeviceId::dummy(), position: [109.0, 99.0].into() });
-        glass.handle_event(WindowEvent::DroppedFile(model));
-        let text = glass.desk.text();
+        rig.handle_event(WindowEvent::CursorMoved { device_id: DeviceId::dummy(), position: [109.0, 99.0].into() });
+        rig.handle_event(WindowEvent::DroppedFile(model));
+        let text = rig.fixture.text();
         assert!(
             text.contains(r#"0.5), (model: "my \"tent\".obj", position: (-0.9"#) && text.ends_with(", 1.25))])"),
             "{text}"
         );
-        assert_eq!(glass.viewer.editor.selection.picked, glass.viewer.scene.entities()[1..]);
+        assert_eq!(rig.viewer.editor.selection.picked, rig.viewer.scene.entities()[1..]);
     }
 }

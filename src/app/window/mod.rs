@@ -56,12 +56,12 @@ pub fn open(scene: Scene, arguments: cli::RunArgs, each_frame: Option<EachFrame>
     let (progress, title) = {
         let loader = scene.loader.lock();
         (
-            loader.looks.registry.progress.clone(),
+            loader.renderables.registry.progress.clone(),
             loader.reader.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
         )
     };
     let proxy = events.create_proxy();
-    let watch = loader_thread::spawn(scene.loader.clone(), move |news| drop(proxy.send_event(news)));
+    let watch = loader_thread::spawn(scene.loader.clone(), move |event| drop(proxy.send_event(event)));
     // The device starts while that thread reads the files.
     let gpu = Gpu::for_display(events.owned_display_handle(), arguments.framing.adapter.as_deref())?;
     let mut app = App {
@@ -107,8 +107,8 @@ struct App<'a> {
 }
 
 impl App<'_> {
-    fn handle_loader_event(&mut self, events: &ActiveEventLoop, news: LoaderEvent) -> Result<(), Error> {
-        match news {
+    fn handle_loader_event(&mut self, events: &ActiveEventLoop, event: LoaderEvent) -> Result<(), Error> {
+        match event {
             LoaderEvent::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
             LoaderEvent::Window(settings) => self.frame.open(events, &settings)?,
             LoaderEvent::Edited(outcome) => {
@@ -118,7 +118,7 @@ impl App<'_> {
                 self.draw(events)?;
             }
             LoaderEvent::Loaded(diagnostics) => {
-                let is_news = !self.viewer.has_begun || diagnostics != self.diagnostics && self.ui.is_some();
+                let must_redraw = !self.viewer.has_begun || diagnostics != self.diagnostics && self.ui.is_some();
                 self.progress_due = None;
                 // A scene that is broken at launch has not said what window it wants.
                 self.frame.open(events, &self.viewer.scene.settings().window)?;
@@ -143,7 +143,7 @@ impl App<'_> {
                     self.highlight =
                         (self.ui.is_some() && !entities.is_empty()).then(|| (entities, Instant::now() + HIGHLIGHT));
                 }
-                if changed || is_news {
+                if changed || must_redraw {
                     self.draw(events)?;
                 }
             }
@@ -172,17 +172,17 @@ impl App<'_> {
             self.retitle();
             goes_on = true;
         }
-        let sight = self.sight();
+        let viewport = self.viewport();
         if self.frame.recover(events)? {
             // Its textures went with the device.
             self.ui = None;
         }
-        let panels = self.panels(&sight);
+        let panels = self.panels(&viewport);
         let (viewer, has_ui) = (&mut self.viewer, self.progress.is_some());
         let selected = if has_ui { &viewer.editor.selection.outlined[..] } else { &[] };
         let decoration =
             Overlays { selected, changed: self.highlight.as_ref().map_or(&[], |(entities, _)| entities), panels };
-        goes_on |= self.frame.draw(&mut viewer.scene.world, &sight.view, &viewer.modes, decoration)?;
+        goes_on |= self.frame.draw(&mut viewer.scene.world, &viewport.view, &viewer.modes, decoration)?;
         goes_on |= has_ui && self.ui.as_ref().is_none_or(Ui::wants_another_frame);
         self.frame_time = Some(began.elapsed());
         let commands = self.ui.as_mut().map_or(Vec::new(), |ui| std::mem::take(&mut ui.commands));
@@ -196,20 +196,20 @@ impl App<'_> {
         Ok(())
     }
 
-    fn sight(&mut self) -> Viewport {
+    fn viewport(&mut self) -> Viewport {
         let (size, scale) = (self.frame.size(), self.frame.window().map_or(1.0, |window| window.scale_factor() as f32));
         Viewport { view: self.viewer.view(size), size, scale }
     }
 
-    fn panels(&mut self, sight: &Viewport) -> Option<crate::render::UiFrame> {
+    fn panels(&mut self, viewport: &Viewport) -> Option<crate::render::UiFrame> {
         let (window, frame_time) = self.frame.window().zip(self.frame_time).filter(|_| self.progress.is_some())?;
-        let figures = FrameInfo {
+        let frame_info = FrameInfo {
             milliseconds: frame_time.as_secs_f32() * 1e3,
-            tally: self.frame.tally(),
+            stats: self.frame.stats(),
             adapter: self.frame.gpu.name(),
         };
-        let handles = self.viewer.editor.handles(&self.viewer.scene, sight, self.viewer.input.pointer);
-        let facts = UiInput { diagnostics: &self.diagnostics, figures, handles };
+        let handles = self.viewer.editor.handles(&self.viewer.scene, viewport, self.viewer.input.pointer);
+        let facts = UiInput { diagnostics: &self.diagnostics, frame_info, handles };
         Some(self.ui.get_or_insert_with(|| Ui::new(window)).run(window, &mut self.viewer, &facts))
     }
 
@@ -222,7 +222,7 @@ impl App<'_> {
     }
 
     fn act(&mut self, events: &ActiveEventLoop, action: Action) {
-        let sight = self.sight();
+        let viewport = self.viewport();
         match action.gesture {
             Gesture::Do(Command::Quit) => events.exit(),
             Gesture::Do(Command::Fullscreen) => self.frame.toggle_fullscreen(),
@@ -230,16 +230,16 @@ impl App<'_> {
                 let saved = render_command::screenshot(
                     &mut self.viewer.scene,
                     self.frame.gpu.clone(),
-                    &sight.view,
+                    &viewport.view,
                     &self.viewer.modes,
-                    sight.size,
+                    viewport.size,
                 );
                 let cause = |error: Error| error.diagnostics.into_iter().map(|problem| problem.message).collect();
                 self.viewer.note = Some(saved.map(|path| format!("Saved {}", path.display())).map_err(cause));
             }
             _ => {}
         }
-        if self.viewer.act(action, &sight, &mut |world, sight, at| self.frame.pick(world, sight, at)) {
+        if self.viewer.act(action, &viewport, &mut |world, viewport, at| self.frame.pick(world, viewport, at)) {
             self.viewer.take_requests().into_iter().for_each(|request| self.watch.edit(request));
             self.retitle();
             self.frame.request_redraw();
@@ -257,8 +257,8 @@ impl App<'_> {
 impl ApplicationHandler<LoaderEvent> for App<'_> {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
-    fn user_event(&mut self, events: &ActiveEventLoop, news: LoaderEvent) {
-        let result = self.handle_loader_event(events, news);
+    fn user_event(&mut self, events: &ActiveEventLoop, event: LoaderEvent) {
+        let result = self.handle_loader_event(events, event);
         self.stop_on_failure(events, result);
     }
 

@@ -112,12 +112,12 @@ impl OsWindow {
         self.open.as_ref().map(|(window, _)| window)
     }
 
-    pub fn tally(&self) -> FrameStats {
-        self.open.as_ref().map_or_else(FrameStats::default, |(_, screen)| screen.tally)
+    pub fn stats(&self) -> FrameStats {
+        self.open.as_ref().map_or_else(FrameStats::default, |(_, screen)| screen.stats)
     }
 
-    pub fn pick(&mut self, world: &World, sight: &Viewport, at: glam::Vec2) -> Option<Picked> {
-        self.open.as_mut()?.1.renderer.pick(world, &sight.view, sight.size, at)
+    pub fn pick(&mut self, world: &World, viewport: &Viewport, at: glam::Vec2) -> Option<Picked> {
+        self.open.as_mut()?.1.renderer.pick(world, &viewport.view, viewport.size, at)
     }
 
     /// Starts another device if this one has been lost, and returns whether it had.

@@ -99,16 +99,17 @@ impl Viewer {
             self.advance();
         }
         // There was nothing worth keeping in view if all that showed was placeholders.
-        let had_nothing = self.scene.world.looks().values().all(|look| look.is_placeholder);
+        let had_nothing = self.scene.world.renderables().values().all(|renderable| renderable.is_placeholder);
         let changed = self.scene.receive();
         self.editor.refresh(&self.scene);
-        let lost_sight = |framed: Bounds| {
+        let has_outgrown = |framed: Bounds| {
             let now = self.scene.world.extent().bounds;
             let growth = now.size().max_element() / framed.size().max_element();
             // What is done in the window must not make its view jump.
             self.edits_underway == 0 && !now.is_empty() && growth.max(1.0 / growth) > 1.5
         };
-        let is_lost = |aim: &CameraState| aim.origin != self.scene.world.origin() || aim.framed.is_some_and(lost_sight);
+        let is_lost =
+            |aim: &CameraState| aim.origin != self.scene.world.origin() || aim.framed.is_some_and(has_outgrown);
         self.aim.take_if(|aim| changed && aim.moved.is_none() && (had_nothing || is_lost(aim)));
         if !std::mem::replace(&mut self.has_begun, true) {
             self.clock.set(self.scene.time());

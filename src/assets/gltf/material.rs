@@ -99,7 +99,7 @@ impl<'a> MaterialReader<'a> {
         Self { parsed, data, found: HashMap::default(), warnings: Vec::new() }
     }
 
-    pub fn surface(&mut self, material: &gltf::Material) -> PbrMaterial<ImageRef> {
+    pub fn pbr_material(&mut self, material: &gltf::Material) -> PbrMaterial<ImageRef> {
         let pbr = material.pbr_metallic_roughness();
         let (normal, occlusion) = (material.normal_texture(), material.occlusion_texture());
         let (color, roughness, metallic) = match material.pbr_specular_glossiness() {
@@ -118,7 +118,7 @@ impl<'a> MaterialReader<'a> {
         };
         // Glass is drawn as a thin veil, without refraction.
         let clear = material.transmission().map_or(0.0, |glass| glass.transmission_factor().clamp(0.0, 1.0));
-        let mut surface = PbrMaterial {
+        let mut pbr_material = PbrMaterial {
             color: color.with_w(1.0),
             opacity: opacity * (1.0 - 0.75 * clear),
             image_alpha,
@@ -143,7 +143,7 @@ impl<'a> MaterialReader<'a> {
                 Ok(None) => {}
                 Ok(Some(image)) => {
                     let (second_uv, sampling) = (uv_set == sets[1], sampling(&texture.sampler()));
-                    surface.maps.push(TextureBinding {
+                    pbr_material.maps.push(TextureBinding {
                         slot,
                         image,
                         image_from_uv,
@@ -159,7 +159,7 @@ impl<'a> MaterialReader<'a> {
                 }
             }
         }
-        surface
+        pbr_material
     }
 
     fn image(&mut self, texture: &gltf::Texture) -> Result<Option<ImageRef>, Diagnostic> {

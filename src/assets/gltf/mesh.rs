@@ -64,13 +64,14 @@ pub fn read<'a>(
     file_from_node: &[Option<DMat4>],
 ) -> Result<MeshPrimitives<'a>, Diagnostic> {
     let sources: Vec<Primitive> = node.mesh().iter().flat_map(gltf::Mesh::primitives).collect();
-    let drafts: Vec<_> = sources.par_iter().map(|source| read_primitive(data, node, source, file_from_node)).collect();
-    let drafts: Vec<MeshData> = drafts.into_iter().collect::<Result<_, _>>()?;
+    let mesh_datas: Vec<_> =
+        sources.par_iter().map(|source| read_primitive(data, node, source, file_from_node)).collect();
+    let mesh_datas: Vec<MeshData> = mesh_datas.into_iter().collect::<Result<_, _>>()?;
     let shows_backs = sources.iter().any(|source| source.material().double_sided());
-    let doubled = if shows_backs { back_to_back::find(&Vec::from_iter(&drafts)) } else { None };
-    let mut drafts = back_to_back::separate(sources.into_iter().zip(drafts).collect(), doubled);
-    drafts.retain(|(_, draft)| !draft.indices.is_empty());
-    Ok(drafts.into_iter().map(|(source, draft)| (source, Arc::new(draft.finish()))).collect())
+    let doubled = if shows_backs { back_to_back::find(&Vec::from_iter(&mesh_datas)) } else { None };
+    let mut mesh_datas = back_to_back::separate(sources.into_iter().zip(mesh_datas).collect(), doubled);
+    mesh_datas.retain(|(_, mesh_data)| !mesh_data.indices.is_empty());
+    Ok(mesh_datas.into_iter().map(|(source, mesh_data)| (source, Arc::new(mesh_data.finish()))).collect())
 }
 
 fn read_primitive(

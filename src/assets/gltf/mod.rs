@@ -29,7 +29,7 @@ use accessor::Data;
 use drawn::Drawn;
 
 /// Primitives, counting each instance of each. A few bytes can ask for any number.
-const MAX_PIECES: usize = 4_000_000;
+const MAX_SUBMESHES: usize = 4_000_000;
 
 /// A file whose drawn items are known to be well formed, before its buffers are read.
 pub struct ParsedGltf {
@@ -46,7 +46,7 @@ pub struct ParsedGltf {
 pub struct GltfModel {
     pub geometry: Arc<Geometry>,
     /// The material of each part.
-    pub surfaces: Vec<PbrMaterial<ImageRef>>,
+    pub pbr_materials: Vec<PbrMaterial<ImageRef>>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -116,7 +116,7 @@ impl ParsedGltf {
         let data = self.data(buffer_files)?;
         let nodes = self.drawn.nodes.iter().filter_map(|&node| self.document.nodes().nth(node));
         let nodes: Vec<gltf::Node> = nodes.filter(|node| node.mesh().is_some()).collect();
-        self.check_piece_count(&nodes)?;
+        self.check_submesh_count(&nodes)?;
         let distinct: std::collections::BTreeMap<_, &gltf::Node> =
             nodes.iter().map(|node| (mesh_key(node), node)).collect();
         let read = |(key, node)| Ok((key, mesh::read(&data, node, &self.drawn.file_from_node)?));
@@ -125,7 +125,7 @@ impl ParsedGltf {
 
         let mut materials: Vec<gltf::Material> = Vec::new();
         let mut parts: HashMap<Option<usize>, usize> = HashMap::default();
-        let (mut pieces, mut file_origin) = (Vec::new(), None);
+        let (mut submeshes, mut file_origin) = (Vec::new(), None);
         for node in &nodes {
             for file_from_instance in self.instances(node, &data)? {
                 for (source, primitive) in &meshes[&mesh_key(node)] {
@@ -136,16 +136,16 @@ impl ParsedGltf {
                     // A skin places its vertices itself.
                     let matrix = if mesh::is_skinned(node, source) { DMat4::IDENTITY } else { file_from_instance };
                     let to = *file_origin.get_or_insert_with(|| origin::near(matrix.w_axis.truncate()));
-                    let file_from_piece = origin::rebased(&DAffine3::from_mat4(matrix), DVec3::ZERO, to);
-                    pieces.push(Submesh { primitive: primitive.clone(), part, file_from_piece });
+                    let file_from_submesh = origin::rebased(&DAffine3::from_mat4(matrix), DVec3::ZERO, to);
+                    submeshes.push(Submesh { primitive: primitive.clone(), part, file_from_submesh });
                 }
             }
         }
-        if pieces.is_empty() {
+        if submeshes.is_empty() {
             return Err(Diagnostic::error("it holds no meshes"));
         }
         let mut geometry =
-            Geometry::new(pieces, materials.iter().map(|material| material::name(material).into()).collect());
+            Geometry::new(submeshes, materials.iter().map(|material| material::name(material).into()).collect());
         if !geometry.bounds.size().is_finite() {
             return Err(damaged("a position is not finite"));
         }
@@ -154,8 +154,8 @@ impl ParsedGltf {
         geometry.origin = file_origin.unwrap_or_default();
         geometry.has_clips = self.has_animations;
         let mut reader = material::MaterialReader::new(self, &data);
-        let surfaces = materials.iter().map(|material| reader.surface(material)).collect();
-        Ok(GltfModel { geometry: Arc::new(geometry), surfaces, warnings: reader.warnings })
+        let pbr_materials = materials.iter().map(|material| reader.pbr_material(material)).collect();
+        Ok(GltfModel { geometry: Arc::new(geometry), pbr_materials, warnings: reader.warnings })
     }
 
     fn data<'a>(&'a self, buffer_files: &'a [Vec<u8>]) -> Result<Data<'a>, Diagnostic> {
@@ -175,15 +175,15 @@ impl ParsedGltf {
         instancing::attributes(&self.document.as_json().nodes[node.index()])
     }
 
-    fn check_piece_count(&self, nodes: &[gltf::Node]) -> Result<(), Diagnostic> {
+    fn check_submesh_count(&self, nodes: &[gltf::Node]) -> Result<(), Diagnostic> {
         let mut count = 0usize;
         for node in nodes {
             let instances = self.instancing(node)?.map_or(1, |attributes| attributes.count(&self.document));
             let primitives = node.mesh().map_or(0, |mesh| mesh.primitives().len());
             count = count.saturating_add(instances.saturating_mul(primitives.max(1)));
         }
-        if count > MAX_PIECES {
-            let limit = MAX_PIECES / 1_000_000;
+        if count > MAX_SUBMESHES {
+            let limit = MAX_SUBMESHES / 1_000_000;
             return Err(Diagnostic::error(format!(
                 "it has {count} instances of meshes, and the limit is {limit} million"
             )));

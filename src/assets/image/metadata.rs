@@ -58,11 +58,11 @@ impl Metadata {
             result.ok().map(|()| converted)
         };
         // Most profiles are one of the many spellings of sRGB, which need no second copy of the image.
-        let probe: &[u8] = match layout {
+        let raycast_all: &[u8] = match layout {
             Layout::GrayAlpha => &[30, 30, 30, 255, 128, 128, 128, 255],
             _ => &[30, 30, 30, 255, 128, 128, 128, 255, 200, 70, 70, 255, 70, 200, 70, 255, 70, 70, 200, 255],
         };
-        if convert(probe)?.iter().zip(probe).all(|(a, b)| a.abs_diff(*b) <= 1) {
+        if convert(raycast_all)?.iter().zip(raycast_all).all(|(a, b)| a.abs_diff(*b) <= 1) {
             return None;
         }
         RgbaImage::from_raw(pixels.width(), pixels.height(), convert(pixels)?)

@@ -43,7 +43,7 @@ pub fn read(bytes: Vec<u8>, progress: &Progress) -> Result<(Geometry, MtlRefs), 
         return Err(Diagnostic::error("it holds no vertices").help("models are read from OBJ, glTF and GLB files"));
     }
     let name = |part: &Option<UriRef>| part.as_ref().map_or("default", |mention| &mention.text).into();
-    let mut geometry = Geometry::of_drafts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
+    let mut geometry = Geometry::of_parts(assemble(&notes.runs, models), notes.parts.iter().map(name).collect());
     geometry.origin = notes.origin;
     Ok((geometry, MtlRefs { parts: notes.parts, libraries: notes.libraries }))
 }
@@ -63,31 +63,31 @@ fn parse(text: &str, colored: bool, progress: &Progress) -> Result<(ObjMeta, Vec
     })
 }
 
-/// Gathers the runs into one draft for each part and topology.
+/// Gathers the runs into one mesh for each part and topology.
 fn assemble(runs: &[FaceGroup], models: Vec<tobj::Model>) -> Vec<(usize, MeshData)> {
     // Some scanners write colours from 0 to 255.
     let in_bytes = models.iter().flat_map(|model| &model.mesh.vertex_color).any(|&part| part > 2.0);
     let mut numbers: HashMap<(usize, Topology), usize> = HashMap::default();
-    let mut drafts: Vec<(usize, MeshData, Vec<u32>)> = Vec::new();
+    let mut mesh_datas: Vec<(usize, MeshData, Vec<u32>)> = Vec::new();
     for (run, tobj::Model { mesh, .. }) in runs.iter().zip(models) {
         let number = *numbers.entry((run.part, run.topology)).or_insert_with(|| {
-            drafts.push((run.part, MeshData { topology: run.topology, ..MeshData::default() }, Vec::new()));
-            drafts.len() - 1
+            mesh_datas.push((run.part, MeshData { topology: run.topology, ..MeshData::default() }, Vec::new()));
+            mesh_datas.len() - 1
         });
-        let (_, draft, groups) = &mut drafts[number];
-        let first = draft.vertices.len();
+        let (_, mesh_data, groups) = &mut mesh_datas[number];
+        let first = mesh_data.vertices.len();
         let (normals, uvs) = (mesh.normals.as_chunks::<3>().0, mesh.texcoords.as_chunks::<2>().0);
         for (index, &position) in mesh.positions.as_chunks::<3>().0.iter().enumerate() {
             let normal = normals.get(index).map(|&normal| Vec3::from(normal).normalize_or_zero());
             let group = if normal == Some(Vec3::ZERO) { MENDED } else { run.smoothing };
             if group != 0 {
-                groups.resize(draft.vertices.len(), 0);
+                groups.resize(mesh_data.vertices.len(), 0);
                 groups.push(group);
             }
             let uv = uvs.get(index).map_or(Vec2::ZERO, |&[u, v]| Vec2::new(u, 1.0 - v));
-            draft.vertices.push(Vertex { position: position.into(), normal: normal.unwrap_or_default(), uv });
+            mesh_data.vertices.push(Vertex { position: position.into(), normal: normal.unwrap_or_default(), uv });
         }
-        draft.extras.extend(mesh.vertex_color.as_chunks::<3>().0.iter().map(|&color| match color {
+        mesh_data.extras.extend(mesh.vertex_color.as_chunks::<3>().0.iter().map(|&color| match color {
             [normalise::NO_COLOR, ..] => ExtraAttributes::NONE,
             _ => {
                 let color = Vec3::from(color) / if in_bytes { 255.0 } else { 1.0 };
@@ -97,28 +97,28 @@ fn assemble(runs: &[FaceGroup], models: Vec<tobj::Model>) -> Vec<(usize, MeshDat
                 }
             }
         }));
-        add_faces(draft, mesh, first as u32);
+        add_faces(mesh_data, mesh, first as u32);
     }
 
-    for (_, draft, groups) in drafts.iter_mut().filter(|(.., groups)| !groups.is_empty()) {
-        groups.resize(draft.vertices.len(), 0);
+    for (_, mesh_data, groups) in mesh_datas.iter_mut().filter(|(.., groups)| !groups.is_empty()) {
+        groups.resize(mesh_data.vertices.len(), 0);
     }
-    let doubled = back_to_back::find(&Vec::from_iter(drafts.iter().map(|(_, draft, _)| draft)));
-    let mut grouped: Vec<_> = drafts.iter_mut().map(|(_, draft, groups)| (draft, &groups[..])).collect();
+    let doubled = back_to_back::find(&Vec::from_iter(mesh_datas.iter().map(|(_, mesh_data, _)| mesh_data)));
+    let mut grouped: Vec<_> = mesh_datas.iter_mut().map(|(_, mesh_data, groups)| (mesh_data, &groups[..])).collect();
     polygons::smooth(&mut grouped, doubled.as_deref());
-    back_to_back::separate(drafts.into_iter().map(|(part, draft, _)| (part, draft)).collect(), doubled)
+    back_to_back::separate(mesh_datas.into_iter().map(|(part, mesh_data, _)| (part, mesh_data)).collect(), doubled)
 }
 
-fn add_faces(draft: &mut MeshData, mut mesh: tobj::Mesh, first_vertex: u32) {
+fn add_faces(mesh_data: &mut MeshData, mut mesh: tobj::Mesh, first_vertex: u32) {
     mesh.indices.iter_mut().for_each(|index| *index += first_vertex);
-    if draft.topology != Topology::Triangles {
-        return draft.indices.extend(mesh.indices);
+    if mesh_data.topology != Topology::Triangles {
+        return mesh_data.indices.extend(mesh.indices);
     }
     // `tobj` lists no sizes if all faces are triangles.
     let mut sizes = mesh.face_arities.iter().map(|&size| size as usize);
     let mut rest = &mesh.indices[..];
     while let Some((corners, after)) = rest.split_at_checked(sizes.next().unwrap_or(3)) {
-        draft.add_polygon(corners);
+        mesh_data.add_polygon(corners);
         rest = after;
     }
 }

@@ -37,7 +37,7 @@ struct RawMaterial {
     roughness: Option<f32>,
     metallic: Option<f32>,
     illumination: Option<f32>,
-    surface: PbrMaterial<ImageRef>,
+    pbr_material: PbrMaterial<ImageRef>,
 }
 
 pub fn read(bytes: &[u8]) -> Result<MtlLibrary, Diagnostic> {
@@ -88,16 +88,16 @@ impl RawMaterial {
             "bump" | "map_bump" | "norm" | "map_norm" | "map_kn" => TextureSlot::Normal,
             "map_pr" => TextureSlot::Roughness,
             // Blender writes its roughness image here.
-            "map_ns" if self.surface.map(TextureSlot::Roughness).is_none() => TextureSlot::Roughness,
+            "map_ns" if self.pbr_material.map(TextureSlot::Roughness).is_none() => TextureSlot::Roughness,
             "map_pm" => TextureSlot::Metal,
             "map_ao" => TextureSlot::Occlusion,
             "map_ke" => TextureSlot::Emissive,
             _ => return Some(()),
         };
         if let Some((map, strength)) = image(slot, rest, statement) {
-            self.surface.normal_scale =
-                strength.filter(|_| slot == TextureSlot::Normal).unwrap_or(self.surface.normal_scale);
-            self.surface.set_map(map);
+            self.pbr_material.normal_scale =
+                strength.filter(|_| slot == TextureSlot::Normal).unwrap_or(self.pbr_material.normal_scale);
+            self.pbr_material.set_map(map);
         }
         Some(())
     }
@@ -105,9 +105,9 @@ impl RawMaterial {
     /// Colours are sRGB and `Ns` is a Phong exponent, unless the exporter says otherwise.
     fn finish(self, exporter: Option<Exporter>) -> PbrMaterial<ImageRef> {
         let by_blender = exporter == Some(Exporter::Blender);
-        let mut surface = self.surface;
+        let mut pbr_material = self.pbr_material;
         let linear = |color: Vec3| color.map(|part| if by_blender || part > 1.0 { part } else { Color::decode(part) });
-        let has = |slot: TextureSlot| surface.map(slot).is_some();
+        let has = |slot: TextureSlot| pbr_material.map(slot).is_some();
 
         // Beside an image it is a factor and not a colour, so it takes no curve.
         let is_idle =
@@ -134,12 +134,12 @@ impl RawMaterial {
                 _ => {}
             }
         }
-        surface.color = color.min(Vec3::ONE).extend(1.0);
-        surface.emissive = emissive;
-        surface.roughness = roughness.unwrap_or(surface.roughness).clamp(0.0, 1.0);
-        surface.metallic = metallic.clamp(0.0, 1.0);
-        surface.opacity = opacity.unwrap_or(1.0).clamp(0.0, 1.0);
-        surface
+        pbr_material.color = color.min(Vec3::ONE).extend(1.0);
+        pbr_material.emissive = emissive;
+        pbr_material.roughness = roughness.unwrap_or(pbr_material.roughness).clamp(0.0, 1.0);
+        pbr_material.metallic = metallic.clamp(0.0, 1.0);
+        pbr_material.opacity = opacity.unwrap_or(1.0).clamp(0.0, 1.0);
+        pbr_material
     }
 }
 

@@ -1,4 +1,4 @@
-//! From outfits to looks: names are looked up, files found and loaded, and faults given a culprit.
+//! From descriptions to renderables: names are looked up, files are found and loaded, and each error gets its site.
 
 mod materials;
 mod models;
@@ -22,7 +22,7 @@ use crate::syntax::Step;
 /// Where a fault is to be shown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ErrorSite {
-    /// At this field of each entity that has the outfit.
+    /// At this field of each entity that uses the renderable.
     Entity(Vec<Step>),
     /// In the head of this file, or of the scene's own.
     Settings(Option<Arc<Path>>, Vec<Step>),
@@ -56,27 +56,27 @@ pub enum FailurePolicy {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AssetError {
     pub diagnostic: Diagnostic,
-    pub blame: ErrorSite,
+    pub site: ErrorSite,
     pub effect: FailurePolicy,
 }
 
 impl AssetError {
-    fn new(diagnostic: Diagnostic, blame: &ErrorSite, effect: FailurePolicy) -> Self {
-        Self { diagnostic, blame: blame.clone(), effect }
+    fn new(diagnostic: Diagnostic, site: &ErrorSite, effect: FailurePolicy) -> Self {
+        Self { diagnostic, site: site.clone(), effect }
     }
 
     /// A file that was found but could not be decoded.
-    fn unloadable(error: Diagnostic, path: &Path, blame: &ErrorSite) -> Self {
+    fn unloadable(error: Diagnostic, path: &Path, site: &ErrorSite) -> Self {
         let mut diagnostic = error.in_file(path);
         if diagnostic.place.is_none() {
             diagnostic.message = format!("cannot load `{}`: {}", display_path(path), diagnostic.message);
         }
-        Self::new(diagnostic, blame, FailurePolicy::Shows).mild_if_elsewhere()
+        Self::new(diagnostic, site, FailurePolicy::Shows).mild_if_elsewhere()
     }
 
     /// A model draws without the files that it names, so those are worth only a warning.
     fn mild_if_elsewhere(mut self) -> Self {
-        if matches!(self.blame, ErrorSite::Elsewhere(_)) {
+        if matches!(self.site, ErrorSite::Elsewhere(_)) {
             self.diagnostic = self.diagnostic.downgraded();
         }
         self
@@ -107,22 +107,22 @@ struct AssetContext<'a> {
 }
 
 impl<'a> AssetContext<'a> {
-    /// For one of an outfit's fields.
-    fn of(self, outfit: &'a RenderableDesc, field: FieldMask) -> Self {
-        let home =
-            FieldMask::OUTFIT.iter().position(|own| *own == field).and_then(|index| outfit.homes[index].as_deref());
-        home.map_or(self, |home| Self {
-            holder: &home.file,
-            settings: home.names.as_deref().unwrap_or(self.settings),
+    /// For one of a description's fields.
+    fn of(self, desc: &'a RenderableDesc, field: FieldMask) -> Self {
+        let asset_scope =
+            FieldMask::RENDERABLE.iter().position(|own| *own == field).and_then(|index| desc.scopes[index].as_deref());
+        asset_scope.map_or(self, |asset_scope| Self {
+            holder: &asset_scope.file,
+            settings: asset_scope.names.as_deref().unwrap_or(self.settings),
             ..self
         })
     }
 
-    /// For what is in a definition, with the blame for that.
-    fn inside(self, noun: SymbolKind, name: &str, file: &'a Option<Arc<Path>>) -> (Self, ErrorSite) {
+    /// For what is in a definition, with the site of its errors.
+    fn inside(self, symbol_kind: SymbolKind, name: &str, file: &'a Option<Arc<Path>>) -> (Self, ErrorSite) {
         (
             Self { holder: file.as_deref().unwrap_or(self.scene), ..self },
-            ErrorSite::Settings(file.clone(), noun.entry(name)),
+            ErrorSite::Settings(file.clone(), symbol_kind.entry(name)),
         )
     }
 }
@@ -137,8 +137,8 @@ pub struct ImageUse {
 
 #[derive(Default)]
 pub struct ResolvedAssets {
-    /// One for each outfit, with its faults.
-    pub looks: Vec<(Renderable, Vec<AssetError>)>,
+    /// One for each renderable, with its faults.
+    pub renderables: Vec<(Renderable, Vec<AssetError>)>,
     pub environment: Option<Arc<Environment>>,
     /// Those of definitions, whether or not anything uses them.
     pub faults: Vec<AssetError>,
@@ -151,22 +151,25 @@ pub fn resolve_assets(
     files: &Files,
     holder: &Path,
     settings: &Settings,
-    outfits: &[&RenderableDesc],
+    descs: &[&RenderableDesc],
 ) -> ResolvedAssets {
     let context = AssetContext { files, scene: holder, holder, settings };
-    let mut dressed = ResolvedAssets::default();
-    let models = models::load(registry, context, outfits, &mut dressed.faults);
-    materials::check_definitions(context, &mut dressed.faults);
-    let drafts: Vec<_> = outfits
+    let mut resolved = ResolvedAssets::default();
+    let models = models::load(registry, context, descs, &mut resolved.faults);
+    materials::check_definitions(context, &mut resolved.faults);
+    let mesh_datas: Vec<_> = descs
         .iter()
-        .map(|outfit| {
-            let model = &models[&models::key(outfit)];
+        .map(|desc| {
+            let model = &models[&models::key(desc)];
             let mut faults = model.faults.clone();
-            (model.shape.clone(), materials::apply(context, outfit, model, &mut faults), faults)
+            (model.shape.clone(), materials::apply(context, desc, model, &mut faults), faults)
         })
         .collect();
 
-    let wanted = drafts.iter().flat_map(|(_, coats, _)| coats).flat_map(|(surface, _)| &surface.maps);
+    let wanted = mesh_datas
+        .iter()
+        .flat_map(|(_, material_slots, _)| material_slots)
+        .flat_map(|(pbr_material, _)| &pbr_material.maps);
     let mut numbers = HashMap::new();
     let mut sources = Vec::new();
     for map in wanted {
@@ -181,21 +184,21 @@ pub fn resolve_assets(
     let mut listed = foldhash::HashSet::default();
     for (source, image) in sources.iter().zip(&images) {
         let image = image.asset.as_ref().filter(|image| listed.insert(Arc::as_ptr(image)));
-        dressed.images.extend(image.map(|image| ImageUse {
+        resolved.images.extend(image.map(|image| ImageUse {
             source: display_path(&label(source)),
             size: image.size(),
             address: Arc::as_ptr(image).addr(),
         }));
     }
 
-    for (shape, coats, faults) in &drafts {
+    for (shape, material_slots, faults) in &mesh_datas {
         let mut faults = faults.clone();
         let mut image = |slot: TextureSlot, wanted: &PendingImage| {
             let (image, fault) = match wanted {
                 PendingImage::Missing(fault) => (None, Some(fault.clone())),
-                PendingImage::Found(source, blame) => {
+                PendingImage::Found(source, site) => {
                     let Latest { asset, error } = &images[numbers[&key(source)]];
-                    (asset.clone(), error.clone().map(|error| AssetError::unloadable(error, &label(source), blame)))
+                    (asset.clone(), error.clone().map(|error| AssetError::unloadable(error, &label(source), site)))
                 }
             };
             let needs_stand_in =
@@ -203,21 +206,21 @@ pub fn resolve_assets(
             faults.extend(fault);
             image.or_else(|| needs_stand_in.then(Image::placeholder))
         };
-        let coats = coats.iter().map(|(surface, keeps_color)| {
-            let mut surface = surface.with_images(|map| image(map.slot, &map.image));
-            surface.settle_alpha();
-            MaterialSlot { surface, keeps_color: *keeps_color }
+        let material_slots = material_slots.iter().map(|(pbr_material, keeps_color)| {
+            let mut pbr_material = pbr_material.with_images(|map| image(map.slot, &map.image));
+            pbr_material.settle_alpha();
+            MaterialSlot { pbr_material, keeps_color: *keeps_color }
         });
-        let coats = coats.collect();
-        let look = shape.clone().map_or_else(Renderable::placeholder, |shape| Renderable {
+        let material_slots = material_slots.collect();
+        let renderable = shape.clone().map_or_else(Renderable::placeholder, |shape| Renderable {
             shape,
-            coats,
+            material_slots,
             is_placeholder: false,
         });
-        dressed.looks.push((look, faults));
+        resolved.renderables.push((renderable, faults));
     }
-    load_environment(registry, context, &mut dressed);
-    dressed
+    load_environment(registry, context, &mut resolved);
+    resolved
 }
 
 /// What is wrong with a name or path in `holder` that no entity may be using, such as a pick's other choices.
@@ -225,19 +228,19 @@ pub fn verify(
     files: &Files,
     (scene, holder): (&Path, &Path),
     settings: &Settings,
-    noun: SymbolKind,
+    symbol_kind: SymbolKind,
     name: &str,
 ) -> Option<AssetError> {
-    let (context, blame) = (AssetContext { files, scene, holder, settings }, ErrorSite::Entity(Vec::new()));
-    let fault = match noun {
+    let (context, site) = (AssetContext { files, scene, holder, settings }, ErrorSite::Entity(Vec::new()));
+    let fault = match symbol_kind {
         SymbolKind::Model if !settings.models.contains_key(name) => {
-            models::locate(context, name, &blame).err().map(|fault| *fault)
+            models::locate(context, name, &site).err().map(|fault| *fault)
         }
-        SymbolKind::Material => materials::named(context, name, &blame).err().map(|fault| *fault),
-        SymbolKind::Texture => materials::map(context, TextureSlot::Color, name, &blame).image.fault(),
+        SymbolKind::Material => materials::named(context, name, &site).err().map(|fault| *fault),
+        SymbolKind::Texture => materials::map(context, TextureSlot::Color, name, &site).image.fault(),
         _ => None,
     };
-    fault.filter(|fault| fault.blame == blame)
+    fault.filter(|fault| fault.site == site)
 }
 
 /// What tells apart the images of one load.
@@ -255,38 +258,45 @@ fn label(source: &ImageSource) -> std::borrow::Cow<'_, Path> {
     }
 }
 
-fn load_environment(registry: &mut Registry, context: AssetContext, dressed: &mut ResolvedAssets) {
+fn load_environment(registry: &mut Registry, context: AssetContext, resolved: &mut ResolvedAssets) {
     let Some(text) = &context.settings.environment else { return };
-    let blame = ErrorSite::Settings(None, vec!["environment".into()]);
+    let site = ErrorSite::Settings(None, vec!["environment".into()]);
     let path = match find::typed(context.files, context.holder, text) {
         Ok(path) => path,
-        Err(error) => return dressed.faults.push(AssetError::new(error, &blame, FailurePolicy::Shows)),
+        Err(error) => return resolved.faults.push(AssetError::new(error, &site, FailurePolicy::Shows)),
     };
     let Latest { asset, error } = registry.environment(context.files, &path);
-    dressed.faults.extend(error.map(|error| AssetError::unloadable(error, &path, &blame)));
-    dressed.images.extend(asset.as_ref().map(|asset| ImageUse {
+    resolved.faults.extend(error.map(|error| AssetError::unloadable(error, &path, &site)));
+    resolved.images.extend(asset.as_ref().map(|asset| ImageUse {
         source: display_path(&path),
         size: asset.size,
         address: 0,
     }));
-    dressed.environment = asset;
+    resolved.environment = asset;
 }
 
 /// Makes now, in parallel, what the renderer would otherwise make in the middle of a frame.
-pub fn prepare(dressed: &ResolvedAssets) {
-    let surfaces = || dressed.looks.iter().flat_map(|(look, _)| &look.coats).map(|coat| &coat.surface);
-    let mut uses: Vec<_> =
-        surfaces().flat_map(|surface| surface.maps.iter().map(|map| (&map.image, surface.usage(map)))).collect();
+pub fn prepare(resolved: &ResolvedAssets) {
+    let pbr_materials = || {
+        resolved
+            .renderables
+            .iter()
+            .flat_map(|(renderable, _)| &renderable.material_slots)
+            .map(|material_slot| &material_slot.pbr_material)
+    };
+    let mut uses: Vec<_> = pbr_materials()
+        .flat_map(|pbr_material| pbr_material.maps.iter().map(|map| (&map.image, pbr_material.usage(map))))
+        .collect();
     uses.sort_by_key(|(image, usage)| (Arc::as_ptr(image), *usage as u8));
     uses.dedup();
     rayon::join(
         || uses.par_iter().with_max_len(1).for_each(|(image, usage)| _ = image.levels(*usage)),
         || {
-            if surfaces().any(super::PbrMaterial::is_glossy) {
-                dressed.environment.clone().unwrap_or_else(Environment::studio).reflections();
+            if pbr_materials().any(super::PbrMaterial::is_glossy) {
+                resolved.environment.clone().unwrap_or_else(Environment::studio).reflections();
             }
-            for (look, _) in dressed.looks.iter().filter(|(look, _)| look.has_normal_map()) {
-                look.shape.geometry.pieces.par_iter().for_each(|piece| _ = look.primitive(piece));
+            for (renderable, _) in resolved.renderables.iter().filter(|(renderable, _)| renderable.has_normal_map()) {
+                renderable.shape.geometry.submeshes.par_iter().for_each(|submesh| _ = renderable.primitive(submesh));
             }
         },
     );

@@ -25,13 +25,13 @@ const MAX_TERRAIN_CELLS: u64 = 40_000_000;
 pub struct LoadedModel {
     /// Absent if the model could not be loaded.
     pub shape: Option<ImportedModel>,
-    pub surfaces: Vec<PbrMaterial<PendingImage>>,
+    pub pbr_materials: Vec<PbrMaterial<PendingImage>>,
     pub faults: Vec<AssetError>,
 }
 
 impl LoadedModel {
     fn plain(shape: ImportedModel) -> Self {
-        Self { shape: Some(shape), surfaces: vec![PbrMaterial::default()], faults: Vec::new() }
+        Self { shape: Some(shape), pbr_materials: vec![PbrMaterial::default()], faults: Vec::new() }
     }
 
     fn failed(fault: AssetError) -> Self {
@@ -42,62 +42,65 @@ impl LoadedModel {
 /// A name, and what it depends on for its meaning.
 type ModelKey<'a> = (&'a str, Option<&'a AssetScope>);
 
-pub fn key(outfit: &RenderableDesc) -> ModelKey<'_> {
-    (&outfit.model, outfit.homes[0].as_deref())
+pub fn key(desc: &RenderableDesc) -> ModelKey<'_> {
+    (&desc.model, desc.scopes[0].as_deref())
 }
 
-/// Loads the models that the outfits name. Of the others, it only checks that their files exist.
+/// Loads the models that the renderables name. Of the others, it only checks that their files exist.
 pub fn load<'a>(
     registry: &mut Registry,
     context: AssetContext<'a>,
-    outfits: &[&'a RenderableDesc],
+    descs: &[&'a RenderableDesc],
     faults: &mut Vec<AssetError>,
 ) -> HashMap<ModelKey<'a>, LoadedModel> {
     let mut loaded: HashMap<ModelKey, LoadedModel> = HashMap::new();
     let mut in_files: Vec<(ModelKey, PathBuf, Model, ErrorSite)> = Vec::new();
-    let too_many = too_many_terrains(context, outfits);
-    for outfit in outfits {
-        loaded.entry(key(outfit)).or_insert_with(|| {
-            let (context, model, blame) = definition(context.of(outfit, FieldMask::MODEL), &outfit.model);
+    let too_many = too_many_terrains(context, descs);
+    for desc in descs {
+        loaded.entry(key(desc)).or_insert_with(|| {
+            let (context, model, site) = definition(context.of(desc, FieldMask::MODEL), &desc.model);
             let upright = |geometry, source| LoadedModel::plain(ImportedModel::new(geometry, source, &model, Up::Z));
             let made = match &model.source {
                 ModelSource::Mesh(mesh) => registry.mesh(mesh),
                 ModelSource::Terrain(terrain) => too_many.clone().map_or_else(|| registry.terrain(terrain), Err),
                 ModelSource::Path(text) => {
-                    let blame = blame.then("path");
-                    return match locate(context, text, &blame) {
+                    let site = site.then("path");
+                    return match locate(context, text, &site) {
                         Ok(Located::Builtin(builtin)) => upright(builtin.geometry(), text),
                         Ok(Located::File(path)) => {
-                            in_files.push((key(outfit), path, model.clone(), blame));
+                            in_files.push((key(desc), path, model.clone(), site));
                             LoadedModel::default()
                         }
                         Err(fault) => LoadedModel::failed(*fault),
                     };
                 }
             };
-            let flawed = |error| LoadedModel::failed(AssetError::new(error, &blame.then("z"), FailurePolicy::Blocks));
-            made.map_or_else(flawed, |geometry| upright(geometry, &outfit.model))
+            let flawed = |error| LoadedModel::failed(AssetError::new(error, &site.then("z"), FailurePolicy::Blocks));
+            made.map_or_else(flawed, |geometry| upright(geometry, &desc.model))
         });
     }
     for name in context.settings.models.keys().filter(|name| !loaded.contains_key(&(name.as_str(), None))) {
-        if let (context, Model { source: ModelSource::Path(text), .. }, blame) = definition(context, name) {
-            faults.extend(locate(context, &text, &blame.then("path")).err().map(|fault| *fault));
+        if let (context, Model { source: ModelSource::Path(text), .. }, site) = definition(context, name) {
+            faults.extend(locate(context, &text, &site.then("path")).err().map(|fault| *fault));
         }
     }
 
     let decoded = registry.models(context.files, &in_files.iter().map(|(_, path, ..)| path).collect::<Vec<_>>());
-    for ((name, path, model, blame), decoded) in in_files.iter().zip(decoded) {
-        let mut faults = Vec::from_iter(decoded.error.map(|error| AssetError::unloadable(error, path, blame)));
-        let (geometry, surfaces) = match decoded.asset.as_deref() {
+    for ((name, path, model, site), decoded) in in_files.iter().zip(decoded) {
+        let mut faults = Vec::from_iter(decoded.error.map(|error| AssetError::unloadable(error, path, site)));
+        let (geometry, pbr_materials) = match decoded.asset.as_deref() {
             Some(ModelFile::Obj(geometry, mentions)) => {
-                (geometry, obj_surfaces(registry, context.files, path, mentions, &mut faults))
+                (geometry, obj_materials(registry, context.files, path, mentions, &mut faults))
             }
-            Some(ModelFile::Gltf(gltf::GltfModel { geometry, surfaces, warnings })) => {
+            Some(ModelFile::Gltf(gltf::GltfModel { geometry, pbr_materials, warnings })) => {
                 let in_model = ErrorSite::Elsewhere(crate::diagnostic::Place::whole(path).into());
                 for warning in warnings.iter().take(MAX_WARNINGS) {
                     faults.push(AssetError::new(warning.clone().in_file(path), &in_model, FailurePolicy::Shows));
                 }
-                (geometry, surfaces.iter().map(|surface| find_images(context.files, path, surface)).collect())
+                (
+                    geometry,
+                    pbr_materials.iter().map(|pbr_material| find_images(context.files, path, pbr_material)).collect(),
+                )
             }
             Some(ModelFile::Split(_)) => unreachable!("the registry joins these"),
             None => {
@@ -113,21 +116,21 @@ pub fn load<'a>(
             let posture = lint::lying_down(text, &as_made).filter(|_| model.up.is_none());
             faults.extend(
                 lint::far_from_origin(text, &geometry.bounds)
-                    .map(|hint| AssetError::new(hint, blame, FailurePolicy::Shows)),
+                    .map(|hint| AssetError::new(hint, site, FailurePolicy::Shows)),
             );
-            faults.extend(posture.map(|hint| AssetError::new(hint, blame, FailurePolicy::UnlessTilted)));
-            faults.extend(unit.map(|hint| AssetError::new(hint, blame, FailurePolicy::UnlessScaled)));
+            faults.extend(posture.map(|hint| AssetError::new(hint, site, FailurePolicy::UnlessTilted)));
+            faults.extend(unit.map(|hint| AssetError::new(hint, site, FailurePolicy::UnlessScaled)));
         }
-        loaded.insert(*name, LoadedModel { shape: Some(shape), surfaces, faults });
+        loaded.insert(*name, LoadedModel { shape: Some(shape), pbr_materials, faults });
     }
     loaded
 }
 
 /// Counts before any is built, since `with` can ask for a terrain for each copy of a repeat.
-fn too_many_terrains(context: AssetContext, outfits: &[&RenderableDesc]) -> Option<Diagnostic> {
+fn too_many_terrains(context: AssetContext, descs: &[&RenderableDesc]) -> Option<Diagnostic> {
     let mut cells = HashMap::new();
-    for outfit in outfits {
-        let model = context.of(outfit, FieldMask::MODEL).settings.models.get(&outfit.model);
+    for desc in descs {
+        let model = context.of(desc, FieldMask::MODEL).settings.models.get(&desc.model);
         if let Some(ModelSource::Terrain(terrain)) = model.map(|model| &model.source) {
             cells.insert(terrain::digest(terrain), u64::from(terrain.cells[0]) * u64::from(terrain.cells[1]));
         }
@@ -146,8 +149,8 @@ fn too_many_terrains(context: AssetContext, outfits: &[&RenderableDesc]) -> Opti
 fn definition<'a>(context: AssetContext<'a>, name: &str) -> (AssetContext<'a>, Model, ErrorSite) {
     match context.settings.models.get(name) {
         Some(model) => {
-            let (context, blame) = context.inside(SymbolKind::Model, name, &model.file);
-            (context, model.clone(), blame)
+            let (context, site) = context.inside(SymbolKind::Model, name, &model.file);
+            (context, model.clone(), site)
         }
         None => (context, name.into(), ErrorSite::Entity(vec!["model".into()])),
     }
@@ -158,13 +161,13 @@ pub enum Located {
     File(PathBuf),
 }
 
-pub fn locate(context: AssetContext, text: &str, blame: &ErrorSite) -> Result<Located, Box<AssetError>> {
+pub fn locate(context: AssetContext, text: &str, site: &ErrorSite) -> Result<Located, Box<AssetError>> {
     if let Some(builtin) = Builtin::named(text) {
         return Ok(Located::Builtin(builtin));
     }
     find::typed(context.files, context.holder, text).map(Located::File).map_err(|error| {
-        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(blame, ErrorSite::Settings(..)) {
-            return AssetError::new(error, blame, FailurePolicy::Shows).into();
+        if text.contains(['/', '\\']) || sniff::is_model_name(text) || matches!(site, ErrorSite::Settings(..)) {
+            return AssetError::new(error, site, FailurePolicy::Shows).into();
         }
         let known = context.settings.models.keys().map(|name| name.as_str());
         let as_file = sniff::MODELS.iter().map(|extension| format!("{text}.{extension}"));
@@ -176,39 +179,39 @@ pub fn locate(context: AssetContext, text: &str, blame: &ErrorSite) -> Result<Lo
         };
         AssetError::new(
             Diagnostic::error(format!("no model named `{text}`")).maybe_help(help),
-            blame,
+            site,
             FailurePolicy::Blocks,
         )
         .into()
     })
 }
 
-fn blame_in(file: &Path, mention: &UriRef) -> ErrorSite {
+fn site_in(file: &Path, mention: &UriRef) -> ErrorSite {
     let mut place = mention.place.clone();
     file.clone_into(&mut place.file);
     ErrorSite::Elsewhere(place.into())
 }
 
 fn warning_in(file: &Path, mention: &UriRef, diagnostic: Diagnostic) -> AssetError {
-    AssetError::new(diagnostic, &blame_in(file, mention), FailurePolicy::Shows).mild_if_elsewhere()
+    AssetError::new(diagnostic, &site_in(file, mention), FailurePolicy::Shows).mild_if_elsewhere()
 }
 
-fn find_images(files: &Files, holder: &Path, surface: &PbrMaterial<ImageRef>) -> PbrMaterial<PendingImage> {
-    surface.with_images(|map| {
+fn find_images(files: &Files, holder: &Path, pbr_material: &PbrMaterial<ImageRef>) -> PbrMaterial<PendingImage> {
+    pbr_material.with_images(|map| {
         Some(match &map.image {
             ImageRef::Embedded(image) => {
-                let blame = ErrorSite::Elsewhere(crate::diagnostic::Place::whole(holder).into());
-                PendingImage::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), blame)
+                let site = ErrorSite::Elsewhere(crate::diagnostic::Place::whole(holder).into());
+                PendingImage::Found(ImageSource::Embedded(holder.to_owned(), image.clone()), site)
             }
             ImageRef::File(mention) => match find::referenced(files, holder, &mention.text) {
-                Ok(path) => PendingImage::Found(ImageSource::File(path), blame_in(holder, mention)),
+                Ok(path) => PendingImage::Found(ImageSource::File(path), site_in(holder, mention)),
                 Err(error) => PendingImage::Missing(warning_in(holder, mention, error)),
             },
         })
     })
 }
 
-fn obj_surfaces(
+fn obj_materials(
     registry: &mut Registry,
     files: &Files,
     obj: &Path,
@@ -217,11 +220,11 @@ fn obj_surfaces(
 ) -> Vec<PbrMaterial<PendingImage>> {
     let mut libraries: Vec<(PathBuf, Arc<MtlLibrary>)> = Vec::new();
     for (path, mention) in find_libraries(files, obj, mentions, faults) {
-        let (latest, blame) = (registry.library(files, &path), blame_in(obj, mention));
-        faults.extend(latest.error.map(|error| AssetError::unloadable(error, &path, &blame)));
+        let (latest, site) = (registry.library(files, &path), site_in(obj, mention));
+        faults.extend(latest.error.map(|error| AssetError::unloadable(error, &path, &site)));
         if let Some(library) = latest.asset {
             let warning =
-                |warning: &Diagnostic| AssetError::new(warning.clone().in_file(&path), &blame, FailurePolicy::Shows);
+                |warning: &Diagnostic| AssetError::new(warning.clone().in_file(&path), &site, FailurePolicy::Shows);
             faults.extend(library.warnings.iter().take(MAX_WARNINGS).map(warning));
             libraries.push((path, library));
         }
@@ -234,7 +237,7 @@ fn obj_surfaces(
     {
         return vec![find_images(files, path, only)];
     }
-    let surface = |part: &Option<UriRef>| {
+    let pbr_material = |part: &Option<UriRef>| {
         let mention = part.as_ref()?;
         let exact =
             libraries.iter().find_map(|(path, library)| Some((path, library.materials.get_key_value(&mention.text)?)));
@@ -246,9 +249,9 @@ fn obj_surfaces(
             let unknown = Diagnostic::warning(format!("no material named `{}`", mention.text));
             faults.push(warning_in(obj, mention, unknown.maybe_help(suggest(&mention.text, names))));
         }
-        found.map(|(path, (_, surface))| find_images(files, path, surface))
+        found.map(|(path, (_, pbr_material))| find_images(files, path, pbr_material))
     };
-    mentions.parts.iter().map(surface).map(Option::unwrap_or_default).collect()
+    mentions.parts.iter().map(pbr_material).map(Option::unwrap_or_default).collect()
 }
 
 /// A `mtllib` line is one name if there is such a file, and else several. If it finds nothing, the

@@ -13,13 +13,13 @@ impl Check for SharedComponents {
         checker.field("material", &self.material);
         checker.field("texture", &self.texture);
         checker.field("spin", &self.spin);
-        let Some(rare) = &self.rare else { return };
-        checker.field("parts", &rare.parts);
-        checker.field("parent", &rare.parent);
-        checker.field("light", &rare.light);
-        checker.field("collider", &rare.collider);
-        checker.field("body", &rare.body);
-        let Relations { on, beside, look_at, .. } = &rare.relations;
+        let Some(cold) = &self.cold else { return };
+        checker.field("parts", &cold.parts);
+        checker.field("parent", &cold.parent);
+        checker.field("light", &cold.light);
+        checker.field("collider", &cold.collider);
+        checker.field("body", &cold.body);
+        let Relations { on, beside, look_at, .. } = &cold.relations;
         let counts_from_1 = on.as_ref().is_none_or(|on| on.level != Some(0));
         checker.within(At::Key("on"), |checker| checker.require("level", counts_from_1, "levels are counted from 1"));
         checker.within(At::Key("beside"), |checker| beside.iter().for_each(|beside| checker.field("gap", &beside.gap)));
@@ -57,8 +57,8 @@ impl Check for InstanceProps {
 
 impl Check for Template {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
-        self.makeup.check(checker);
-        self.stance.check(checker);
+        self.components.check(checker);
+        self.props.check(checker);
         checker.within(At::Key("children"), |checker| each(checker, &self.children, Self::check));
         if self.needs_work {
             checker.field("override", &self.overrides);

@@ -1,4 +1,4 @@
-//! Gathering the templates that one entity is made from, and making a draft for each copy.
+//! Gathering the templates that one entity is made from, and making a layer stack for each copy.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -104,101 +104,104 @@ impl<'p> LayerStack<'p> {
 
 impl<'p> Expander<'p> {
     /// Follows prefabs down until there is a repeat, and then for each copy, the rest of the way.
-    pub(super) fn apply_prefabs(&mut self, mut draft: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
+    pub(super) fn apply_prefabs(&mut self, mut stack: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
         loop {
-            if draft.copy.is_none() && draft.giver(FieldMask::REPEAT).is_some() {
-                return self.repeat(draft, label, within);
+            if stack.copy.is_none() && stack.giver(FieldMask::REPEAT).is_some() {
+                return self.repeat(stack, label, within);
             }
-            let Some(first) = draft.layers.iter().position(|layer| !layer.is_followed) else {
-                return self.finish(draft, within);
+            let Some(first) = stack.layers.iter().position(|layer| !layer.is_followed) else {
+                return self.finish(stack, within);
             };
             // Overrides and the entity that they change have one prefab between them.
-            let overriding = draft.layers[first..]
+            let overriding = stack.layers[first..]
                 .iter()
                 .take_while(|layer| layer.role == LayerKind::Override && !layer.is_followed);
-            let end = (first + overriding.count() + 1).min(draft.layers.len());
-            let end = end - usize::from(draft.layers[end - 1].is_followed);
-            self.set_vars(&mut draft, first..end, false);
-            draft.layers[first..end].iter_mut().for_each(|layer| layer.is_followed = true);
-            let user = draft.layers[first..end].iter().find(|layer| layer.fields.contains(FieldMask::PREFAB));
-            if let Some((name, layer)) = user.and_then(|user| self.prefab(&draft, user)) {
-                if draft.called.is_none() || draft.layers[end - 1].role == LayerKind::Tile {
-                    draft.called = layer.template.makeup.name.as_ref().or(Some(name));
+            let end = (first + overriding.count() + 1).min(stack.layers.len());
+            let end = end - usize::from(stack.layers[end - 1].is_followed);
+            self.set_vars(&mut stack, first..end, false);
+            stack.layers[first..end].iter_mut().for_each(|layer| layer.is_followed = true);
+            let user = stack.layers[first..end].iter().find(|layer| layer.fields.contains(FieldMask::PREFAB));
+            if let Some((name, layer)) = user.and_then(|user| self.prefab(&stack, user)) {
+                if stack.called.is_none() || stack.layers[end - 1].role == LayerKind::Tile {
+                    stack.called = layer.template.components.name.as_ref().or(Some(name));
                 }
-                draft.layers.insert(end, layer);
+                stack.layers.insert(end, layer);
             }
         }
     }
 
-    fn prefab(&mut self, draft: &LayerStack<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
-        let scope = draft.scope_of(user);
+    fn prefab(&mut self, stack: &LayerStack<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
+        let scope = stack.scope_of(user);
         let choice = user.template.prefab_pick.as_ref().map_or(Ok(0), |pick| {
-            scope.bind(pick, draft.context)?.number().map(|choice| choice as usize).ok_or_else(|| misplaced_time(pick))
+            scope.bind(pick, stack.context)?.number().map(|choice| choice as usize).ok_or_else(|| misplaced_time(pick))
         });
-        let choice = choice.map_err(|failure| self.fail(&user.template.makeup, failure)).ok()?;
+        let choice = choice.map_err(|failure| self.fail(&user.template.components, failure)).ok()?;
         let name = user.template.prefabs.get(choice)?;
-        let found = scope.kit.prefabs.get(&**name);
+        let found = scope.symbols.prefabs.get(&**name);
         self.out.has_gaps |= found.is_none();
         found.map(|&(file, template)| (name, Layer::new(template, file, LayerKind::Prefab, user.scope.clone())))
     }
 
     /// Applies the `with` of some layers. Before a repeat, it leaves out what only a copy can work out.
-    fn set_vars(&mut self, draft: &mut LayerStack<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
+    fn set_vars(&mut self, stack: &mut LayerStack<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
         let mut local = SmallVec::<[(&'p str, Expr); 2]>::new();
-        for layer in draft.layers[layers].iter().filter(|layer| !layer.template.with.is_empty()) {
-            let scope = layer.scope.as_ref().unwrap_or(&draft.scope);
+        for layer in stack.layers[layers].iter().filter(|layer| !layer.template.with.is_empty()) {
+            let scope = layer.scope.as_ref().unwrap_or(&stack.scope);
             for (name, hole) in &layer.template.with {
                 let needs_copy = || hole.names().iter().any(|name| INDICES.contains(name));
-                if draft.set.iter().any(|(own, ..)| *own == name) || is_before_repeat && needs_copy() {
+                if stack.set.iter().any(|(own, ..)| *own == name) || is_before_repeat && needs_copy() {
                     continue;
                 }
-                match scope.bind(hole, draft.context) {
+                match scope.bind(hole, stack.context) {
                     Ok(value) => {
-                        let is_local = layer.template.scene.is_none() && draft.scope.kit.vars.contains_key(&**name);
+                        let is_local = layer.template.scene.is_none() && stack.scope.symbols.vars.contains_key(&**name);
                         local.extend(is_local.then(|| (&**name, value.clone())));
-                        draft.set.push((name, value, layer.template));
+                        stack.set.push((name, value, layer.template));
                     }
-                    Err(failure) => self.fail(&layer.template.makeup, failure),
+                    Err(failure) => self.fail(&layer.template.components, failure),
                 }
             }
         }
         if !local.is_empty() {
-            let kept = draft.scope.set.iter().filter(|(name, _)| local.iter().all(|(own, _)| own != name)).cloned();
-            draft.scope = Rc::new(Scope::new(draft.scope.kit, kept.chain(local.iter().cloned()).collect()));
+            let kept = stack.scope.set.iter().filter(|(name, _)| local.iter().all(|(own, _)| own != name)).cloned();
+            stack.scope = Rc::new(Scope::new(stack.scope.symbols, kept.chain(local.iter().cloned()).collect()));
         }
     }
 
     /// The scope of a scene that an entity holds. It also reports what was set for nothing.
-    pub(super) fn inner_scene(&mut self, draft: &LayerStack<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
-        let giver = draft.giver(FieldMask::SCENE);
+    pub(super) fn inner_scene(&mut self, stack: &LayerStack<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
+        let giver = stack.giver(FieldMask::SCENE);
         let file = giver.and_then(|layer| self.project.files[layer.file].leads.get(layer.template.scene.as_ref()?));
-        let kit = file.and_then(|file| self.kits.get(file));
-        self.out.has_gaps |= giver.is_some() && kit.is_none();
-        for &(name, _, template) in draft.set.iter().filter(|_| giver.is_some() == kit.is_some()) {
-            let local = template.scene.is_none().then_some(draft.scope.kit);
-            let mut kits = kit.into_iter().chain(local);
-            if !kits.clone().any(|kit| kit.has_gaps || kit.vars.contains_key(&**name)) {
-                let error = kits.next().map(|kit| lint::unknown(kit, SymbolKind::Var, name));
-                self.fail(&template.makeup, BindError::new(vec!["with".into(), name.as_str().into()], error));
+        let symbols = file.and_then(|file| self.kits.get(file));
+        self.out.has_gaps |= giver.is_some() && symbols.is_none();
+        for &(name, _, template) in stack.set.iter().filter(|_| giver.is_some() == symbols.is_some()) {
+            let local = template.scene.is_none().then_some(stack.scope.symbols);
+            let mut kits = symbols.into_iter().chain(local);
+            if !kits.clone().any(|symbols| symbols.has_gaps || symbols.vars.contains_key(&**name)) {
+                let error = kits.next().map(|symbols| lint::unknown(symbols, SymbolKind::Var, name));
+                self.fail(&template.components, BindError::new(vec!["with".into(), name.as_str().into()], error));
             }
         }
-        let set = draft.set.iter().map(|(name, value, _)| (name.as_str(), value.clone()));
-        kit.map(|kit| {
-            (kit.file, Rc::new(Scope::new(kit, set.filter(|(name, _)| kit.vars.contains_key(name)).collect())))
+        let set = stack.set.iter().map(|(name, value, _)| (name.as_str(), value.clone()));
+        symbols.map(|symbols| {
+            (
+                symbols.file,
+                Rc::new(Scope::new(symbols, set.filter(|(name, _)| symbols.vars.contains_key(name)).collect())),
+            )
         })
     }
 
-    fn repeat(&mut self, mut draft: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
-        let mut before = draft.clone();
-        let first = draft.layers.iter().position(|layer| !layer.is_followed).unwrap_or(draft.layers.len());
-        self.set_vars(&mut before, first..draft.layers.len(), true);
+    fn repeat(&mut self, mut stack: LayerStack<'p>, label: &Name, within: ParentContext<'_, 'p>) {
+        let mut before = stack.clone();
+        let first = stack.layers.iter().position(|layer| !layer.is_followed).unwrap_or(stack.layers.len());
+        self.set_vars(&mut before, first..stack.layers.len(), true);
         let Some(giver) = before.giver(FieldMask::REPEAT) else { return };
         let (template, scope) = (giver.template, before.scope_of(giver));
         let computed = template.formula(FieldMask::REPEAT).map(|formula| {
-            let values = scope.bind_all(formula, draft.context, |_| false)?;
-            scope.read::<RepeatAlone>(formula, &values, draft.context)
+            let values = scope.bind_all(formula, stack.context, |_| false)?;
+            scope.read::<RepeatAlone>(formula, &values, stack.context)
         });
-        let computed = computed.transpose().map_err(|failure| self.fail(&template.makeup, failure));
+        let computed = computed.transpose().map_err(|failure| self.fail(&template.components, failure));
         // A repeat with a mistake makes one copy, in which more mistakes may be found.
         let single = Repeat::Line { count: 1, step: glam::Vec3::ZERO };
         let repeat = match &computed {
@@ -212,12 +215,13 @@ impl<'p> Expander<'p> {
             return self.stop(template, vec!["repeat".into(), "count".into()], false);
         }
         let tiles = template.repeat.as_ref().and_then(Repeat::tiles);
-        let corner = if tiles.is_some() { self.take_position(&mut draft, &before) } else { DVec3::ZERO };
+        let corner = if tiles.is_some() { self.take_position(&mut stack, &before) } else { DVec3::ZERO };
         let (mut offsets, mut copies) = (Vec::new(), Vec::new());
         let waiting = match repeat {
             Repeat::Scatter(scatter) if scatter.avoid.is_empty() => {
-                let crowded =
-                    |error| self.fail(&template.makeup, BindError::new(vec!["repeat".into(), "count".into()], error));
+                let crowded = |error| {
+                    self.fail(&template.components, BindError::new(vec!["repeat".into(), "count".into()], error))
+                };
                 offsets = scatter.offsets(|_, _| true).map_err(crowded).unwrap_or_default();
                 None
             }
@@ -225,16 +229,16 @@ impl<'p> Expander<'p> {
             _ => None,
         };
         let names_copies = within.overrides.iter().any(|own| own.path.contains('['));
-        for (index, mut seat) in (0..).zip(repeat.seats()) {
-            seat.offset +=
+        for (index, mut instance) in (0..).zip(repeat.instances()) {
+            instance.offset +=
                 corner + offsets.get(index as usize).map_or(DVec3::ZERO, |offset| offset.extend(0.0).as_dvec3());
-            let [ix, iy, iz] = seat.cell;
+            let [ix, iy, iz] = instance.cell;
             let context = InstanceContext {
-                seed: mix(draft.context.seed, index.into()),
+                seed: mix(stack.context.seed, index.into()),
                 indices: Some([index, count as u32, ix, iy, iz]),
             };
-            let mut copy = LayerStack { context, copy: Some((index, seat)), ..draft.clone() };
-            if let Some(tile) = tiles.zip(seat.mark).and_then(|(tiles, mark)| tiles.entity(mark)) {
+            let mut copy = LayerStack { context, copy: Some((index, instance)), ..stack.clone() };
+            if let Some(tile) = tiles.zip(instance.mark).and_then(|(tiles, mark)| tiles.entity(mark)) {
                 copy.layers.insert(0, Layer::new(tile, giver.file, LayerKind::Tile, giver.scope.clone()));
             }
             if names_copies {
@@ -257,22 +261,22 @@ impl<'p> Expander<'p> {
     }
 
     /// A map's own `position` is its corner, to which each tile's is added.
-    fn take_position(&mut self, draft: &mut LayerStack<'p>, before: &LayerStack<'p>) -> DVec3 {
-        draft.layers.iter_mut().for_each(|layer| layer.fields -= FieldMask::POSITION);
+    fn take_position(&mut self, stack: &mut LayerStack<'p>, before: &LayerStack<'p>) -> DVec3 {
+        stack.layers.iter_mut().for_each(|layer| layer.fields -= FieldMask::POSITION);
         let Some(giver) = before.giver(FieldMask::POSITION) else { return DVec3::ZERO };
-        let mut stance: InstanceProps = giver.template.stance;
+        let mut props: InstanceProps = giver.template.props;
         for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == FieldMask::POSITION) {
-            match before.scope_of(giver).bind(hole, draft.context) {
+            match before.scope_of(giver).bind(hole, stack.context) {
                 Ok(value) if uses_time(&value) => {
                     let error = crate::diagnostic::Diagnostic::error("a map's own position cannot change with time");
                     let error = error.help("put the map among the `children` of an entity that moves");
-                    self.fail(&giver.template.makeup, BindError::new(hole.path.clone(), error));
+                    self.fail(&giver.template.components, BindError::new(hole.path.clone(), error));
                 }
-                Ok(value) => stance.set(*slot, value.at(&[])),
-                Err(failure) => self.fail(&giver.template.makeup, failure),
+                Ok(value) => props.set(*slot, value.at(&[])),
+                Err(failure) => self.fail(&giver.template.components, failure),
             }
         }
-        stance.position
+        props.position
     }
 }
 

@@ -1,4 +1,4 @@
-//! From a draft's layers to one entity, and on to its children.
+//! From a stack's layers to one entity, and on to its children.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -26,69 +26,71 @@ struct Contribution<'a, 'p> {
 }
 
 impl<'p> Expander<'p> {
-    pub(super) fn finish(&mut self, draft: LayerStack<'p>, within: ParentContext<'_, 'p>) {
-        let (mut stance, mut slots, mut light) = (InstanceProps::default(), Vec::new(), None);
+    pub(super) fn finish(&mut self, stack: LayerStack<'p>, within: ParentContext<'_, 'p>) {
+        let (mut props, mut slots, mut light) = (InstanceProps::default(), Vec::new(), None);
         let (mut shares, mut taken) = (SmallVec::<[Contribution; 3]>::new(), FieldMask::empty());
-        for layer in &draft.layers {
-            let (template, scope, fields) = (layer.template, draft.scope_of(layer), layer.fields - taken);
+        for layer in &stack.layers {
+            let (template, scope, fields) = (layer.template, stack.scope_of(layer), layer.fields - taken);
             taken |= fields;
-            stance.copy_fields(&template.stance, fields);
+            props.copy_fields(&template.props, fields);
             for (slot, hole) in template.slots.iter().filter(|(slot, _)| fields.contains(slot.field())) {
-                match scope.bind(hole, draft.context) {
-                    Ok(Expr::Number(number)) => stance.set(*slot, number),
+                match scope.bind(hole, stack.context) {
+                    Ok(Expr::Number(number)) => props.set(*slot, number),
                     Ok(timed) => {
-                        stance.set(*slot, timed.at(&[]));
+                        props.set(*slot, timed.at(&[]));
                         slots.push((*slot, timed));
                     }
-                    Err(failure) => self.fail(&template.makeup, failure),
+                    Err(failure) => self.fail(&template.components, failure),
                 }
             }
             let mut computed = SmallVec::new();
             for (field, formula) in
                 template.formulas.iter().filter(|(field, _)| (fields - FieldMask::REPEAT).contains(*field))
             {
-                match scope.bind_all(formula, draft.context, |_| *field == FieldMask::LIGHT) {
+                match scope.bind_all(formula, stack.context, |_| *field == FieldMask::LIGHT) {
                     Ok(values) => {
                         if values.iter().any(uses_time) {
                             light = Some(Arc::new(Timed { formula: formula.clone(), values: values.to_vec() }));
                         }
                         computed.push((*field, formula, values));
                     }
-                    Err(failure) => self.fail(&template.makeup, failure),
+                    Err(failure) => self.fail(&template.components, failure),
                 }
             }
             shares.push(Contribution { layer, fields, computed });
         }
-        self.refuse_repeated_tile(&draft);
-        let seat = draft.copy.map(|(_, seat)| seat).unwrap_or_default();
-        let yaw = seat.yaw.filter(|_| {
-            draft.giver(FieldMask::LOOK_AT).is_none_or(|giver| giver.template.makeup.relations.look_at.is_none())
+        self.refuse_repeated_tile(&stack);
+        let instance = stack.copy.map(|(_, instance)| instance).unwrap_or_default();
+        let yaw = instance.yaw.filter(|_| {
+            stack.giver(FieldMask::LOOK_AT).is_none_or(|giver| giver.template.components.relations.look_at.is_none())
         });
-        let makeup = self.makeup(&draft, &shares, yaw.is_some() && taken.intersects(FieldMask::ON | FieldMask::BESIDE));
-        let motion = (!slots.is_empty() || light.is_some())
-            .then(|| Arc::new(Animation { written: stance, slots, axes: Mat2::IDENTITY, light }));
-        stance.position += seat.offset;
+        let components =
+            self.components(&stack, &shares, yaw.is_some() && taken.intersects(FieldMask::ON | FieldMask::BESIDE));
+        let animation = (!slots.is_empty() || light.is_some())
+            .then(|| Arc::new(Animation { written: props, slots, axes: Mat2::IDENTITY, light }));
+        props.position += instance.offset;
         // A mirror has turned its +X around already.
-        stance.add_yaw(yaw.map_or(0.0, |yaw| if stance.scale.x < 0.0 { yaw + 180.0 } else { yaw }));
+        props.add_yaw(yaw.map_or(0.0, |yaw| if props.scale.x < 0.0 { yaw + 180.0 } else { yaw }));
 
-        let scene = self.inner_scene(&draft);
-        let with_children = draft.layers.iter().rev().filter(|layer| !layer.template.children.is_empty());
-        let list = |layer: &Layer<'p>| (&layer.template.children[..], layer.file, draft.scope_of(layer).clone());
+        let scene = self.inner_scene(&stack);
+        let with_children = stack.layers.iter().rev().filter(|layer| !layer.template.children.is_empty());
+        let list = |layer: &Layer<'p>| (&layer.template.children[..], layer.file, stack.scope_of(layer).clone());
         let lists: SmallVec<[List; 2]> = with_children.map(list).collect();
         let has_children = !lists.is_empty() || scene.is_some();
-        let figure = EntityData { makeup, stance, motion, copy: draft.copy.map(|(index, _)| index), decal_layer: 0 };
-        let own = self.push(figure, within.container, has_children || seat.mark.is_some());
-        if has_children || draft.layers.iter().any(|layer| !layer.template.overrides.is_empty()) {
+        let entity_data =
+            EntityData { components, props, animation, copy: stack.copy.map(|(index, _)| index), decal_layer: 0 };
+        let own = self.push(entity_data, within.container, has_children || instance.mark.is_some());
+        if has_children || stack.layers.iter().any(|layer| !layer.template.overrides.is_empty()) {
             self.descend(
-                &draft,
+                &stack,
                 (&lists, scene),
-                ParentContext { container: Some(own), context: draft.context, ..within },
+                ParentContext { container: Some(own), context: stack.context, ..within },
             );
         }
     }
 
-    fn refuse_repeated_tile(&mut self, draft: &LayerStack<'p>) {
-        let mut of_tile = draft
+    fn refuse_repeated_tile(&mut self, stack: &LayerStack<'p>) {
+        let mut of_tile = stack
             .layers
             .iter()
             .skip_while(|layer| layer.role != LayerKind::Tile)
@@ -97,20 +99,20 @@ impl<'p> Expander<'p> {
         {
             let error = Diagnostic::error("a tile is one entity, and cannot repeat")
                 .help("put the repeat among its `children`");
-            self.fail(&layer.template.makeup, BindError::new(vec!["repeat".into()], error));
+            self.fail(&layer.template.components, BindError::new(vec!["repeat".into()], error));
         }
     }
 
     fn descend(
         &mut self,
-        draft: &LayerStack<'p>,
+        stack: &LayerStack<'p>,
         (lists, scene): (&[List<'p>], Option<(usize, Rc<Scope<'p>>)>),
         within: ParentContext<'_, 'p>,
     ) {
-        let (mut overrides, mut own) = (draft.overrides.clone(), Vec::new());
-        for layer in &draft.layers {
+        let (mut overrides, mut own) = (stack.overrides.clone(), Vec::new());
+        for layer in &stack.layers {
             for (path, template) in &layer.template.overrides {
-                overrides.push(Override::new(path, template, layer.file, draft.scope_of(layer).clone()));
+                overrides.push(Override::new(path, template, layer.file, stack.scope_of(layer).clone()));
                 own.push((layer.template, overrides.len() - 1));
             }
         }
@@ -119,10 +121,10 @@ impl<'p> Expander<'p> {
         for (template, index) in own {
             let path = overrides[index].path;
             let steps = vec!["override".into(), path.into()];
-            let is_new = !self.reported.contains(&(Arc::as_ptr(&template.makeup), steps.clone()));
+            let is_new = !self.reported.contains(&(Arc::as_ptr(&template.components), steps.clone()));
             if !overrides[index].has_matched.get() && is_new && !self.stopped {
                 let error = Diagnostic::error(format!("there is no `{path}` in this entity to override"));
-                self.fail(&template.makeup, BindError::new(steps, error.help(self.override_help(path, first))));
+                self.fail(&template.components, BindError::new(steps, error.help(self.override_help(path, first))));
                 self.faults.last_mut().into_iter().for_each(|fault| fault.node = first - 1);
             }
         }
@@ -132,7 +134,7 @@ impl<'p> Expander<'p> {
     fn override_help(&self, path: &str, first: usize) -> String {
         let nodes = &self.out.nodes;
         let outer = |node: usize| nodes[node].container.map(|outer| outer as usize).filter(|&outer| outer >= first);
-        let path_of = |node| crate::scene::names::path(node, |node| nodes[node].makeup.base().into(), outer);
+        let path_of = |node| crate::scene::names::path(node, |node| nodes[node].components.base().into(), outer);
         let paths: BTreeSet<String> = (first..nodes.len()).take(2000).map(path_of).collect();
         let deeper = paths.iter().find(|own| nearest(path, own.rsplit('/').next()).is_some());
         let help = deeper.map(|own| format!("did you mean `{own}`?")).or_else(|| suggest(path, &paths));
@@ -158,15 +160,15 @@ impl<'p> Expander<'p> {
         })
     }
 
-    fn home(&mut self, draft: &LayerStack<'p>, layer: &Layer<'p>) -> u64 {
-        let names = self.definitions(draft.scope_of(layer)).0;
+    fn asset_scope(&mut self, stack: &LayerStack<'p>, layer: &Layer<'p>) -> u64 {
+        let names = self.definitions(stack.scope_of(layer)).0;
         if (names, layer.file) == (0, 0) { 0 } else { mix(names, self.project.files[layer.file].digest) }
     }
 
-    /// The template's own makeup if nothing has changed it, and else one that all entities like this share.
-    fn makeup(
+    /// The template's own components if nothing has changed them, and else ones that all entities like this share.
+    fn components(
         &mut self,
-        draft: &LayerStack<'p>,
+        stack: &LayerStack<'p>,
         shares: &[Contribution<'_, 'p>],
         follows_ring: bool,
     ) -> Arc<SharedComponents> {
@@ -175,36 +177,39 @@ impl<'p> Expander<'p> {
             key.extend([
                 std::ptr::from_ref(layer.template).addr() as u64,
                 fields.bits().into(),
-                self.home(draft, layer),
+                self.asset_scope(stack, layer),
             ]);
             key.extend(computed.iter().flat_map(|(_, _, values)| values).map(|value| value.at(&[]).to_bits()));
         }
         if let [0, _, _, 0] = key[..] {
-            return shares[0].layer.template.makeup.clone();
+            return shares[0].layer.template.components.clone();
         }
-        if let Some(known) = self.makeups.get(&key[..]) {
+        if let Some(known) = self.shared_components.get(&key[..]) {
             return known.clone();
         }
-        let mut makeup = SharedComponents::default();
+        let mut components = SharedComponents::default();
         for Contribution { layer, fields, computed } in shares {
-            let (template, scope) = (layer.template, draft.scope_of(layer));
-            makeup.copy_fields(&template.makeup, *fields);
+            let (template, scope) = (layer.template, stack.scope_of(layer));
+            components.copy_fields(&template.components, *fields);
             for (field, formula, values) in computed {
-                match scope.read::<Template>(formula, values, draft.context) {
-                    Ok(value) => makeup.copy_fields(&value.makeup, *field),
-                    Err(failure) => self.fail(&template.makeup, failure),
+                match scope.read::<Template>(formula, values, stack.context) {
+                    Ok(value) => components.copy_fields(&value.components, *field),
+                    Err(failure) => self.fail(&template.components, failure),
                 }
             }
-            let (key, file) = (self.home(draft, layer), self.project.files[layer.file].path.clone());
-            let home = (key != 0).then(|| Arc::new(AssetScope { key, file, names: self.definitions(scope).1.clone() }));
-            let rare = makeup.rare_mut();
-            for (own, _) in rare.homes.iter_mut().zip(FieldMask::OUTFIT).filter(|(_, field)| fields.contains(*field)) {
-                own.clone_from(&home);
+            let (key, file) = (self.asset_scope(stack, layer), self.project.files[layer.file].path.clone());
+            let asset_scope =
+                (key != 0).then(|| Arc::new(AssetScope { key, file, names: self.definitions(scope).1.clone() }));
+            let cold = components.cold_mut();
+            for (own, _) in
+                cold.scopes.iter_mut().zip(FieldMask::RENDERABLE).filter(|(_, field)| fields.contains(*field))
+            {
+                own.clone_from(&asset_scope);
             }
-            rare.sources.push(Provenance { template: template.makeup.clone(), role: layer.role, fields: *fields });
+            cold.sources.push(Provenance { template: template.components.clone(), role: layer.role, fields: *fields });
         }
-        let rare = makeup.rare_mut();
-        (rare.called, rare.relations.follows_ring) = (draft.called.cloned(), follows_ring);
-        self.makeups.entry(key.to_vec()).or_insert(Arc::new(makeup)).clone()
+        let cold = components.cold_mut();
+        (cold.called, cold.relations.follows_ring) = (stack.called.cloned(), follows_ring);
+        self.shared_components.entry(key.to_vec()).or_insert(Arc::new(components)).clone()
     }
 }

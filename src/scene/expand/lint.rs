@@ -26,18 +26,18 @@ pub fn find_cycles(project: &Project, kits: &HashMap<usize, SymbolTable>) -> Vec
     let cycles = sorted(0..project.files.len(), |file| project.files[file].includes()).1;
     let help = "move what they share to a file that both include";
     let mut errors: Vec<_> = cycles.iter().map(|ring| cycle_error("includes", ring, include).help(help)).collect();
-    for kit in kits.values() {
+    for symbols in kits.values() {
         let place = |name: &str| {
-            project.files[kit.owners[&(SymbolKind::Var, name)]].document.head_place(&SymbolKind::Var.entry(name))
+            project.files[symbols.owners[&(SymbolKind::Var, name)]].document.head_place(&SymbolKind::Var.entry(name))
         };
-        let (order, cycles) = sorted(kit.names(SymbolKind::Var), |name| kit.uses_of(name));
+        let (order, cycles) = sorted(symbols.names(SymbolKind::Var), |name| symbols.uses_of(name));
         let link = |name: &str, _: &str| (name.to_owned(), place(name));
         errors
             .extend(cycles.iter().map(|ring| cycle_error("vars", ring, link).help("give one of them a plain number")));
         let mut depths: HashMap<&str, usize> = HashMap::default();
         for name in order {
             let depth =
-                kit.uses_of(name).iter().filter_map(|used| depths.get(used)).max().map_or(0, |deepest| deepest + 1);
+                symbols.uses_of(name).iter().filter_map(|used| depths.get(used)).max().map_or(0, |deepest| deepest + 1);
             if depth == MAX_VAR_DEPTH {
                 errors.push(
                     Diagnostic::error(format!("this ends a chain of {MAX_VAR_DEPTH} vars, which is the limit"))
@@ -59,16 +59,16 @@ type Definition<'p> = (usize, Option<&'p str>);
 /// Follows prefabs and scenes into each other, counting what they would come to before any is made.
 fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, SymbolTable<'p>>) -> Vec<Diagnostic> {
     let uses = |(scene, prefab): Definition<'p>| -> Vec<(Definition<'p>, usize, Option<usize>, &'p NameRef)> {
-        let kit = &kits[&scene];
-        let (file, mentions): (usize, Vec<_>) = match prefab.map(|name| kit.prefabs[name]) {
+        let symbols = &kits[&scene];
+        let (file, mentions): (usize, Vec<_>) = match prefab.map(|name| symbols.prefabs[name]) {
             Some((file, template)) => (file, template.mentions.iter().map(|mention| (None, mention)).collect()),
             None => (
                 scene,
                 project.files[scene].listed_mentions().map(|(offset, mention)| (Some(offset), mention)).collect(),
             ),
         };
-        let unit = |mention: &'p NameRef| match mention.noun {
-            SymbolKind::Prefab => kit.prefabs.contains_key(&*mention.name).then_some((scene, Some(&*mention.name))),
+        let unit = |mention: &'p NameRef| match mention.symbol_kind {
+            SymbolKind::Prefab => symbols.prefabs.contains_key(&*mention.name).then_some((scene, Some(&*mention.name))),
             SymbolKind::Scene => project.files[file].leads.get(&mention.name).map(|&inner| (inner, None)),
             _ => None,
         };
@@ -104,29 +104,31 @@ fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, SymbolTable<'p>>) -> 
 }
 
 /// Vars and prefabs that are named but not defined.
-pub fn unknown_names(project: &Project, kit: &SymbolTable) -> Vec<Diagnostic> {
-    let is_lost =
-        |name: &str| kit.members.iter().any(|&member| project.files[member].head.lost.iter().any(|lost| lost == name));
+pub fn unknown_names(project: &Project, symbols: &SymbolTable) -> Vec<Diagnostic> {
+    let is_lost = |name: &str| {
+        symbols.members.iter().any(|&member| project.files[member].head.lost.iter().any(|lost| lost == name))
+    };
     let is_built_in =
         |name: &str| name == "t" || INDICES.contains(&name) || CONSTANTS.iter().any(|(own, _)| *own == name);
     let mut errors = Vec::new();
-    for &member in kit.members.iter().filter(|_| !kit.has_gaps) {
+    for &member in symbols.members.iter().filter(|_| !symbols.has_gaps) {
         let file = &project.files[member];
-        for (offset, mention) in file.mentions(member == kit.file) {
-            let NameRef { noun, name, is_optional, .. } = mention;
+        for (offset, mention) in file.mentions(member == symbols.file) {
+            let NameRef { symbol_kind, name, is_optional, .. } = mention;
             // What `with` sets may be another scene's, which only its use can tell.
-            let is_due = *noun == SymbolKind::Prefab || *noun == SymbolKind::Var && !is_optional && !is_built_in(name);
+            let is_due = *symbol_kind == SymbolKind::Prefab
+                || *symbol_kind == SymbolKind::Var && !is_optional && !is_built_in(name);
             if is_due
-                && !kit.owners.contains_key(&(*noun, name.as_str()))
+                && !symbols.owners.contains_key(&(*symbol_kind, name.as_str()))
                 && !is_lost(name)
                 && errors.len() < MAX_ERRORS
             {
-                errors.push(unknown(kit, *noun, name).at(file.place(offset, mention)));
+                errors.push(unknown(symbols, *symbol_kind, name).at(file.place(offset, mention)));
             }
         }
         for (name, value) in &file.head.vars {
             if let Some(index) =
-                value.names().into_iter().find(|used| INDICES.contains(used) && !kit.vars.contains_key(used))
+                value.names().into_iter().find(|used| INDICES.contains(used) && !symbols.vars.contains_key(used))
             {
                 let error =
                     Diagnostic::error(format!("a var cannot use `{index}`, which belongs to one copy of a repeat"));
@@ -136,10 +138,10 @@ pub fn unknown_names(project: &Project, kit: &SymbolTable) -> Vec<Diagnostic> {
             }
         }
     }
-    for (name, value) in project.sets.iter().filter(|_| kit.file == 0 && !kit.has_gaps) {
+    for (name, value) in project.sets.iter().filter(|_| symbols.file == 0 && !symbols.has_gaps) {
         let used = value.names().into_iter().filter(|used| !is_built_in(used));
-        for missing in used.chain([name.as_str()]).filter(|name| !kit.vars.contains_key(name) && !is_lost(name)) {
-            let error = unknown(kit, SymbolKind::Var, missing);
+        for missing in used.chain([name.as_str()]).filter(|name| !symbols.vars.contains_key(name) && !is_lost(name)) {
+            let error = unknown(symbols, SymbolKind::Var, missing);
             let message = format!("cannot set `{name}`: there is {}", error.message);
             errors.push(Diagnostic { message, ..error }.at(Place::whole(&project.files[0].path)));
         }
@@ -147,11 +149,11 @@ pub fn unknown_names(project: &Project, kit: &SymbolTable) -> Vec<Diagnostic> {
     errors
 }
 
-pub fn unknown(kit: &SymbolTable, noun: SymbolKind, name: &str) -> Diagnostic {
-    let near = crate::diagnostic::nearest(name, kit.names(noun));
-    let other = match (noun, name) {
+pub fn unknown(symbols: &SymbolTable, symbol_kind: SymbolKind, name: &str) -> Diagnostic {
+    let near = crate::diagnostic::nearest(name, symbols.names(symbol_kind));
+    let other = match (symbol_kind, name) {
         _ if near.is_some() => None,
-        (SymbolKind::Prefab, _) if kit.owners.contains_key(&(SymbolKind::Model, name)) => {
+        (SymbolKind::Prefab, _) if symbols.owners.contains_key(&(SymbolKind::Model, name)) => {
             Some(format!("it is a model: write `model: \"{name}\"`"))
         }
         (SymbolKind::Prefab, _) if name.ends_with(".ron") => Some(format!("for a file, write `scene: \"{name}\"`")),
@@ -167,13 +169,17 @@ pub fn unknown(kit: &SymbolTable, noun: SymbolKind, name: &str) -> Diagnostic {
         }
         _ => None,
     };
-    let help =
-        other.or_else(|| suggest(name, kit.names(noun))).unwrap_or_else(|| format!("define it in `{}s`", noun.word()));
-    Diagnostic::error(format!("no {} named `{name}`", noun.word())).help(help)
+    let help = other
+        .or_else(|| suggest(name, symbols.names(symbol_kind)))
+        .unwrap_or_else(|| format!("define it in `{}s`", symbol_kind.word()));
+    Diagnostic::error(format!("no {} named `{name}`", symbol_kind.word())).help(help)
 }
 
-/// Warnings for the scene's own definitions that nothing names. `worn` is what its plain entities do.
-pub fn unused<'a>(project: &'a Project, worn: impl Iterator<Item = (SymbolKind, &'a str)>) -> Vec<Diagnostic> {
+/// Warnings for the scene's own definitions that nothing names. `renderable_ids` is what its plain entities do.
+pub fn unused<'a>(
+    project: &'a Project,
+    renderable_ids: impl Iterator<Item = (SymbolKind, &'a str)>,
+) -> Vec<Diagnostic> {
     let root = &project.files[0];
     // A file without entities is there to be included.
     if root.document.slices.is_empty() {
@@ -182,15 +188,15 @@ pub fn unused<'a>(project: &'a Project, worn: impl Iterator<Item = (SymbolKind, 
     let members = project.members(0);
     let mentions = members.iter().flat_map(|&member| project.files[member].mentions(member == 0));
     let mut used: HashSet<(SymbolKind, &str)> =
-        mentions.map(|(_, mention)| (mention.noun, mention.name.as_str())).collect();
-    used.extend(worn);
+        mentions.map(|(_, mention)| (mention.symbol_kind, mention.name.as_str())).collect();
+    used.extend(renderable_ids);
     let defined = SymbolKind::DEFINED
         .into_iter()
-        .flat_map(|noun| root.head.names(noun).into_iter().map(move |name| (noun, name.as_str())));
-    let warning = |(noun, name): (SymbolKind, &str)| {
-        let warning =
-            Diagnostic::warning(format!("nothing uses the {} `{name}`", noun.word())).help("use it, or remove it");
-        warning.at(root.document.key_place(&noun.entry(name)))
+        .flat_map(|symbol_kind| root.head.names(symbol_kind).into_iter().map(move |name| (symbol_kind, name.as_str())));
+    let warning = |(symbol_kind, name): (SymbolKind, &str)| {
+        let warning = Diagnostic::warning(format!("nothing uses the {} `{name}`", symbol_kind.word()))
+            .help("use it, or remove it");
+        warning.at(root.document.key_place(&symbol_kind.entry(name)))
     };
     defined.filter(|defined| !used.contains(defined)).take(MAX_ERRORS).map(warning).collect()
 }

@@ -90,8 +90,8 @@ struct Expander<'p> {
     errors: Vec<Diagnostic>,
     faults: Vec<ExpandError>,
     reported: HashSet<(*const SharedComponents, Vec<Step>)>,
-    /// Merged makeups, by all that went into them.
-    makeups: HashMap<Vec<u64>, Arc<SharedComponents>>,
+    /// Merged components, by all that went into them.
+    shared_components: HashMap<Vec<u64>, Arc<SharedComponents>>,
     definitions: HashMap<u64, Arc<Settings>>,
     /// The labels of children, by the addresses of their lists.
     labels: HashMap<Vec<usize>, Rc<[Name]>>,
@@ -108,13 +108,13 @@ pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (O
         scenes.iter().map(|&file| (file, SymbolTable::new(project, file))).collect();
     let mut errors = lint::find_cycles(project, &kits);
     let is_tangled = !errors.is_empty();
-    for kit in scenes.iter().map(|file| &kits[file]) {
-        errors.extend(lint::unknown_names(project, kit).into_iter().chain(kit.clashes(project)));
+    for symbols in scenes.iter().map(|file| &kits[file]) {
+        errors.extend(lint::unknown_names(project, symbols).into_iter().chain(symbols.clashes(project)));
     }
     if is_tangled {
         return (None, errors);
     }
-    let (out, faults, reported, makeups, definitions, labels) = Default::default();
+    let (out, faults, reported, shared_components, definitions, labels) = Default::default();
     let (stopped, is_unsettled) = (false, false);
     let mut expander = Expander {
         project,
@@ -123,7 +123,7 @@ pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (O
         errors,
         faults,
         reported,
-        makeups,
+        shared_components,
         definitions,
         labels,
         stopped,
@@ -133,9 +133,9 @@ pub fn expand(project: &Project, previous: Option<(&Project, &Expansion)>) -> (O
 
     let Expander { out, mut errors, faults, stopped, .. } = expander;
     if !faults.is_empty() {
-        let locator = SourceMap::new(project, &out.runs);
+        let source_map = SourceMap::new(project, &out.runs);
         let place = |fault: ExpandError| {
-            locator.blame_in(fault.diagnostic, &out.nodes, fault.node, &fault.template, &fault.path)
+            source_map.site_in(fault.diagnostic, &out.nodes, fault.node, &fault.template, &fault.path)
         };
         errors.extend(faults.into_iter().map(place));
     }
@@ -152,7 +152,7 @@ impl<'p> Expander<'p> {
         let templates = slices.iter().map(|slice| &*slice.entity);
         let any_work = templates.clone().any(|template| template.needs_work);
         let labels =
-            if any_work { labels(templates.clone().map(|template| (template, scope.kit))) } else { Vec::new() };
+            if any_work { labels(templates.clone().map(|template| (template, scope.symbols))) } else { Vec::new() };
         let earlier: HashMap<*const Template, usize> =
             previous.filter(|_| any_work).map_or_else(HashMap::default, |(project, _)| {
                 let all = project.root().slices.iter().enumerate();
@@ -189,40 +189,42 @@ impl<'p> Expander<'p> {
         let start = self.out.nodes.len() as u32;
         self.out.nodes.extend(old.nodes[from as usize..end].iter().map(|node| {
             let container = node.container.map(|container| container - from + start);
-            SceneNode { figure: node.figure.clone(), container, parent: container }
+            SceneNode { entity_data: node.entity_data.clone(), container, parent: container }
         }));
     }
 
     fn plain(&mut self, template: &Template, container: Option<u32>) {
-        let figure = EntityData {
-            makeup: template.makeup.clone(),
-            stance: template.stance,
-            motion: None,
+        let entity_data = EntityData {
+            components: template.components.clone(),
+            props: template.props,
+            animation: None,
             copy: None,
             decal_layer: 0,
         };
-        let own = self.push(figure, container, !template.children.is_empty());
+        let own = self.push(entity_data, container, !template.children.is_empty());
         template.children.iter().for_each(|child| self.plain(child, Some(own)));
     }
 
     /// `has_purpose` says that it is not idle even if its own fields do nothing.
-    fn push(&mut self, figure: EntityData, container: Option<u32>, has_purpose: bool) -> u32 {
-        let (index, makeup) = (self.out.nodes.len() as u32, &figure.makeup);
-        if let Some(rare) = &makeup.rare {
-            self.is_unsettled |= rare.relations.any();
-            if let Some(mistake) = makeup
+    fn push(&mut self, entity_data: EntityData, container: Option<u32>, has_purpose: bool) -> u32 {
+        let (index, components) = (self.out.nodes.len() as u32, &entity_data.components);
+        if let Some(cold) = &components.cold {
+            self.is_unsettled |= cold.relations.any();
+            if let Some(mistake) = components
                 .validate_collider()
                 .filter(|_| self.project.files.iter().all(|file| file.document.broken.is_empty()))
             {
-                let template = makeup.source(super::FieldMask::COLLIDER).clone();
+                let template = components.source(super::FieldMask::COLLIDER).clone();
                 self.fail(&template, BindError::new(mistake.path, mistake.diagnostic));
             }
         }
-        if makeup.model.is_none() && (!has_purpose && !figure.has_effect() || figure.painted_field().is_some()) {
+        if components.model.is_none()
+            && (!has_purpose && !entity_data.has_effect() || entity_data.painted_field().is_some())
+        {
             self.out.idle.push(index);
             self.is_unsettled = true;
         }
-        self.out.nodes.push(SceneNode { figure, container, parent: container });
+        self.out.nodes.push(SceneNode { entity_data, container, parent: container });
         index
     }
 
@@ -237,7 +239,7 @@ impl<'p> Expander<'p> {
         let key: smallvec::SmallVec<[usize; 4]> =
             lists.iter().map(|list| list.0.as_ptr().addr()).chain(scene.as_ref().map(|(file, _)| *file)).collect();
         let labels = self.labels.get(&key[..]).cloned().unwrap_or_else(|| {
-            let labels: Rc<[Name]> = labels(all.iter().map(|(template, _, scope)| (*template, scope.kit))).into();
+            let labels: Rc<[Name]> = labels(all.iter().map(|(template, _, scope)| (*template, scope.symbols))).into();
             self.labels.insert(key.to_vec(), labels.clone());
             labels
         });
@@ -260,9 +262,9 @@ impl<'p> Expander<'p> {
         if !self.stopped {
             let context =
                 InstanceContext { seed: seed_of(within.context.seed, layer.template, label), ..within.context };
-            let mut draft = LayerStack::new(layer, scope.clone(), context);
-            draft.take_overrides(within.overrides, label);
-            self.apply_prefabs(draft, label, within);
+            let mut stack = LayerStack::new(layer, scope.clone(), context);
+            stack.take_overrides(within.overrides, label);
+            self.apply_prefabs(stack, label, within);
         }
     }
 
@@ -283,7 +285,7 @@ impl<'p> Expander<'p> {
 
     fn stop(&mut self, template: &Template, path: Vec<Step>, is_depth: bool) {
         if !std::mem::replace(&mut self.stopped, true) {
-            self.fail(&template.makeup, BindError::new(path, too_many(is_depth)));
+            self.fail(&template.components, BindError::new(path, too_many(is_depth)));
         }
     }
 }
@@ -297,25 +299,26 @@ fn too_many(is_depth: bool) -> Diagnostic {
 
 /// What the text alone calls each of some siblings: a pick has no say in it, since it depends on it.
 fn labels<'a>(templates: impl Iterator<Item = (&'a Template, &'a SymbolTable<'a>)> + Clone) -> Vec<Name> {
-    names::labels(templates.map(|(template, kit)| {
+    names::labels(templates.map(|(template, symbols)| {
         let prefab = template.prefabs.first().filter(|_| template.prefab_pick.is_none());
-        let called = prefab
-            .map(|name| kit.prefabs.get(&**name).and_then(|(_, prefab)| prefab.makeup.name.as_ref()).unwrap_or(name));
+        let called = prefab.map(|name| {
+            symbols.prefabs.get(&**name).and_then(|(_, prefab)| prefab.components.name.as_ref()).unwrap_or(name)
+        });
         let is_picked = template.prefab_pick.is_some() || template.formula(super::FieldMask::MODEL).is_some();
-        let base = match (&template.makeup.name, called) {
+        let base = match (&template.components.name, called) {
             (Some(name), _) | (None, Some(name)) => name,
             _ if is_picked => "entity",
-            _ => template.makeup.base(),
+            _ => template.components.base(),
         };
         LabelKey {
-            siblings: template.makeup.parent.as_deref(),
+            siblings: template.components.parent.as_deref(),
             base,
-            is_named: template.makeup.name.is_some(),
+            is_named: template.components.name.is_some(),
             repeat: None,
         }
     }))
 }
 
 fn seed_of(outer: u64, template: &Template, label: &str) -> u64 {
-    mix_text(template.makeup.parent.as_ref().map_or(outer, |parent| mix_text(outer, parent)), label)
+    mix_text(template.components.parent.as_ref().map_or(outer, |parent| mix_text(outer, parent)), label)
 }

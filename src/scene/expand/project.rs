@@ -81,7 +81,8 @@ impl Project {
         let inner = |scene: usize| {
             let of_member = |member: usize| {
                 let file = &self.files[member];
-                let scenes = file.mentions(member == scene).filter(|(_, mention)| mention.noun == SymbolKind::Scene);
+                let scenes =
+                    file.mentions(member == scene).filter(|(_, mention)| mention.symbol_kind == SymbolKind::Scene);
                 scenes.filter_map(|(_, mention)| file.leads.get(&mention.name).copied())
             };
             self.members(scene).into_iter().flat_map(of_member).collect::<Vec<_>>()
@@ -112,33 +113,33 @@ impl<'p> SymbolTable<'p> {
     pub fn new(project: &'p Project, file: usize) -> Self {
         let (owners, vars, prefabs, computed, shaping) = Default::default();
         let (members, settings) = (project.members(file), project.files[file].head.settings.clone());
-        let mut kit =
+        let mut symbols =
             Self { file, members, owners, vars, prefabs, settings, computed, shaping, has_gaps: false, digest: 0 };
-        for member in kit.members.clone() {
-            kit.take_in(&project.files[member], member);
+        for member in symbols.members.clone() {
+            symbols.take_in(&project.files[member], member);
         }
         let is_current = |&(member, computed): &(usize, &SettingExpr)| match computed.defines() {
-            Some(defined) => kit.owners.get(&defined) == Some(&member),
+            Some(defined) => symbols.owners.get(&defined) == Some(&member),
             None => member == 0 && file == 0,
         };
-        let computed = kit
+        let computed = symbols
             .members
             .iter()
             .flat_map(|&member| project.files[member].head.computed.iter().map(move |own| (member, own)));
-        kit.computed = computed.filter(is_current).collect();
+        symbols.computed = computed.filter(is_current).collect();
         for (name, value) in project.sets.iter().filter(|_| file == 0) {
-            kit.vars.entry(name).and_modify(|var| *var = value);
+            symbols.vars.entry(name).and_modify(|var| *var = value);
         }
-        let definitions = kit.computed.iter().filter(|(_, computed)| computed.defines().is_some());
+        let definitions = symbols.computed.iter().filter(|(_, computed)| computed.defines().is_some());
         let direct = definitions.flat_map(|(_, computed)| &computed.formula.holes).flat_map(Hole::names);
-        kit.shaping = sorted(direct, |name| kit.uses_of(name)).0.into_iter().collect();
-        kit
+        symbols.shaping = sorted(direct, |name| symbols.uses_of(name)).0.into_iter().collect();
+        symbols
     }
 
     fn take_in(&mut self, file: &'p ProjectFile, member: usize) {
         let head = &*file.head;
-        for noun in SymbolKind::DEFINED {
-            self.owners.extend(head.names(noun).into_iter().map(|name| ((noun, name.as_str()), member)));
+        for symbol_kind in SymbolKind::DEFINED {
+            self.owners.extend(head.names(symbol_kind).into_iter().map(|name| ((symbol_kind, name.as_str()), member)));
         }
         self.vars.extend(head.vars.iter().map(|(name, value)| (name.as_str(), value)));
         self.prefabs.extend(head.prefabs.iter().map(|(name, prefab)| (name.as_str(), (member, prefab))));
@@ -159,8 +160,9 @@ impl<'p> SymbolTable<'p> {
         self.vars.get(var).map_or(Vec::new(), |value| value.names())
     }
 
-    pub fn names(&self, noun: SymbolKind) -> Vec<&'p str> {
-        let mut names: Vec<&str> = self.owners.keys().filter(|(own, _)| *own == noun).map(|(_, name)| *name).collect();
+    pub fn names(&self, symbol_kind: SymbolKind) -> Vec<&'p str> {
+        let mut names: Vec<&str> =
+            self.owners.keys().filter(|(own, _)| *own == symbol_kind).map(|(_, name)| *name).collect();
         names.sort_unstable();
         names
     }
@@ -168,9 +170,11 @@ impl<'p> SymbolTable<'p> {
     /// Warnings for names that two includes define differently, with no file above both to settle it.
     pub fn clashes(&self, project: &Project) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for (member, noun) in self.members.iter().flat_map(|&member| SymbolKind::DEFINED.map(|noun| (member, noun))) {
-            for name in project.files[member].head.names(noun) {
-                let winner = self.owners[&(noun, name.as_str())];
+        for (member, symbol_kind) in
+            self.members.iter().flat_map(|&member| SymbolKind::DEFINED.map(|symbol_kind| (member, symbol_kind)))
+        {
+            for name in project.files[member].head.names(symbol_kind) {
+                let winner = self.owners[&(symbol_kind, name.as_str())];
                 if winner == member
                     || winner == self.file
                     || warnings.len() >= 20
@@ -181,16 +185,16 @@ impl<'p> SymbolTable<'p> {
                 let [won, lost] = [winner, member].map(|file| &project.files[file].document);
                 let [won_text, lost_text] = [won, lost].map(|document| {
                     let (text, tree) = document.head_tree();
-                    &text[tree.find(text, &noun.entry(name)).span.clone()]
+                    &text[tree.find(text, &symbol_kind.entry(name)).span.clone()]
                 });
                 if won_text != lost_text {
                     let warning = Diagnostic::warning(format!(
                         "two included files define the {} `{name}`, and this one wins",
-                        noun.word()
+                        symbol_kind.word()
                     ));
                     let warning = warning
-                        .at(won.key_place(&noun.entry(name)))
-                        .also("the other", lost.key_place(&noun.entry(name)));
+                        .at(won.key_place(&symbol_kind.entry(name)))
+                        .also("the other", lost.key_place(&symbol_kind.entry(name)));
                     warnings.push(warning.help("rename one, or define it in the file that includes both"));
                 }
             }

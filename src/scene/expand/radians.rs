@@ -12,7 +12,7 @@ const MAX_DEPTH: u32 = 3;
 pub fn radians(project: &Project) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for scene in project.scenes() {
-        let kit = std::cell::LazyCell::new(|| SymbolTable::new(project, scene));
+        let symbols = std::cell::LazyCell::new(|| SymbolTable::new(project, scene));
         for member in project.members(scene) {
             let document = &project.files[member].document;
             let in_head =
@@ -22,7 +22,7 @@ pub fn radians(project: &Project) -> Vec<Diagnostic> {
                 let in_file = |term: &AngleTerm| slice.span.start + term.span.start..slice.span.start + term.span.end;
                 slice.entity.angle_terms.iter().map(move |term| (term, in_file(term)))
             });
-            let found = in_head.chain(in_list).filter(|(term, _)| holds_pi(&term.expr, &kit, MAX_DEPTH));
+            let found = in_head.chain(in_list).filter(|(term, _)| holds_pi(&term.expr, &symbols, MAX_DEPTH));
             for (_, span) in found.take(MAX_WARNINGS) {
                 let warning =
                     Diagnostic::warning("this looks like radians, but angles are in degrees, for `sin` and `cos` too");
@@ -33,12 +33,12 @@ pub fn radians(project: &Project) -> Vec<Diagnostic> {
     warnings
 }
 
-fn holds_pi(term: &Expr, kit: &SymbolTable, depth: u32) -> bool {
+fn holds_pi(term: &Expr, symbols: &SymbolTable, depth: u32) -> bool {
     let Expr::Name(name, _) = term else { return true };
-    let Some(var) = kit.vars.get(name.as_str()) else { return name == "pi" };
+    let Some(var) = symbols.vars.get(name.as_str()) else { return name == "pi" };
     let mut found = false;
     if depth > 0 {
-        var.expr.angle_terms(true, &mut |inner| found = found || holds_pi(inner, kit, depth - 1));
+        var.expr.angle_terms(true, &mut |inner| found = found || holds_pi(inner, symbols, depth - 1));
     }
     found
 }

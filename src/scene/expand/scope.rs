@@ -41,7 +41,7 @@ impl BindError {
 }
 
 pub struct Scope<'p> {
-    pub kit: &'p SymbolTable<'p>,
+    pub symbols: &'p SymbolTable<'p>,
     /// By `with`. The last of a name wins.
     pub set: SmallVec<[(&'p str, Expr); 2]>,
     known: RefCell<HashMap<&'p str, Expr>>,
@@ -50,8 +50,8 @@ pub struct Scope<'p> {
 }
 
 impl<'p> Scope<'p> {
-    pub fn new(kit: &'p SymbolTable<'p>, set: SmallVec<[(&'p str, Expr); 2]>) -> Self {
-        Self { kit, set, known: RefCell::default(), definitions: OnceCell::new() }
+    pub fn new(symbols: &'p SymbolTable<'p>, set: SmallVec<[(&'p str, Expr); 2]>) -> Self {
+        Self { symbols, set, known: RefCell::default(), definitions: OnceCell::new() }
     }
 
     fn var(&self, name: &str) -> Result<Option<Expr>, Option<Diagnostic>> {
@@ -61,7 +61,7 @@ impl<'p> Scope<'p> {
         if let Some(value) = self.known.borrow().get(name) {
             return Ok(Some(value.clone()));
         }
-        let Some((&name, written)) = self.kit.vars.get_key_value(name) else { return Ok(None) };
+        let Some((&name, written)) = self.symbols.vars.get_key_value(name) else { return Ok(None) };
         let meaning =
             |inner: &Name| self.meaning(inner, None).map_err(|cause| cause.filter(|_| !INDICES.contains(&&**inner)));
         let value = small(written.expr.bind(0, &meaning)?)?;
@@ -159,17 +159,17 @@ impl<'p> Scope<'p> {
         })
     }
 
-    /// Stands for the kit, and the vars set here that its definitions depend on. 0 for the scene's own.
+    /// Stands for the symbol table, and the vars set here that its definitions depend on. 0 for the scene's own.
     pub fn definitions_key(&self) -> u64 {
-        let shaping = self.set.iter().filter(|(name, _)| self.kit.shaping.contains(name));
+        let shaping = self.set.iter().filter(|(name, _)| self.symbols.shaping.contains(name));
         let of_vars = shaping.fold(0, |key, (name, value)| mix_text(mix_text(key, name), &format!("{value:?}")));
-        if of_vars == 0 && self.kit.file == 0 { 0 } else { mix(self.kit.digest, of_vars) }
+        if of_vars == 0 && self.symbols.file == 0 { 0 } else { mix(self.symbols.digest, of_vars) }
     }
 
-    /// The kit's settings with their expressions worked out.
+    /// The symbol table's settings with their expressions worked out.
     pub fn settings(&self, project: &Project, errors: &mut Vec<Diagnostic>) -> (Settings, bool) {
-        let (mut settings, mut is_whole) = (self.kit.settings.clone(), true);
-        for &(member, computed) in &self.kit.computed {
+        let (mut settings, mut is_whole) = (self.symbols.settings.clone(), true);
+        for &(member, computed) in &self.symbols.computed {
             let file = &project.files[member];
             match self.compute(computed) {
                 Ok(part) => settings.take(&computed.field, part, (member > 0).then_some(&file.path)),
@@ -192,7 +192,7 @@ impl<'p> Scope<'p> {
             .any(uses_time)
             .then(|| Arc::new(Timed { formula: computed.formula.clone(), values: values.to_vec() }));
         for model in part.models.values_mut() {
-            model.motion.clone_from(&timed);
+            model.animation.clone_from(&timed);
             let height = computed.formula.holes.iter().position(|hole| hole.rule == Coercion::Height);
             if let (ModelSource::Terrain(terrain), Some(height)) = (&mut model.source, height) {
                 terrain.z = values[height].clone();

@@ -22,8 +22,10 @@ pub struct SettingExpr {
 impl SettingExpr {
     /// The model, texture or material that it is.
     pub fn defines(&self) -> Option<(SymbolKind, &str)> {
-        let noun = SymbolKind::DEFINED.into_iter().find(|noun| self.field.strip_suffix('s') == Some(noun.word()));
-        noun.zip(self.entry.as_deref())
+        let symbol_kind = SymbolKind::DEFINED
+            .into_iter()
+            .find(|symbol_kind| self.field.strip_suffix('s') == Some(symbol_kind.word()));
+        symbol_kind.zip(self.entry.as_deref())
     }
 }
 
@@ -91,13 +93,13 @@ impl Header {
         (Some(Self { mentions: scan.mentions, angle_terms: scan.angle_terms, ..head }), problems)
     }
 
-    pub fn mentioned(&self, noun: SymbolKind) -> impl Iterator<Item = &NameRef> {
-        self.mentions.iter().filter(move |mention| mention.noun == noun)
+    pub fn mentioned(&self, symbol_kind: SymbolKind) -> impl Iterator<Item = &NameRef> {
+        self.mentions.iter().filter(move |mention| mention.symbol_kind == symbol_kind)
     }
 
     /// The names that one of its tables defines.
-    pub fn names(&self, noun: SymbolKind) -> Vec<&Name> {
-        match noun {
+    pub fn names(&self, symbol_kind: SymbolKind) -> Vec<&Name> {
+        match symbol_kind {
             SymbolKind::Model => self.settings.models.keys().collect(),
             SymbolKind::Texture => self.settings.textures.keys().collect(),
             SymbolKind::Material => self.settings.materials.keys().collect(),

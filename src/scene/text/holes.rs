@@ -54,7 +54,7 @@ pub struct Gap {
 /// A name or path that refers to something, and its bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NameRef {
-    pub noun: SymbolKind,
+    pub symbol_kind: SymbolKind,
     pub name: Name,
     pub span: Span,
     /// It is one choice of several, or a tile that the map may not use.
@@ -114,7 +114,7 @@ impl<'a> Scan<'a> {
             _ => {}
         }
         match (node.kind, holds.quoted()) {
-            (Kind::Text, Some(Type::Use(noun))) => self.mention(noun, node.span.clone(), false),
+            (Kind::Text, Some(Type::Use(symbol_kind))) => self.mention(symbol_kind, node.span.clone(), false),
             (Kind::Text, Some(Type::Number(rule))) => {
                 let inside = syntax::inside_quotes(self.text, node.span.clone());
                 let expr = self.compile(node, path).unwrap_or_else(|problem| {
@@ -164,9 +164,14 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn mention(&mut self, noun: SymbolKind, span: Span, is_optional: bool) {
-        let is_optional = is_optional || noun != SymbolKind::Var && span.start < self.optional_until;
-        self.mentions.push(NameRef { noun, name: syntax::unquote(self.text, span.clone()).into(), span, is_optional });
+    fn mention(&mut self, symbol_kind: SymbolKind, span: Span, is_optional: bool) {
+        let is_optional = is_optional || symbol_kind != SymbolKind::Var && span.start < self.optional_until;
+        self.mentions.push(NameRef {
+            symbol_kind,
+            name: syntax::unquote(self.text, span.clone()).into(),
+            span,
+            is_optional,
+        });
     }
 
     fn compile(&self, node: &Node, path: &[Step]) -> Result<Expr, Box<SyntaxError>> {

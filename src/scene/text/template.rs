@@ -12,12 +12,12 @@ use crate::scene::schema::Type;
 use crate::scene::{Channel, Check, Color, Entity, FieldMask, InstanceProps, Name, Repeat, SharedComponents, Table};
 use crate::syntax::{Node, Span, Step};
 
-/// Where a value has an expression or a pick, `makeup` and `stance` hold a sample.
+/// Where a value has an expression or a pick, `components` and `props` hold a sample.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
     /// Its address also tells this template from all others.
-    pub makeup: Arc<SharedComponents>,
-    pub stance: InstanceProps,
+    pub components: Arc<SharedComponents>,
+    pub props: InstanceProps,
     more: Option<Box<Composition>>,
 }
 
@@ -59,8 +59,8 @@ impl<'de> Deserialize<'de> for Template {
         let (children, with) = (std::mem::take(&mut entity.children), std::mem::take(&mut entity.with));
         let overrides = std::mem::take(&mut entity.r#override);
         let (prefab, scene, repeat) = (entity.prefab.take(), entity.scene.take(), entity.repeat.take());
-        let (makeup, stance) = entity.split();
-        let needs_work = prefab.is_some() || scene.is_some() || repeat.is_some() || makeup.relations.any();
+        let (components, props) = entity.split();
+        let needs_work = prefab.is_some() || scene.is_some() || repeat.is_some() || components.relations.any();
         let needs_work =
             needs_work || with.len() + overrides.len() > 0 || children.iter().any(|child| child.needs_work);
         let more = (needs_work || !children.is_empty()).then(|| {
@@ -77,14 +77,14 @@ impl<'de> Deserialize<'de> for Template {
                 ..Composition::default()
             })
         });
-        Ok(Self { makeup: Arc::new(makeup), stance, more })
+        Ok(Self { components: Arc::new(components), props, more })
     }
 }
 
 impl Template {
     pub fn of(entity: Entity) -> Self {
-        let (makeup, stance) = entity.split();
-        Self { makeup: Arc::new(makeup), stance, more: None }
+        let (components, props) = entity.split();
+        Self { components: Arc::new(components), props, more: None }
     }
 
     /// Reads a slice that is free of syntax errors.
@@ -145,7 +145,7 @@ impl Template {
                         gap.hole.clone()
                     });
                 }
-                _ if FieldMask::STANCE.intersects(which) => {
+                _ if FieldMask::PROPS.intersects(which) => {
                     scan.gaps_in(&field.span).for_each(|gap| more.slots.extend(slots(scan, gap)));
                 }
                 _ => {
@@ -175,7 +175,7 @@ impl Template {
     }
 }
 
-/// The numbers of a stance that a gap sets. A pick among colours is a pick for each of their parts.
+/// The numbers of the props that a gap sets. A pick among colours is a pick for each of their parts.
 fn slots(scan: &Scan, gap: &Gap) -> Vec<(Channel, Hole)> {
     if gap.choices.is_empty() {
         return Vec::from_iter(Channel::at(&gap.hole.path).map(|slot| (slot, gap.hole.clone())));

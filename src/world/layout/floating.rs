@@ -20,8 +20,8 @@ impl LayoutLinter<'_> {
         let floor = self.world.extent().floor.min(lowest);
         // What is placed by relation is where it was asked to be, gap and all.
         let is_placed = |thing: &LayoutItem| {
-            let mut upward = self.world.rows.upward(thing.id).filter_map(|id| self.world.entity(id));
-            upward.any(|above| above.makeup.relations.on.is_some() || above.makeup.relations.beside.is_some())
+            let mut upward = self.world.hierarchy.upward(thing.id).filter_map(|id| self.world.entity(id));
+            upward.any(|above| above.components.relations.on.is_some() || above.components.relations.beside.is_some())
         };
         // Level ground at Z = 0 is the floor, even if something has strayed below it.
         let is_ground = |thing: &LayoutItem| {
@@ -58,14 +58,14 @@ impl LayoutLinter<'_> {
             }
             let (gap, below) = self.drop_from(first, floor);
             let rests = gap <= tolerance(&self.things[first]) && below.is_some_and(|below| is_held[below]);
-            let (mut group, mut next, mut has_footing) = (vec![first], 0, rests);
-            while let Some(&thing) = group.get(next).filter(|_| !has_footing) {
+            let (mut group, mut next, mut is_supported) = (vec![first], 0, rests);
+            while let Some(&thing) = group.get(next).filter(|_| !is_supported) {
                 let own = &self.things[thing];
                 let near = Bounds::around(own.bounds.center(), own.bounds.size() / 2.0 + tolerance(own));
                 for other in self.tree.touching(near) {
-                    if !has_footing && (is_held[other] || !is_seen[other]) && self.touch(&mut solids, thing, other) {
-                        has_footing = is_held[other];
-                        group.extend((!std::mem::replace(&mut is_seen[other], true) && !has_footing).then_some(other));
+                    if !is_supported && (is_held[other] || !is_seen[other]) && self.touch(&mut solids, thing, other) {
+                        is_supported = is_held[other];
+                        group.extend((!std::mem::replace(&mut is_seen[other], true) && !is_supported).then_some(other));
                     }
                 }
                 next += 1;
@@ -73,8 +73,8 @@ impl LayoutLinter<'_> {
             solids.retain(|_, (_, shape): &mut (Pose, SharedShape)| {
                 shape.as_trimesh().is_some_and(|mesh| mesh.num_triangles() > 200)
             });
-            group.iter().for_each(|&thing| is_held[thing] = has_footing);
-            adrift.extend((!has_footing).then_some(first));
+            group.iter().for_each(|&thing| is_held[thing] = is_supported);
+            adrift.extend((!is_supported).then_some(first));
         }
         for (thing, ground) in buried.into_iter().zip(ground.into_iter().cycle()) {
             if self.is_open(thing) {
@@ -116,7 +116,7 @@ impl LayoutLinter<'_> {
         let bounds = self.things[thing].bounds;
         let (origin, mut nearest) = (bounds.center().with_z(bounds.min.z), (bounds.min.z - floor, None));
         for other in self.tree.along(origin, Vec3::NEG_Z).filter(|&other| other != thing) {
-            self.things[other].shape.probe(self.things[other].matrix, origin, Vec3::NEG_Z, &mut |hit| {
+            self.things[other].shape.raycast_all(self.things[other].matrix, origin, Vec3::NEG_Z, &mut |hit| {
                 if (-tolerance(&self.things[thing])..=nearest.0 * 1.001).contains(&hit.along) {
                     nearest = (hit.along, Some(other));
                 }

@@ -62,25 +62,30 @@ struct LayoutLinter<'a> {
 }
 
 pub fn survey(world: &World) -> Vec<LayoutWarning> {
-    let ruler = super::place::BoundsCache::default();
+    let bounds_cache = super::place::BoundsCache::default();
     let thing = |&id: &EntityId| {
-        let (look, matrix, entity) =
-            (world.look(id).filter(|look| !look.is_placeholder)?, world.matrix(id)?, world.entity(id)?);
-        let mut upward = world.rows.upward(id).filter_map(|id| world.entity(id));
-        let moves = upward.any(|above| above.is_driven() || above.makeup.body.is_some());
-        let is_opaque = look.coats.iter().any(|coat| coat.color(entity.stance.color).w >= 1.0);
-        let is_plain = !moves && is_opaque && entity.makeup.light.is_none() && entity.makeup.draw != Draw::Wireframe;
-        let bounds = ruler
-            .bounds(&look.shape, matrix)
+        let (renderable, matrix, entity) = (
+            world.renderable(id).filter(|renderable| !renderable.is_placeholder)?,
+            world.matrix(id)?,
+            world.entity(id)?,
+        );
+        let mut upward = world.hierarchy.upward(id).filter_map(|id| world.entity(id));
+        let moves = upward.any(|above| above.is_driven() || above.components.body.is_some());
+        let is_opaque =
+            renderable.material_slots.iter().any(|material_slot| material_slot.color(entity.props.color).w >= 1.0);
+        let is_plain =
+            !moves && is_opaque && entity.components.light.is_none() && entity.components.draw != Draw::Wireframe;
+        let bounds = bounds_cache
+            .bounds(&renderable.shape, matrix)
             .nonempty()
             .filter(|bounds| world.is_shown(id) && bounds.size().is_finite())?;
         Some(LayoutItem {
             id,
-            shape: &look.shape,
+            shape: &renderable.shape,
             matrix,
             bounds,
             origin: entity.template_id(),
-            is_plain: is_plain && look.shape.geometry.triangle_count() > 0,
+            is_plain: is_plain && renderable.shape.geometry.triangle_count() > 0,
         })
     };
     let things: Vec<LayoutItem> = world.file_order.iter().filter_map(thing).collect();
@@ -131,10 +136,11 @@ impl LayoutLinter<'_> {
             let LayoutItem { id, shape, matrix, is_plain, .. } = self.things[thing];
             let cells =
                 (*matrix * shape.model_from_file).to_cols_array().map(|cell| ((cell * 1e5).round() + 0.0).to_bits());
-            let draw = self.world.entity(id).map(|entity| entity.makeup.draw);
+            let draw = self.world.entity(id).map(|entity| entity.components.draw);
             let first = *first_at.entry((Arc::as_ptr(&shape.geometry), cells, draw)).or_insert(thing);
             let [a, b] = [first, thing].map(|thing| self.world.entity(self.things[thing].id));
-            let moves_alike = a.zip(b).is_some_and(|(a, b)| a.makeup.spin == b.makeup.spin && a.motion == b.motion);
+            let moves_alike =
+                a.zip(b).is_some_and(|(a, b)| a.components.spin == b.components.spin && a.animation == b.animation);
             if first != thing
                 && (is_plain && self.things[first].is_plain
                     || moves_alike && self.world.parent(id) == self.world.parent(self.things[first].id))
@@ -150,8 +156,9 @@ impl LayoutLinter<'_> {
         let size = |thing: &LayoutItem| thing.bounds.size().max_element();
         // Ground, sea and sky are meant to dwarf the rest.
         let is_backdrop = |thing: &LayoutItem| {
-            let is_unlit =
-                self.world.look(thing.id).is_some_and(|look| look.coats.iter().all(|coat| coat.surface.unlit));
+            let is_unlit = self.world.renderable(thing.id).is_some_and(|renderable| {
+                renderable.material_slots.iter().all(|material_slot| material_slot.pbr_material.unlit)
+            });
             is_flat(&thing.bounds) || is_unlit
         };
         let mut seen = HashSet::default();

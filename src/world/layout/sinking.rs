@@ -20,7 +20,9 @@ const MAX_TRIANGLES: usize = 20_000;
 /// The stretches of an upright line that are inside a thing, as top and bottom. A sheet has one of no length.
 fn inside(thing: &LayoutItem, at: Vec2) -> SmallVec<[(f32, f32); 4]> {
     let (top, mut hits) = (thing.bounds.max.z, SmallVec::<[(f32, bool); 8]>::new());
-    thing.shape.probe(thing.matrix, at.extend(top), Vec3::NEG_Z, &mut |hit| hits.push((top - hit.along, hit.is_front)));
+    thing
+        .shape
+        .raycast_all(thing.matrix, at.extend(top), Vec3::NEG_Z, &mut |hit| hits.push((top - hit.along, hit.is_front)));
     hits.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     let mut stretches = SmallVec::new();
     for (height, is_front) in hits {
@@ -115,15 +117,16 @@ impl LayoutLinter<'_> {
     /// Parts of one whole may overlap, as may the copies of one repeat, and something with what it is put `on`.
     fn is_meant(&self, a: &LayoutItem, b: &LayoutItem) -> bool {
         let world = self.world;
-        let [above_a, above_b] = [a, b].map(|thing| world.rows.upward(thing.id).take(32).collect::<SmallVec<[_; 4]>>());
+        let [above_a, above_b] =
+            [a, b].map(|thing| world.hierarchy.upward(thing.id).take(32).collect::<SmallVec<[_; 4]>>());
         let is_built_in = |thing: &LayoutItem| Builtin::ALL.iter().any(|(_, builtin)| thing.shape.is(*builtin));
         let is_assembly = is_built_in(a) && is_built_in(b) && above_a.iter().any(|id| above_b.contains(id))
             || above_a.contains(&b.id)
             || above_b.contains(&a.id);
         let entities = |above: SmallVec<[_; 4]>| above.into_iter().filter_map(|id| world.entity(id));
-        let is_on = entities(above_a.clone()).filter_map(|entity| entity.makeup.relations.on.as_ref()).any(|on| {
+        let is_on = entities(above_a.clone()).filter_map(|entity| entity.components.relations.on.as_ref()).any(|on| {
             let target = crate::scene::names::base_of(on.of.rsplit('/').next().unwrap_or_default());
-            entities(above_b.clone()).any(|other| other.makeup.base() == target)
+            entities(above_b.clone()).any(|other| other.components.base() == target)
         });
         let are_fellows = entities(above_a.clone())
             .filter(|entity| entity.copy.is_some())

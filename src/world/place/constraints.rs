@@ -30,12 +30,12 @@ impl Supports<'_> {
 }
 
 impl<'a> Solver<'a> {
-    fn footing(&mut self, node: u32) -> Supports<'a> {
+    fn supports(&mut self, node: u32) -> Supports<'a> {
         self.move_to(node);
         let [on, beside, _] = self.targets(node);
         let on = on
-            .map(|target| self.bulk(target, node))
-            .map(|(bulk, matrix)| (bulk.clone(), matrix, bulk.measure(&self.ruler, &matrix)));
+            .map(|target| self.subtree(target, node))
+            .map(|(subtree, matrix)| (subtree.clone(), matrix, subtree.measure(&self.bounds_cache, &matrix)));
         let mut members = Vec::new();
         self.members(node, DAffine3::IDENTITY, &mut members);
         Supports {
@@ -46,104 +46,105 @@ impl<'a> Solver<'a> {
     }
 
     pub(super) fn solve_pivot(&mut self, node: u32) {
-        let (footing, written) = (self.footing(node), self.nodes[node as usize].stance);
-        let pivot = self.solve_position(node, &footing, &written).map_or(written.position, |(_, pivot)| pivot);
+        let (supports, written) = (self.supports(node), self.nodes[node as usize].props);
+        let pivot = self.solve_position(node, &supports, &written).map_or(written.position, |(_, pivot)| pivot);
         self.unturned.insert(node, pivot);
     }
 
     pub(super) fn place(&mut self, node: u32) {
-        let (footing, makeup) = (self.footing(node), self.nodes[node as usize].makeup.clone());
-        let axes = footing.anchor().map_or(Mat2::IDENTITY, |anchor| anchor.axes);
-        let mut written = self.nodes[node as usize].stance;
-        if makeup.relations.follows_ring {
+        let (supports, components) = (self.supports(node), self.nodes[node as usize].components.clone());
+        let axes = supports.anchor().map_or(Mat2::IDENTITY, |anchor| anchor.axes);
+        let mut written = self.nodes[node as usize].props;
+        if components.relations.follows_ring {
             written.add_yaw(axes.x_axis.to_angle().to_degrees());
         }
-        let goal = match (&makeup.relations.look_at, self.looks_back(node)) {
+        let goal = match (&components.relations.look_at, self.looks_back(node)) {
             (Some(LookAt::Point(point)), _) => Some(*point),
             (_, Some(other)) => {
-                let matrix = self.family.between(self.nodes, self.family.parent(other), self.family.parent(node));
+                let matrix =
+                    self.hierarchy.between(self.nodes, self.hierarchy.parent(other), self.hierarchy.parent(node));
                 Some(matrix.transform_point3(self.unturned[&other]))
             }
             _ => self.targets(node)[2].map(|target| self.measure(target, node).center().as_dvec3() + self.origin),
         };
-        let mut stance = written;
-        let rounds = if footing.beside.is_some() || makeup.aims_its_light() { ROUNDS } else { 1 };
+        let mut props = written;
+        let rounds = if supports.beside.is_some() || components.aims_its_light() { ROUNDS } else { 1 };
         for goal in goal.into_iter().cycle().take(rounds) {
             let toward =
-                goal - self.solve_position(node, &footing, &stance).map_or(written.position, |(_, pivot)| pivot);
+                goal - self.solve_position(node, &supports, &props).map_or(written.position, |(_, pivot)| pivot);
             // A mirror has turned its +X around already.
             let toward = toward.as_vec3() * written.scale.x.signum();
             let is_overhead =
                 toward.truncate().length() <= 1e-6 * (toward.length() + (goal - self.origin).length() as f32);
             let yaw = if is_overhead { 0.0 } else { toward.truncate().to_angle() };
-            stance = written;
-            if makeup.aims_its_light() {
+            props = written;
+            if components.aims_its_light() {
                 let pitch = Quat::from_rotation_y(-toward.z.atan2(toward.truncate().length()));
                 let aimed = Quat::from_rotation_z(yaw) * pitch * written.orientation.rotation();
                 let (axis, angle) = aimed.to_axis_angle();
-                stance.orientation = crate::scene::Orientation::Axis { axis, angle: angle.to_degrees() };
+                props.orientation = crate::scene::Orientation::Axis { axis, angle: angle.to_degrees() };
             } else {
-                stance.add_yaw(yaw.to_degrees());
+                props.add_yaw(yaw.to_degrees());
             }
         }
-        match self.solve_position(node, &footing, &stance) {
-            Ok((position, _)) => stance.position = position,
+        match self.solve_position(node, &supports, &props) {
+            Ok((position, _)) => props.position = position,
             Err(error) => self.fail(node, &["on"], *error),
         }
         if written.position.z == 0.0 {
-            self.mark_decals(&footing, &stance);
+            self.mark_decals(&supports, &props);
         }
-        let figure = &mut self.nodes[node as usize].figure;
-        if stance.position.is_finite() && stance.orientation.rotation().is_finite() {
-            figure.stance = stance;
+        let entity_data = &mut self.nodes[node as usize].entity_data;
+        if props.position.is_finite() && props.orientation.rotation().is_finite() {
+            entity_data.props = props;
         }
         if axes != Mat2::IDENTITY {
-            figure.motion.iter_mut().for_each(|motion| Arc::make_mut(motion).axes = axes);
-            self.axes.entry(figure.template_id()).or_insert(axes);
+            entity_data.animation.iter_mut().for_each(|animation| Arc::make_mut(animation).axes = axes);
+            self.axes.entry(entity_data.template_id()).or_insert(axes);
         }
     }
 
     /// A flat thing that rests on a surface lies in its very plane, where the two would fight for depth.
-    fn mark_decals(&mut self, footing: &Supports, stance: &InstanceProps) {
-        let Some((target, ..)) = &footing.on else { return };
-        let turned = InstanceProps { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
-        for piece in &footing.own.pieces {
-            let size = piece.shape.bounds().transformed(&(turned * piece.matrix)).size();
+    fn mark_decals(&mut self, supports: &Supports, props: &InstanceProps) {
+        let Some((target, ..)) = &supports.on else { return };
+        let turned = InstanceProps { position: DVec3::ZERO, ..*props }.matrix(None, 0.0);
+        for model in &supports.own.models {
+            let size = model.shape.bounds().transformed(&(turned * model.matrix)).size();
             if size.z < 1e-4 * size.max_element() {
-                let layer = &mut self.nodes[piece.node as usize].figure.decal_layer;
+                let layer = &mut self.nodes[model.node as usize].entity_data.decal_layer;
                 *layer = layer.saturating_add(target.decal_layer).saturating_add(1);
             }
         }
     }
 
-    /// The position of a node that is turned as in `stance`, and the point that it looks from.
+    /// The position of a node that is turned as in `props`, and the point that it looks from.
     fn solve_position(
         &self,
         node: u32,
-        footing: &Supports,
-        stance: &InstanceProps,
+        supports: &Supports,
+        props: &InstanceProps,
     ) -> Result<(DVec3, DVec3), Box<Diagnostic>> {
-        let Some(anchor) = footing.anchor() else { return Ok((stance.position, stance.position)) };
-        let relations = &self.nodes[node as usize].makeup.relations;
-        let turned = InstanceProps { position: DVec3::ZERO, ..*stance }.matrix(None, 0.0);
-        let own = footing.own.bounds(&self.ruler, &(lift(anchor.axes.transpose()) * turned));
-        let apart = relations.beside.as_ref().filter(|_| footing.beside.is_some()).map_or(Vec2::ZERO, |beside| {
+        let Some(anchor) = supports.anchor() else { return Ok((props.position, props.position)) };
+        let relations = &self.nodes[node as usize].components.relations;
+        let turned = InstanceProps { position: DVec3::ZERO, ..*props }.matrix(None, 0.0);
+        let own = supports.own.bounds(&self.bounds_cache, &(lift(anchor.axes.transpose()) * turned));
+        let apart = relations.beside.as_ref().filter(|_| supports.beside.is_some()).map_or(Vec2::ZERO, |beside| {
             beside.side.way() * ((anchor.bounds.size() + own.size()).truncate() / 2.0 + beside.gap)
         });
-        let written = stance.position.as_vec3();
+        let written = props.position.as_vec3();
         let middle = anchor.axes * (anchor.bounds.center().truncate() + apart + written.truncate());
-        let floor = match &footing.on {
-            Some((bulk, matrix, measure)) => {
+        let floor = match &supports.on {
+            Some((subtree, matrix, measure)) => {
                 let (origin, back) = (middle.extend(measure.bounds.max.z), matrix.inverse());
                 let mut hits = SmallVec::<[RayHit; 8]>::new();
-                bulk.raycast_all(back.transform_point3(origin), back.transform_vector3(Vec3::NEG_Z), &mut |hit| {
+                subtree.raycast_all(back.transform_point3(origin), back.transform_vector3(Vec3::NEG_Z), &mut |hit| {
                     hits.push(hit)
                 });
                 let tolerance = 1e-4 * measure.bounds.size().max_element();
                 let better = || {
                     let has_face = |offset: &Vec2| {
                         let (at, mut is_hit) = (measure.center() + (measure.axes * *offset).extend(0.0), false);
-                        bulk.raycast_all(back.transform_point3(at), back.transform_vector3(Vec3::Z), &mut |_| {
+                        subtree.raycast_all(back.transform_point3(at), back.transform_vector3(Vec3::Z), &mut |_| {
                             is_hit = true
                         });
                         is_hit
@@ -153,18 +154,18 @@ impl<'a> Solver<'a> {
                         .flat_map(|x| [0.0, -0.2, 0.2, -0.4, 0.4].map(|y| Vec2::new(x, y)));
                     let offsets =
                         shares.map(|share| (share * measure.bounds.size().truncate() * 100.0).round() / 100.0);
-                    (written == Vec3::ZERO && footing.beside.is_none())
+                    (written == Vec3::ZERO && supports.beside.is_none())
                         .then(|| offsets.into_iter().find(has_face))
                         .flatten()
                 };
-                origin.z - self.surface(node, bulk, &mut hits, (tolerance, origin.z), better)?
+                origin.z - self.surface(node, subtree, &mut hits, (tolerance, origin.z), better)?
             }
             None => anchor.bounds.min.z,
         };
         let bottom = floor + written.z;
         let position = (middle - anchor.axes * own.center().truncate()).extend(bottom - own.min.z);
         Ok((
-            self.origin + position.as_dvec3() - turned.matrix3.as_dmat3() * footing.own.origin,
+            self.origin + position.as_dvec3() - turned.matrix3.as_dmat3() * supports.own.origin,
             self.origin + middle.extend(bottom + own.size().z / 2.0).as_dvec3(),
         ))
     }
@@ -179,7 +180,7 @@ impl<'a> Solver<'a> {
         better: impl Fn() -> Option<Vec2>,
     ) -> Result<f32, Box<Diagnostic>> {
         let own = &self.nodes[node as usize];
-        let Some(on) = &own.makeup.relations.on else { return Ok(0.0) };
+        let Some(on) = &own.components.relations.on else { return Ok(0.0) };
         hits.sort_by(|a, b| b.along.total_cmp(&a.along));
         let mut levels: SmallVec<[f32; 8]> = hits.iter().filter(|hit| hit.is_front).map(|hit| hit.along).collect();
         levels.dedup_by(|upper, lower| {
@@ -191,14 +192,14 @@ impl<'a> Solver<'a> {
         let is_stand_in = || {
             self.targets(node)[0]
                 .into_iter()
-                .flat_map(|target| self.family.members(target))
-                .any(|member| (self.look)(member as usize).is_some_and(|look| look.is_placeholder))
+                .flat_map(|target| self.hierarchy.members(target))
+                .any(|member| (self.renderable)(member as usize).is_some_and(|renderable| renderable.is_placeholder))
         };
         found.or_else(|| is_stand_in().then_some(0.0)).ok_or_else(|| {
-            let (of, who) = (&on.of, crate::scene::names::with_copy(&own.makeup.base().into(), own.copy));
+            let (of, who) = (&on.of, crate::scene::names::with_copy(&own.components.base().into(), own.copy));
             let heights: Vec<String> = levels.iter().map(|below| format!("{:.2}", top - below)).collect();
             let (message, help) = match on.level.filter(|_| !levels.is_empty()) {
-                _ if target.pieces.is_empty() => {
+                _ if target.models.is_empty() => {
                     (format!("`{of}` has no model to rest on"), "name an entity that has one".to_owned())
                 }
                 Some(level) => (

@@ -22,32 +22,33 @@ fn some(node: u32) -> Option<u32> {
 }
 
 pub fn local(node: &SceneNode) -> DAffine3 {
-    node.stance.precise_matrix(None, 0.0)
+    node.props.precise_matrix(None, 0.0)
 }
 
 impl<'a> HierarchyIndex<'a> {
     pub fn new(nodes: &[SceneNode], links: &'a ResolvedRefs) -> Self {
         let [first_child, next_sibling, depths, ties] = [NONE, NONE, 1, NONE].map(|start| vec![start; nodes.len()]);
         let parents = nodes.iter().map(|node| node.parent.unwrap_or(NONE)).collect();
-        let mut family = Self { links, parents, first_child, next_sibling, depths, ties };
+        let mut hierarchy = Self { links, parents, first_child, next_sibling, depths, ties };
         for (index, (node, _)) in (0..).zip(&links.ties) {
-            family.ties[*node as usize] = index;
+            hierarchy.ties[*node as usize] = index;
         }
         let mut open = Vec::new();
         for node in (0..nodes.len() as u32).rev() {
             match nodes[node as usize].parent {
                 Some(parent) => {
-                    family.next_sibling[node as usize] =
-                        std::mem::replace(&mut family.first_child[parent as usize], node)
+                    hierarchy.next_sibling[node as usize] =
+                        std::mem::replace(&mut hierarchy.first_child[parent as usize], node)
                 }
                 None => open.push(node),
             }
         }
         while let Some(node) = open.pop() {
-            family.depths[node as usize] = family.parent(node).map_or(1, |parent| family.depths[parent as usize] + 1);
-            open.extend(family.children(node));
+            hierarchy.depths[node as usize] =
+                hierarchy.parent(node).map_or(1, |parent| hierarchy.depths[parent as usize] + 1);
+            open.extend(hierarchy.children(node));
         }
-        family
+        hierarchy
     }
 
     pub fn parent(&self, node: u32) -> Option<u32> {
@@ -88,7 +89,7 @@ impl<'a> HierarchyIndex<'a> {
     /// A node's descendants that are part of it, each after its parent. Those that are hidden are
     /// not, nor those that are placed by it or by anything outside it.
     pub fn parts(&self, nodes: &[SceneNode], whole: u32) -> Vec<u32> {
-        let shown = |node: u32| self.children(node).filter(|&child| nodes[child as usize].stance.visible);
+        let shown = |node: u32| self.children(node).filter(|&child| nodes[child as usize].props.visible);
         let mut parts: Vec<u32> = shown(whole).collect();
         let mut next = 0;
         while let Some(&part) = parts.get(next) {

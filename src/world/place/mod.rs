@@ -49,12 +49,12 @@ struct Solver<'a> {
     axes: &'a mut HashMap<usize, glam::Mat2>,
     links: &'a ResolvedRefs,
     scatters: &'a [PendingScatter],
-    look: &'a dyn Fn(usize) -> Option<&'a Renderable>,
-    locator: &'a SourceMap<'a>,
-    family: HierarchyIndex<'a>,
+    renderable: &'a dyn Fn(usize) -> Option<&'a Renderable>,
+    source_map: &'a SourceMap<'a>,
+    hierarchy: HierarchyIndex<'a>,
     scatter_of: HashMap<u32, usize>,
-    ruler: BoundsCache,
-    bulks: HashMap<u32, Rc<Subtree<'a>>>,
+    bounds_cache: BoundsCache,
+    subtrees: HashMap<u32, Rc<Subtree<'a>>>,
     unturned: HashMap<u32, DVec3>,
     /// Where the present task measures from, in its node's parent frame.
     origin: DVec3,
@@ -66,8 +66,8 @@ struct Solver<'a> {
 pub fn solve<'a>(
     expansion: &'a mut Expansion,
     links: &'a ResolvedRefs,
-    look: &'a dyn Fn(usize) -> Option<&'a Renderable>,
-    locator: &'a SourceMap<'a>,
+    renderable: &'a dyn Fn(usize) -> Option<&'a Renderable>,
+    source_map: &'a SourceMap<'a>,
 ) -> Vec<Diagnostic> {
     let Expansion { nodes, scatters, axes, .. } = expansion;
     if links.ties.is_empty() && scatters.is_empty() {
@@ -75,19 +75,19 @@ pub fn solve<'a>(
     }
     let copies =
         scatters.iter().enumerate().flat_map(|(index, pending)| pending.copies.iter().map(move |&copy| (copy, index)));
-    let (family, scatter_of) = (HierarchyIndex::new(nodes, links), copies.collect());
-    let (ruler, bulks, unturned, reported, errors) = Default::default();
+    let (hierarchy, scatter_of) = (HierarchyIndex::new(nodes, links), copies.collect());
+    let (bounds_cache, subtrees, unturned, reported, errors) = Default::default();
     let mut solver = Solver {
         nodes,
         axes,
         links,
         scatters,
-        look,
-        locator,
-        family,
+        renderable,
+        source_map,
+        hierarchy,
         scatter_of,
-        ruler,
-        bulks,
+        bounds_cache,
+        subtrees,
         unturned,
         origin: DVec3::ZERO,
         reported,
@@ -111,32 +111,33 @@ pub fn solve<'a>(
 
 impl<'a> Solver<'a> {
     fn targets(&self, node: u32) -> [Option<u32>; 3] {
-        self.family.targets(node).unwrap_or_default()
+        self.hierarchy.targets(node).unwrap_or_default()
     }
 
     /// The node that this one looks at, if looks lead from that back to this.
     fn looks_back(&self, node: u32) -> Option<u32> {
-        let next = |&node: &u32| Some(self.family.members(self.targets(node)[2]?)).filter(|all| all.len() == 1)?.next();
+        let next =
+            |&node: &u32| Some(self.hierarchy.members(self.targets(node)[2]?)).filter(|all| all.len() == 1)?.next();
         next(&node).filter(|&first| std::iter::successors(Some(first), next).take(MAX_RING).any(|later| later == node))
     }
 
     /// The tasks that move a node.
     fn movers(&self, node: u32) -> impl Iterator<Item = Task> + use<> {
         let scattered = self.scatter_of.get(&node).map(|&index| Task::Scatter(index));
-        self.family.targets(node).map(|_| Task::Place(node)).or(scattered).into_iter()
+        self.hierarchy.targets(node).map(|_| Task::Place(node)).or(scattered).into_iter()
     }
 
     fn needs(&self, task: Task) -> SmallVec<[Task; 2]> {
         let mut needs = SmallVec::new();
         let mut reach = |from: u32, target: u32, task: Task| {
             let ends = [
-                self.family.members(target).next().and_then(|first| self.family.parent(first)),
-                self.family.parent(from),
+                self.hierarchy.members(target).next().and_then(|first| self.hierarchy.parent(first)),
+                self.hierarchy.parent(from),
             ];
-            self.family.ways_up(ends, |_, between| needs.extend(self.movers(between)));
+            self.hierarchy.ways_up(ends, |_, between| needs.extend(self.movers(between)));
             needs.push(task);
         };
-        let parts = |node: u32| self.family.parts(self.nodes, node).into_iter().flat_map(|part| self.movers(part));
+        let parts = |node: u32| self.hierarchy.parts(self.nodes, node).into_iter().flat_map(|part| self.movers(part));
         match task {
             Task::Place(node) | Task::Stand(node) => {
                 let [on, beside, look_at] = self.targets(node);
@@ -151,7 +152,7 @@ impl<'a> Solver<'a> {
                 );
             }
             Task::Gather(target) => {
-                needs.extend(self.family.members(target).flat_map(|member| self.movers(member).chain(parts(member))))
+                needs.extend(self.hierarchy.members(target).flat_map(|member| self.movers(member).chain(parts(member))))
             }
             Task::Scatter(index) => {
                 let first = self.scatters[index].copies[0];
@@ -179,7 +180,10 @@ impl<'a> Solver<'a> {
             .collect();
         members.dedup_by_key(|(node, _)| *node);
         let link = |(node, path): &(u32, Vec<Step>), _| {
-            (self.nodes[*node as usize].makeup.base().to_owned(), self.locator.place(self.nodes, *node as usize, path))
+            (
+                self.nodes[*node as usize].components.base().to_owned(),
+                self.source_map.place(self.nodes, *node as usize, path),
+            )
         };
         cycle_error("placements", &Vec::from_iter(&members), link).help("give one of them a plain `position`")
     }
@@ -187,17 +191,17 @@ impl<'a> Solver<'a> {
     fn fail(&mut self, node: u32, path: &[&str], error: Diagnostic) {
         if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].template_id()) {
             let path: Vec<Step> = path.iter().map(|&step| step.into()).collect();
-            self.errors.push(self.locator.blame(error, self.nodes, node as usize, &path));
+            self.errors.push(self.source_map.blame(error, self.nodes, node as usize, &path));
         }
     }
 
     /// The models of a node and its parts, given the node's own matrix.
     fn members(&self, node: u32, matrix: DAffine3, members: &mut Vec<Member<'a>>) {
-        let member = |node: u32, matrix: DAffine3| Some((node, &(self.look)(node as usize)?.shape, matrix));
+        let member = |node: u32, matrix: DAffine3| Some((node, &(self.renderable)(node as usize)?.shape, matrix));
         let mut matrices: HashMap<u32, DAffine3> = HashMap::default();
         members.extend(member(node, matrix));
-        for part in self.family.parts(self.nodes, node) {
-            let above = self.family.parent(part).and_then(|parent| matrices.get(&parent)).unwrap_or(&matrix);
+        for part in self.hierarchy.parts(self.nodes, node) {
+            let above = self.hierarchy.parent(part).and_then(|parent| matrices.get(&parent)).unwrap_or(&matrix);
             let own = *above * local(&self.nodes[part as usize]);
             matrices.insert(part, own);
             members.extend(member(part, own));
@@ -205,44 +209,44 @@ impl<'a> Solver<'a> {
     }
 
     /// A target, and the matrix that takes its parent frame to that of `node`.
-    fn precise_bulk(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, DAffine3) {
-        let bulk = self.bulks.get(&target).cloned().unwrap_or_else(|| {
-            let (mut models, mut members) = (Vec::new(), self.family.members(target));
-            self.family
+    fn precise_subtree(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, DAffine3) {
+        let subtree = self.subtrees.get(&target).cloned().unwrap_or_else(|| {
+            let (mut models, mut members) = (Vec::new(), self.hierarchy.members(target));
+            self.hierarchy
                 .members(target)
                 .for_each(|member| self.members(member, local(&self.nodes[member as usize]), &mut models));
             let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
             let own = local(&self.nodes[first as usize]);
             let own = if is_one { own } else { DAffine3::from_translation(own.translation) };
             let decal_layer = models.iter().map(|(node, ..)| self.nodes[*node as usize].decal_layer).max().unwrap_or(0);
-            let mut bulk = Subtree::new(self.family.parent(first), own, models);
-            bulk.decal_layer = decal_layer;
-            let bulk = Rc::new(bulk);
-            self.bulks.insert(target, bulk.clone());
-            bulk
+            let mut subtree = Subtree::new(self.hierarchy.parent(first), own, models);
+            subtree.decal_layer = decal_layer;
+            let subtree = Rc::new(subtree);
+            self.subtrees.insert(target, subtree.clone());
+            subtree
         });
-        let matrix = self.family.between(self.nodes, bulk.parent, self.family.parent(node));
-        (bulk, matrix)
+        let matrix = self.hierarchy.between(self.nodes, subtree.parent, self.hierarchy.parent(node));
+        (subtree, matrix)
     }
 
-    /// The same, from the bulk's origin to the task's.
-    fn bulk(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, Affine3A) {
-        let (bulk, matrix) = self.precise_bulk(target, node);
-        let matrix = rebased(&matrix, bulk.origin, self.origin);
-        (bulk, matrix)
+    /// The same, from the subtree's origin to the task's.
+    fn subtree(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, Affine3A) {
+        let (subtree, matrix) = self.precise_subtree(target, node);
+        let matrix = rebased(&matrix, subtree.origin, self.origin);
+        (subtree, matrix)
     }
 
     /// Begins a task by choosing an origin near what its node stands on or beside, or else near the node.
     fn move_to(&mut self, node: u32) {
         let [on, beside, _] = self.targets(node);
-        let anchor = beside.or(on).map(|target| self.precise_bulk(target, node));
-        let own = self.nodes[node as usize].stance.position;
-        self.origin = near(anchor.map_or(own, |(bulk, matrix)| matrix.transform_point3(bulk.origin)));
+        let anchor = beside.or(on).map(|target| self.precise_subtree(target, node));
+        let own = self.nodes[node as usize].props.position;
+        self.origin = near(anchor.map_or(own, |(subtree, matrix)| matrix.transform_point3(subtree.origin)));
     }
 
     fn measure(&mut self, target: u32, node: u32) -> YawBox {
-        let (bulk, matrix) = self.bulk(target, node);
-        bulk.measure(&self.ruler, &matrix)
+        let (subtree, matrix) = self.subtree(target, node);
+        subtree.measure(&self.bounds_cache, &matrix)
     }
 
     fn scatter(&mut self, index: usize) {
@@ -252,8 +256,8 @@ impl<'a> Solver<'a> {
         let anchor = beside.or(on).map(|target| self.measure(target, copies[0]));
         let mut plots = Vec::new();
         for &target in &self.links.avoided[index] {
-            let (bulk, matrix) = self.bulk(target, copies[0]);
-            if bulk.pieces.is_empty() && scatter.spacing == 0.0 {
+            let (subtree, matrix) = self.subtree(target, copies[0]);
+            if subtree.models.is_empty() && scatter.spacing == 0.0 {
                 let help = "give it a model of the size to keep clear, and `visible: false`";
                 self.fail(
                     copies[0],
@@ -269,12 +273,12 @@ impl<'a> Solver<'a> {
                     is_round,
                 ));
             };
-            if bulk.pieces.is_empty() {
-                keep_clear(bulk.measure(&self.ruler, &matrix), false);
+            if subtree.models.is_empty() {
+                keep_clear(subtree.measure(&self.bounds_cache, &matrix), false);
             }
             // Model by model, since the box around a group, such as two roads that cross, is mostly open.
-            for piece in &bulk.pieces {
-                keep_clear(piece.measure(&self.ruler, &matrix), piece.is_round());
+            for model in &subtree.models {
+                keep_clear(model.measure(&self.bounds_cache, &matrix), model.is_round());
             }
         }
         let around = |&(axes, center, half, _): &(_, Vec2, Vec2, _)| {
@@ -283,7 +287,7 @@ impl<'a> Solver<'a> {
         let tree = Bvh::new(plots.iter().map(around));
         let is_free = |copy: usize, offset: Vec2| {
             let from = if anchor.is_some() { DVec3::ZERO } else { self.origin };
-            let written = (self.nodes[copies[copy] as usize].stance.position - from).as_vec3().truncate() + offset;
+            let written = (self.nodes[copies[copy] as usize].props.position - from).as_vec3().truncate() + offset;
             let point = anchor.map_or(written, |anchor| anchor.center().truncate() + anchor.axes * written);
             !tree.along(point.extend(0.0), Vec3::Z).any(|plot| {
                 let (axes, center, half, is_round) = plots[plot];
@@ -293,7 +297,7 @@ impl<'a> Solver<'a> {
         };
         match scatter.offsets(is_free) {
             Ok(offsets) => (copies.iter().zip(offsets)).for_each(|(&copy, offset)| {
-                self.nodes[copy as usize].figure.stance.position += offset.extend(0.0).as_dvec3()
+                self.nodes[copy as usize].entity_data.props.position += offset.extend(0.0).as_dvec3()
             }),
             Err(error) => self.fail(copies[0], &["repeat", "count"], error),
         }

@@ -14,12 +14,12 @@ const SAMPLES: usize = 31;
 /// Near the camera if that is given and any model is near it, and else near most of the models.
 pub fn choose_origin<'a>(
     nodes: &[SceneNode],
-    look: &dyn Fn(usize) -> Option<&'a Renderable>,
+    renderable: &dyn Fn(usize) -> Option<&'a Renderable>,
     camera: &Camera,
 ) -> DVec3 {
     let middle_of = |node: usize| {
         let upward = std::iter::successors(Some(node), |&node| nodes[node].parent.map(|parent| parent as usize));
-        let offset = look(node)?.shape.offset;
+        let offset = renderable(node)?.shape.offset;
         Some(upward.fold(offset, |point, node| local(&nodes[node]).transform_point3(point)))
     };
     let stride = nodes.len().div_ceil(SAMPLES).max(1);

@@ -17,21 +17,23 @@ const MAX_PAIRS_A_BODY: usize = 30;
 pub fn check_bodies<'a>(
     nodes: &[SceneNode],
     links: &ResolvedRefs,
-    look: &dyn Fn(usize) -> Option<&'a Renderable>,
+    renderable: &dyn Fn(usize) -> Option<&'a Renderable>,
     origin: DVec3,
-    locator: &SourceMap,
+    source_map: &SourceMap,
 ) -> Result<(), Diagnostic> {
-    let bodies: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].makeup.body.is_some()).collect();
+    let bodies: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].components.body.is_some()).collect();
     let limit = MAX_PAIRS + MAX_PAIRS_A_BODY * bodies.len();
     if bodies.len() * bodies.len() / 2 <= limit {
         return Ok(());
     }
-    let family = HierarchyIndex::new(nodes, links);
+    let hierarchy = HierarchyIndex::new(nodes, links);
     let inner_box = |&node: &usize| {
-        let own = look(node).and_then(|look| look.shape.bounds().nonempty()).unwrap_or(Bounds::of([glam::Vec3::ZERO]));
+        let own = renderable(node)
+            .and_then(|renderable| renderable.shape.bounds().nonempty())
+            .unwrap_or(Bounds::of([glam::Vec3::ZERO]));
         // Smaller, so that those that only touch do not count.
         Bounds::around(own.center(), own.size() * 0.4).transformed(&rebased(
-            &family.between(nodes, Some(node as u32), None),
+            &hierarchy.between(nodes, Some(node as u32), None),
             DVec3::ZERO,
             origin,
         ))
@@ -46,7 +48,7 @@ pub fn check_bodies<'a>(
         if overlaps > 2 * limit {
             let error =
                 Diagnostic::error(format!("this body starts inside {others} others, which is too many to simulate"));
-            return Err(locator.blame(
+            return Err(source_map.blame(
                 error.help("spread them out, as `Grid(count: (10, 10, 10), step: 1.1)` does"),
                 nodes,
                 node,

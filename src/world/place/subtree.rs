@@ -50,7 +50,7 @@ pub fn lift(axes: Mat2) -> Affine3A {
     Affine3A::from_mat3(Mat3::from_mat2(axes))
 }
 
-/// A bulk's box along its own level axes, in some frame.
+/// A subtree's box along its own level axes, in some frame.
 #[derive(Clone, Copy)]
 pub struct YawBox {
     pub axes: Mat2,
@@ -63,7 +63,7 @@ impl YawBox {
     }
 }
 
-/// The model of one node of a bulk.
+/// The model of one node of a subtree.
 pub struct SubtreeModel<'a> {
     pub node: u32,
     pub shape: &'a ImportedModel,
@@ -71,10 +71,10 @@ pub struct SubtreeModel<'a> {
 }
 
 impl SubtreeModel<'_> {
-    pub fn measure(&self, ruler: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
+    pub fn measure(&self, bounds_cache: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
         let matrix = *frame_from_parent * self.matrix;
         let axes = level_axes(&matrix);
-        YawBox { axes, bounds: ruler.bounds(self.shape, &(lift(axes.transpose()) * matrix)) }
+        YawBox { axes, bounds: bounds_cache.bounds(self.shape, &(lift(axes.transpose()) * matrix)) }
     }
 
     /// Whether it is a circle from above.
@@ -91,8 +91,8 @@ pub type Member<'a> = (u32, &'a ImportedModel, DAffine3);
 pub struct Subtree<'a> {
     pub origin: DVec3,
     pub parent: Option<u32>,
-    pub pieces: Vec<SubtreeModel<'a>>,
-    /// The highest of its pieces'.
+    pub models: Vec<SubtreeModel<'a>>,
+    /// The highest of its models'.
     pub decal_layer: u8,
     /// The matrix whose axes and origin count as its own.
     own: Affine3A,
@@ -104,26 +104,26 @@ impl<'a> Subtree<'a> {
     pub fn new(parent: Option<u32>, own: DAffine3, members: Vec<Member<'a>>) -> Self {
         let origin =
             near(members.first().map_or(own.translation, |(_, shape, matrix)| matrix.transform_point3(shape.offset)));
-        let piece = |(node, shape, matrix): Member<'a>| SubtreeModel {
+        let model = |(node, shape, matrix): Member<'a>| SubtreeModel {
             node,
             shape,
             matrix: rebased(&matrix, shape.offset, origin),
         };
-        let (own, pieces) = (rebased(&own, DVec3::ZERO, origin), members.into_iter().map(piece).collect());
-        Self { origin, parent, pieces, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
+        let (own, models) = (rebased(&own, DVec3::ZERO, origin), members.into_iter().map(model).collect());
+        Self { origin, parent, models, decal_layer: 0, own, upright: OnceCell::new(), tree: OnceCell::new() }
     }
 
     /// Without any model, it is a point.
-    pub fn bounds(&self, ruler: &BoundsCache, matrix: &Affine3A) -> Bounds {
+    pub fn bounds(&self, bounds_cache: &BoundsCache, matrix: &Affine3A) -> Bounds {
         let all: Bounds =
-            self.pieces.iter().map(|piece| ruler.bounds(piece.shape, &(*matrix * piece.matrix))).collect();
+            self.models.iter().map(|model| bounds_cache.bounds(model.shape, &(*matrix * model.matrix))).collect();
         all.nonempty().unwrap_or_else(|| Bounds::of([matrix.transform_point3(self.own.translation.into())]))
     }
 
-    pub fn measure(&self, ruler: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
+    pub fn measure(&self, bounds_cache: &BoundsCache, frame_from_parent: &Affine3A) -> YawBox {
         let tight = |matrix: &Affine3A| {
             let axes = level_axes(&(*matrix * self.own));
-            YawBox { axes, bounds: self.bounds(ruler, &(lift(axes.transpose()) * *matrix)) }
+            YawBox { axes, bounds: self.bounds(bounds_cache, &(lift(axes.transpose()) * *matrix)) }
         };
         let linear = frame_from_parent.matrix3;
         let tilt = Vec2::new(linear.x_axis.z, linear.y_axis.z).length() + linear.z_axis.truncate().length();
@@ -139,10 +139,10 @@ impl<'a> Subtree<'a> {
 
     /// The faces on a line.
     pub fn raycast_all(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
-        let boxes = self.pieces.iter().map(|piece| piece.shape.bounds().transformed(&piece.matrix));
-        for piece in self.tree.get_or_init(|| Bvh::new(boxes)).along(origin, direction) {
-            let SubtreeModel { shape, matrix, .. } = &self.pieces[piece];
-            shape.probe(matrix, origin, direction, found);
+        let boxes = self.models.iter().map(|model| model.shape.bounds().transformed(&model.matrix));
+        for model in self.tree.get_or_init(|| Bvh::new(boxes)).along(origin, direction) {
+            let SubtreeModel { shape, matrix, .. } = &self.models[model];
+            shape.raycast_all(matrix, origin, direction, found);
         }
     }
 }

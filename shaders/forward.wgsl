@@ -1,16 +1,16 @@
 // Lit faces. A mesh with extra attributes has entry points of its own, so that others do not pay for them.
 
 // The floor of the default backdrop, of which only the shadows show.
-override FLOOR: bool = false;
+override SHADOW_CATCHER: bool = false;
 
-struct Plain {
+struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) position_u: vec4f,
     @location(1) normal_v: vec4f,
     @location(2) @interpolate(flat, either) color: vec4f,
 }
 
-struct Extended {
+struct ExtendedVaryings {
     @builtin(position) clip: vec4f,
     @location(0) position_u: vec4f,
     @location(1) normal_v: vec4f,
@@ -29,37 +29,37 @@ fn handedness(instance: Instance) -> f32 {
     return select(1.0, -1.0, dot(instance.x.xyz, cross(instance.y.xyz, instance.z.xyz)) < 0.0);
 }
 
-fn project(vertex: Vertex, instance: Instance) -> Plain {
-    let position = placed(instance, vertex.position);
+fn project(vertex: Vertex, instance: Instance) -> Varyings {
+    let position = transform_point(instance, vertex.position);
     // The cofactors are the inverse transpose, but for a factor, and need no division.
     let x = instance.x.xyz;
     let y = instance.y.xyz;
     let z = instance.z.xyz;
     let normal = unit(vertex.normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y))) * handedness(instance);
     var color = instance.color;
-    if SHOW == 1u {
+    if DEBUG_VIEW == 1u {
         let hue = f32(instance.tags.x) * 0.618034;
         color = vec4f(0.42 + 0.38 * cos(2.0 * PI * (hue - vec3f(0.0, 1.0, 2.0) / 3.0)), color.a);
     }
     let clip = view.clip_from_relative * vec4f(position, 1.0);
-    return Plain(clip, vec4f(position, vertex.uv.x), vec4f(normal, vertex.uv.y), color);
+    return Varyings(clip, vec4f(position, vertex.uv.x), vec4f(normal, vertex.uv.y), color);
 }
 
 @vertex
-fn plain_vertex(vertex: Vertex, instance: Instance) -> Plain {
+fn plain_vertex(vertex: Vertex, instance: Instance) -> Varyings {
     return project(vertex, instance);
 }
 
 @vertex
-fn extended_vertex(vertex: Vertex, instance: Instance, extra: Extra) -> Extended {
+fn extended_vertex(vertex: Vertex, instance: Instance, extra: ExtraAttributes) -> ExtendedVaryings {
     let out = project(vertex, instance);
-    let tangent = vec4f(unit(turned(instance, extra.tangent.xyz)), extra.tangent.w * handedness(instance));
-    return Extended(out.clip, out.position_u, out.normal_v, out.color, extra.color, extra.second_uv, tangent);
+    let tangent = vec4f(unit(transform_vector(instance, extra.tangent.xyz)), extra.tangent.w * handedness(instance));
+    return ExtendedVaryings(out.clip, out.position_u, out.normal_v, out.color, extra.color, extra.second_uv, tangent);
 }
 
 // Bends a normal by the normal map. Without tangents, the image's axes come from how the UVs
 // change across the screen (Schüler 2013).
-fn bumped(normal: vec3f, position: vec3f, uvs: vec4f, tangent: vec4f, side: f32) -> vec3f {
+fn apply_normal_map(normal: vec3f, position: vec3f, uvs: vec4f, tangent: vec4f, side: f32) -> vec3f {
     let uv = mapped(material.mappings[2], uvs);
     let bend = sample_image(normal_image, normal_sampler, uv).xyz * 2.0 - 1.0;
     let across = cross(dpdy(position), normal);
@@ -74,22 +74,22 @@ fn bumped(normal: vec3f, position: vec3f, uvs: vec4f, tangent: vec4f, side: f32)
     return unit((right * bend.x + up * bend.y) * (material.normal_scale * side) + normal * bend.z);
 }
 
-fn sun_on(point: Point, index: u32) -> vec3f {
+fn sun_on(point: SurfacePoint, index: u32) -> vec3f {
     let sun = frame.suns[index];
-    var light = sun.color * reflected(point, sun.toward);
+    var light = sun.color * brdf(point, sun.toward);
     if index < SHADOWED_SUNS && dot(point.normal, sun.toward) > 0.0 {
         light *= sun_light(sun, point);
     }
     return light;
 }
 
-fn floor_shade(point: Point, pixel: vec2f, uv: vec2f) -> vec4f {
+fn floor_shade(point: SurfacePoint, pixel: vec2f, uv: vec2f) -> vec4f {
     var light = 1.0;
     if SHADOWED_SUNS > 0u {
         light = mix(0.55, 1.0, sun_light(frame.suns[0], point));
     }
-    if FINE {
-        light *= openness(pixel, point.position);
+    if HIGH_QUALITY {
+        light *= sample_ao(pixel, point.position);
     }
     let edge = min(uv, 1.0 - uv);
     let darkness = (1.0 - light) * smoothstep(0.0, 0.05, min(edge.x, edge.y));
@@ -100,9 +100,9 @@ fn floor_shade(point: Point, pixel: vec2f, uv: vec2f) -> vec4f {
     return vec4f(0.0, 0.0, 0.0, darkness);
 }
 
-fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
+fn shade(in: Varyings, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     let image = image_color(uvs) * tint;
-    var point: Point;
+    var point: SurfacePoint;
     point.position = in.position_u.xyz;
     point.toward_eye = -ray_to(point.position);
     point.face = unit(cross(dpdy(point.position) * 1e3, dpdx(point.position) * 1e3));
@@ -113,11 +113,11 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     if FLAT {
         point.normal = select(point.normal, point.face, dot(point.normal, point.normal) < 0.5);
     }
-    if FLOOR {
+    if SHADOW_CATCHER {
         return floor_shade(point, in.clip.xy, uvs.xy);
     }
     if NORMAL_MAP {
-        point.normal = bumped(point.normal, point.position, uvs, tangent, side);
+        point.normal = apply_normal_map(point.normal, point.position, uvs, tangent, side);
     }
 
     var roughness = material.roughness;
@@ -143,13 +143,13 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
         let alpha = roughness * roughness;
         roughness = clamp(sqrt(sqrt(alpha * alpha + min(0.15 * change, 0.1))), 0.06, 1.0);
     }
-    if CUTOUT && is_hole(image.a, uvs) || PARTLY_OPAQUE && (image.a > 0.98) == BLEND {
+    if ALPHA_TEST && is_hole(image.a, uvs) || PARTLY_OPAQUE && (image.a > 0.98) == BLEND {
         discard;
     }
 
-    let base = in.color.rgb * select(image.rgb, vec3f(1.0), SHOW == 1u);
-    let alpha = select(1.0, in.color.a * select(1.0, image.a, SEE_THROUGH), BLEND);
-    if SHOW == 2u {
+    let base = in.color.rgb * select(image.rgb, vec3f(1.0), DEBUG_VIEW == 1u);
+    let alpha = select(1.0, in.color.a * select(1.0, image.a, TEXTURE_ALPHA), BLEND);
+    if DEBUG_VIEW == 2u {
         return vec4f(pow(point.normal * 0.5 + 0.5, vec3f(2.2)), 1.0) * alpha;
     }
     if UNLIT {
@@ -158,8 +158,8 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     point.diffuse = base * (1.0 - metallic);
     point.f0 = mix(vec3f(0.04), base, metallic);
     point.roughness = roughness;
-    if FINE && !BLEND && !PARTLY_OPAQUE {
-        open = min(open, openness(in.clip.xy, point.position));
+    if HIGH_QUALITY && !BLEND && !PARTLY_OPAQUE {
+        open = min(open, sample_ao(in.clip.xy, point.position));
     }
     light += ambient_light(point, open);
     // Written out, since drivers do not unroll a loop once it has been guarded against running forever.
@@ -167,20 +167,20 @@ fn shade(in: Plain, tint: vec4f, uvs: vec4f, tangent: vec4f) -> vec4f {
     if SUNS > 1u { light += sun_on(point, 1u); }
     if SUNS > 2u { light += sun_on(point, 2u); }
     if SUNS > 3u { light += sun_on(point, 3u); }
-    if LAMPS {
-        light += all_lamps(point, in.clip.xy);
+    if PUNCTUAL_LIGHTS {
+        light += all_punctual_lights(point, in.clip.xy);
     }
-    return vec4f(displayed(light, base), 1.0) * alpha;
+    return vec4f(tonemap(light, base), 1.0) * alpha;
 }
 
 @fragment
-fn plain_fragment(in: Plain) -> @location(0) vec4f {
+fn plain_fragment(in: Varyings) -> @location(0) vec4f {
     let uv = vec2f(in.position_u.w, in.normal_v.w);
     return shade(in, vec4f(1.0), vec4f(uv, uv), vec4f(0.0));
 }
 
 @fragment
-fn extended_fragment(in: Extended) -> @location(0) vec4f {
+fn extended_fragment(in: ExtendedVaryings) -> @location(0) vec4f {
     let uvs = vec4f(in.position_u.w, in.normal_v.w, in.second_uv);
-    return shade(Plain(in.clip, in.position_u, in.normal_v, in.color), in.tint, uvs, in.tangent);
+    return shade(Varyings(in.clip, in.position_u, in.normal_v, in.color), in.tint, uvs, in.tangent);
 }

@@ -9,7 +9,7 @@ const STEPS = 6;
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return cover(index);
+    return fullscreen_triangle(index);
 }
 
 fn load(texel: vec2i) -> vec2f {
