@@ -51,9 +51,9 @@ pub fn bench(arguments: &cli::BenchArgs) -> Result<(), Error> {
     if arguments.json {
         let mut report =
             json!({"median_ms": median, "p95_ms": p95, "triangles": triangles, "draws": draws, "adapter": adapter});
-        editing
-            .into_iter()
-            .for_each(|[pick, drag]| (report["pick_ms"], report["drag_ms"]) = (pick.into(), drag.into()));
+        if let Some([pick, drag]) = editing {
+            (report["pick_ms"], report["drag_ms"]) = (pick.into(), drag.into());
+        }
         return terminal::print_json(&report);
     }
     terminal::print(|out| {

@@ -189,7 +189,9 @@ fn places(snapshot: &Snapshot) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
 /// Each entity before its children, and siblings in the order of the text.
 fn depth_first(scene: &Scene) -> Vec<EntityId> {
     let mut children: HashMap<_, Vec<_>> = HashMap::default();
-    scene.entities().iter().rev().for_each(|&id| children.entry(scene.parent(id)).or_default().push(id));
+    for &id in scene.entities().iter().rev() {
+        children.entry(scene.parent(id)).or_default().push(id);
+    }
     let (mut open, mut order) = (children.remove(&None).unwrap_or_default(), Vec::new());
     while let Some(id) = open.pop() {
         order.push(id);

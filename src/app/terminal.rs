@@ -22,7 +22,9 @@ pub fn say(message: impl std::fmt::Display) {
 }
 
 pub fn report(diagnostics: &[Diagnostic]) {
-    diagnostics.iter().take(MAX_SHOWN).for_each(|diagnostic| say(diagnostic.styled() + "\n"));
+    for diagnostic in diagnostics.iter().take(MAX_SHOWN) {
+        say(diagnostic.styled() + "\n");
+    }
     if diagnostics.len() > MAX_SHOWN {
         say(format!("… and {} more; `diorama check --json` lists them", diagnostics.len() - MAX_SHOWN));
     }

@@ -123,7 +123,9 @@ impl<T: Send + Sync> Cache<T> {
 
     fn begin(&mut self) {
         self.in_use.clear();
-        self.last_good.values_mut().for_each(|(_, in_use)| *in_use = false);
+        for (_, in_use) in self.last_good.values_mut() {
+            *in_use = false;
+        }
     }
 
     fn sweep(&mut self) {
@@ -224,7 +226,9 @@ impl Registry {
             let buffers: Result<Vec<_>, _> = buffers.into_iter().map(|file| files.bytes(file)).collect();
             Ok(join(parsed, &buffers?))
         });
-        split.into_iter().zip(joined).for_each(|(index, model)| models[index] = model);
+        for (index, model) in split.into_iter().zip(joined) {
+            models[index] = model;
+        }
         paths.iter().zip(models).map(|(path, model)| self.models.latest(path, model)).collect()
     }
 

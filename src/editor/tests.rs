@@ -290,7 +290,7 @@ proptest! {
             prop_assert_eq!(actual.len(), expected.len());
             for ((own, before), (_, after)) in expected.into_iter().zip(actual) {
                 let ((components, mut props), (new_components, new_props)) = (before.split(), after.split());
-                delta.filter(|_| own == id).into_iter().for_each(|delta| delta.apply(&mut props));
+if let Some(delta) = delta.filter(|_| own == id) { delta.apply(&mut props); }
                 let is_same = props.matrix(None, 0.0).abs_diff_eq(new_props.matrix(None, 0.0), if own == id { 2e-3 } else { 0.0 });
                 prop_assert!(is_same && components == new_components, "{}", fixture.text());
             }

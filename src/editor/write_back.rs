@@ -94,7 +94,9 @@ impl WriteBack {
         };
         // The loader's text has line feeds where this file has lone returns.
         if !file.text.contains('\n') && file.text.contains('\r') {
-            splices.iter_mut().for_each(|splice| splice.text = splice.text.replace('\n', "\r"));
+            for splice in &mut splices {
+                splice.text = splice.text.replace('\n', "\r");
+            }
         }
         let (new, undoing) = spliced(&file.text, &splices);
         if new == file.text {

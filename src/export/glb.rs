@@ -248,7 +248,9 @@ impl GlbWriter<'_> {
         let GlbBuilder { lists, bytes, extensions, left_out } = store;
         root["extensionsUsed"] = json!(Some(extensions).filter(|used| !used.is_empty()));
         root["buffers"] = json!((!bytes.is_empty()).then(|| [json!({"byteLength": bytes.len()})]));
-        lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
+        for (name, list) in lists {
+            root[name] = Value::Array(list);
+        }
         // The list goes in before the first of the root's own fields.
         nodes.insert_str(0, r#"{"nodes":["#);
         let json = (nodes + "]," + &strip_nulls(root).to_string()[1..]).into_bytes();

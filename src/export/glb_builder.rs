@@ -21,7 +21,9 @@ pub struct GlbBuilder {
 
 /// An object without its null fields, which glTF does not allow.
 pub fn strip_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     object
 }
 

@@ -49,7 +49,9 @@ fn write(
     let MeshData { vertices, extras, mut indices, .. } = mesh;
     let handedness = baked.matrix3.determinant().signum();
     if topology == Topology::Triangles && handedness < 0.0 {
-        indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        for triangle in indices.as_chunks_mut::<3>().0.iter_mut() {
+            triangle.swap(1, 2);
+        }
     }
     let positions: Vec<Vec3> = vertices.iter().map(|vertex| baked.transform_point3(vertex.position)).collect();
     let Bounds { min, max } = Bounds::of(positions.iter().copied());

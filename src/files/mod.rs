@@ -195,7 +195,9 @@ impl Files {
         self.misses.store(0, Ordering::Relaxed);
         self.named.lock().unwrap_or_else(PoisonError::into_inner).clear();
         self.seen().retain(|path, seen| !seen.unsure || self.being_written.contains(path));
-        self.seen().values_mut().for_each(|seen| (seen.in_use, seen.is_discarded) = (false, false));
+        for seen in self.seen().values_mut() {
+            (seen.in_use, seen.is_discarded) = (false, false);
+        }
     }
 
     /// Ends a load that went through to its end, and forgets what it did not look at.

@@ -104,9 +104,13 @@ impl Completions<'_> {
 
     fn value(&mut self, holds: Type) {
         if !self.cursor.is_quoted {
-            holds.choices().iter().for_each(|choice| self.add(choice.name, choice.name, Kind::ENUM_MEMBER, choice.doc));
+            for choice in holds.choices() {
+                self.add(choice.name, choice.name, Kind::ENUM_MEMBER, choice.doc);
+            }
             if holds.find(&mut |form| matches!(form, Type::Flag).then_some(())).is_some() {
-                ["true", "false"].into_iter().for_each(|flag| self.add(flag, flag, Kind::KEYWORD, ""));
+                for flag in ["true", "false"] {
+                    self.add(flag, flag, Kind::KEYWORD, "");
+                }
             }
         }
         match holds.quoted() {
@@ -190,7 +194,9 @@ impl Completions<'_> {
         fn gather<'a>(template: &'a Template, names: &mut Vec<&'a str>) {
             let prefab = template.prefabs.first().filter(|_| template.components.name.is_none());
             names.push(prefab.map_or(template.components.base(), |prefab| prefab));
-            template.children.iter().for_each(|child| gather(child, names));
+            for child in &template.children {
+                gather(child, names);
+            }
         }
         let Some((project, _)) = self.page.loader.latest.clone() else { return };
         let mut names = Vec::new();
@@ -199,7 +205,9 @@ impl Completions<'_> {
         for (_, prefab) in
             std::iter::successors(first, |(_, prefab)| symbols.prefabs.get(&**prefab.prefabs.first()?)).take(100)
         {
-            prefab.children.iter().for_each(|child| gather(child, &mut names));
+            for child in &prefab.children {
+                gather(child, &mut names);
+            }
         }
         for (_, file) in project
             .files

@@ -149,7 +149,9 @@ impl Batch {
         self.clusters.resize(count.div_ceil(CLUSTER), Cluster { bounds: Bounds::EMPTY, scale: 0.0, stale: true });
         unsent.retain(|&index| !everything && (index as usize) < count);
         unsent.sort_unstable();
-        unsent.iter().for_each(|&index| self.clusters[index as usize / CLUSTER].stale = true);
+        for &index in &unsent {
+            self.clusters[index as usize / CLUSTER].stale = true;
+        }
         let last = self.clusters.len().saturating_sub(1);
         for (number, cluster) in self.clusters.iter_mut().enumerate() {
             if everything || cluster.stale || number == last {
@@ -162,8 +164,10 @@ impl Batch {
 
         // A short gap is cheaper to send again than to start another copy for.
         let runs = unsent.chunk_by(|a, b| b - a <= 8).map(|run| run[0] as usize..run[run.len() - 1] as usize + 1);
-        for (run, buffer) in runs.chain(everything.then_some(0..count)).zip(self.buffer.iter().cycle()) {
-            gpu.write(buffer, run.start, &self.instances[run]);
+        if let Some(buffer) = &self.buffer {
+            for run in runs.chain(everything.then_some(0..count)) {
+                gpu.write(buffer, run.start, &self.instances[run]);
+            }
         }
         reorder
     }

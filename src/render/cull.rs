@@ -49,7 +49,9 @@ pub fn visible<'a>(
     // A punctual light's own model must not hide anything from it.
     let occluders = except.is_none().then(|| OcclusionBuffer::of(&batches, render_view)).flatten();
     let mut culler = Culler { render_view, frustum, occluders, except, runs: Vec::new() };
-    batches.into_iter().for_each(|batch| culler.batch(batch));
+    for batch in batches {
+        culler.batch(batch);
+    }
     let mut runs = culler.runs;
     runs.sort_by_key(|run| match run.is_blended() {
         true => (true, !run.distance.to_bits(), Features::empty(), 0, 0),

@@ -216,7 +216,9 @@ impl Gpu {
         let bytes = buffer
             .get_mapped_range(..)
             .map_err(|error| Diagnostic::error("cannot read the picture back").help(error.to_string()))?;
-        (0..).zip(bytes.chunks(stride as usize)).for_each(|(y, bytes)| row(y, &bytes[..texture.width() as usize * 4]));
+        for (y, bytes) in (0..).zip(bytes.chunks(stride as usize)) {
+            row(y, &bytes[..texture.width() as usize * 4]);
+        }
         Ok(())
     }
 

@@ -124,7 +124,9 @@ impl GpuScene {
             return Vec::new();
         }
         // Those that have gone leave first, since a new entity may have taken over one's slot.
-        changes.iter().filter(|&&id| world.entity(id).is_none()).for_each(|&id| self.instance_table.unseat(id));
+        for &id in changes.iter().filter(|&&id| world.entity(id).is_none()) {
+            self.instance_table.unseat(id);
+        }
         let mut made = false;
         for &id in &changes {
             let Some((renderable_id, renderable)) =

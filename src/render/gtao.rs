@@ -42,7 +42,9 @@ impl Gtao {
         let bindings = tools.gpu.bind(&tools.pipelines.layouts.render_view, [render_view.as_entire_binding()]);
         let pass = begin_pass(encoder, None, Some((&self.depth, wgpu::StoreOp::Store)));
         let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
-        solid.for_each(|run| recorder.depth(run, false));
+        for run in solid {
+            recorder.depth(run, false);
+        }
         drop(recorder);
 
         for (program, source, target) in

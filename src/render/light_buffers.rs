@@ -103,10 +103,9 @@ impl LightBuffers {
                 setup.shadowed_suns += 1;
             }
             *uniform = cascades.uniform(sun, origin, wanted.len());
-            suns.cascades[wanted.len()..]
-                .iter_mut()
-                .zip(cascades.layers(origin))
-                .for_each(|(slot, layer)| *slot = layer);
+            for (slot, layer) in suns.cascades[wanted.len()..].iter_mut().zip(cascades.layers(origin)) {
+                *slot = layer;
+            }
             wanted.extend(cascades.render_views.iter().map(|&render_view| ShadowView {
                 render_view,
                 except: sun.entity,

@@ -230,12 +230,18 @@ impl Renderer {
             Some((&targets.depth, wgpu::StoreOp::Discard)),
         );
         let mut recorder = Recorder::new(&mut tools, pass, setup, &bindings);
-        solid.iter().for_each(|run| recorder.faces(run));
-        see_through.iter().for_each(|run| recorder.opaque_parts(run));
+        for run in solid {
+            recorder.faces(run);
+        }
+        for run in see_through {
+            recorder.opaque_parts(run);
+        }
         if background == Background::Sky {
             recorder.bare(PipelineKind::Sky, 0..3);
         }
-        floor.iter().for_each(|run| recorder.faces(run));
+        for run in &floor {
+            recorder.faces(run);
+        }
         recorder.strokes(&runs, modes.wireframe, tile.is_hidpi());
         for (run, side) in transparent::back_to_front(see_through, &render_view) {
             recorder.blended(run, side);

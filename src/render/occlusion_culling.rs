@@ -116,10 +116,9 @@ impl<'a> OcclusionBuffer<'a> {
                 .windows(2)
                 .zip(above.windows(2))
                 .map(|(a, b)| Vec2::from_slice(a).max(Vec2::from_slice(b)).max_element());
-            self.depths[(y * CELLS.x + first.x) as usize..]
-                .iter_mut()
-                .zip(farthest)
-                .for_each(|(cell, depth)| *cell = cell.min(depth));
+            for (cell, depth) in self.depths[(y * CELLS.x + first.x) as usize..].iter_mut().zip(farthest) {
+                *cell = cell.min(depth);
+            }
             below = above;
         }
     }

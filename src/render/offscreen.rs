@@ -91,11 +91,13 @@ impl Offscreen {
                 })?;
             }
         }
-        image.pixels_mut().filter(|pixel| (1..u8::MAX).contains(&pixel[3])).for_each(|pixel| {
+        for pixel in image.pixels_mut().filter(|pixel| (1..u8::MAX).contains(&pixel[3])) {
             let alpha = f32::from(pixel[3]) / 255.0;
             let straight = |part: u8| Color::encode(Color::decode(f32::from(part) / 255.0) / alpha);
-            pixel.0[..3].iter_mut().for_each(|part| *part = (straight(*part) * 255.0).round() as u8);
-        });
+            for part in &mut pixel.0[..3] {
+                *part = (straight(*part) * 255.0).round() as u8;
+            }
+        }
         Ok(image)
     }
 }

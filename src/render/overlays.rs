@@ -67,7 +67,9 @@ impl Renderer {
             let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
             let OverlayResources { painter, unsent, unused, .. } = &mut self.brushes;
             let painter = painter.get_or_insert_with(|| egui_wgpu::Renderer::new(device, format, options));
-            unsent.drain(..).for_each(|(id, delta)| painter.update_texture(device, queue, id, &delta));
+            for (id, delta) in unsent.drain(..) {
+                painter.update_texture(device, queue, id, &delta);
+            }
             let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point };
             painter.update_buffers(device, queue, &mut encoder, &shapes, &screen);
             painter.render(
@@ -75,7 +77,9 @@ impl Renderer {
                 &shapes,
                 &screen,
             );
-            unused.drain(..).for_each(|id| painter.free_texture(&id));
+            for id in unused.drain(..) {
+                painter.free_texture(&id);
+            }
         }
         self.gpu.queue.submit([encoder.finish()]);
     }

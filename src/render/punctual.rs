@@ -162,7 +162,9 @@ impl LightBins {
             let across = (0..2 * BINS)
                 .filter(|bin| beyond(bin / BINS, bin % BINS) > -radius && beyond(bin / BINS, bin % BINS + 1) < radius);
             let deep = (slice(-center.z - radius)..=slice(radius - center.z)).map(|slice| 2 * BINS + slice);
-            across.chain(deep).for_each(|bin| bits[bin * words + punctual / 32] |= 1 << (punctual % 32));
+            for bin in across.chain(deep) {
+                bits[bin * words + punctual / 32] |= 1 << (punctual % 32);
+            }
         }
         Self { bits, words, slices }
     }

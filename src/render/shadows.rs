@@ -71,7 +71,9 @@ impl ShadowMapArray {
         if size != self.size || wanted.len() > self.layers.len() {
             *self = Self::new(tools.gpu, size, wanted.len());
         }
-        self.layers.iter_mut().skip(wanted.len()).for_each(|layer| layer.shows = None);
+        for layer in self.layers.iter_mut().skip(wanted.len()) {
+            layer.shows = None;
+        }
         let mut drawn = 0;
         for (layer, wanted) in self.layers.iter_mut().zip(wanted) {
             let frustum = wanted.render_view.frustum();
@@ -85,10 +87,9 @@ impl ShadowMapArray {
             let pass = begin_pass(encoder, None, Some((&layer.view, wgpu::StoreOp::Store)));
             let mut recorder = Recorder::new(tools, pass, PassKey::default(), &bindings);
             let casters = gpu_scene.batches().filter(|batch| batch.has_faces() && matters(&batch.extent));
-            gpu_scene
-                .runs(casters, &wanted.render_view, wanted.except)
-                .iter()
-                .for_each(|run| recorder.depth(run, true));
+            for run in &gpu_scene.runs(casters, &wanted.render_view, wanted.except) {
+                recorder.depth(run, true);
+            }
             drawn += 1;
         }
         drawn

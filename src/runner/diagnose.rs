@@ -65,13 +65,17 @@ pub fn locate_asset_errors(
             (None, ..) => fault.diagnostic.clone().at(place),
         }));
     };
-    resolved.faults.iter().for_each(|fault| report(fault, None));
+    for fault in &resolved.faults {
+        report(fault, None);
+    }
 
     let faulty = used.iter().zip(&resolved.renderables).filter(|(_, (_, faults))| !faults.is_empty());
     let mut open: SecondaryMap<RenderableId, Vec<(&AssetError, usize)>> =
         faulty.map(|(&id, (_, faults))| (id, faults.iter().map(|fault| (fault, 0)).collect())).collect();
     let mut seen = HashSet::default();
-    for (node, renderable) in renderable_ids.iter().enumerate().take(if open.is_empty() { 0 } else { usize::MAX }) {
+    // A sound scene is not walked at all.
+    let to_search = if open.is_empty() { &[] } else { renderable_ids };
+    for (node, renderable) in to_search.iter().enumerate() {
         let faults = renderable.and_then(|renderable| open.get_mut(renderable));
         for (fault, uses) in
             faults.filter(|_| seen.insert((nodes[node].template_id(), *renderable))).into_iter().flatten()
@@ -143,9 +147,11 @@ pub fn check_unused_refs(files: &Files, project: &Project, settings: &Settings) 
 /// Warnings for entities that draw nothing, do nothing, hold nothing and are not referred to.
 pub fn idle(expansion: &Expansion, links: &ResolvedRefs, source_map: &SourceMap) -> Vec<Diagnostic> {
     let Expansion { nodes, idle, .. } = expansion;
-    let parents =
-        nodes.iter().take(if idle.is_empty() { 0 } else { usize::MAX }).filter_map(|node| Some(node.parent? as usize));
-    let targets = links.targets.iter().flatten().copied().filter(|_| !idle.is_empty());
+    if idle.is_empty() {
+        return Vec::new();
+    }
+    let parents = nodes.iter().filter_map(|node| Some(node.parent? as usize));
+    let targets = links.targets.iter().flatten().copied();
     let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].template_id()).collect();
     let mut warned = HashSet::default();
     let warning = |node: usize| {

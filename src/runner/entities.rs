@@ -62,10 +62,9 @@ impl Scene {
         );
         let cold = components.cold_mut();
         // What code names is looked up in the scene's own file, wherever the entity was written.
-        cold.scopes
-            .iter_mut()
-            .zip(FieldMask::RENDERABLE)
-            .for_each(|(asset_scope, field)| drop(asset_scope.take_if(|_| changed.contains(field))));
+        for (asset_scope, field) in cold.scopes.iter_mut().zip(FieldMask::RENDERABLE) {
+            drop(asset_scope.take_if(|_| changed.contains(field)));
+        }
         cold.relations.look_at.take_if(|_| changed.contains(FieldMask::LIGHT));
         self.put(Some(id), edited, self.parent(id))?;
         if changed.intersects(FieldMask::POSITION | FieldMask::ORIENTATION) {

@@ -217,7 +217,9 @@ impl Scene {
     /// The pairs of colliders that now touch or overlap.
     pub fn contacts(&mut self) -> Vec<Contact> {
         let (mut contacts, origin) = (self.world.contacts(), self.world.origin().as_vec3());
-        contacts.iter_mut().for_each(|contact| contact.point += origin);
+        for contact in &mut contacts {
+            contact.point += origin;
+        }
         contacts
     }
 

@@ -102,7 +102,9 @@ impl RenderableCache {
     /// How often each id occurs.
     pub fn users(renderable_ids: impl Iterator<Item = RenderableId>) -> SecondaryMap<RenderableId, usize> {
         let mut users = SecondaryMap::new();
-        renderable_ids.for_each(|id| *users.entry(id).map_or(&mut 0, |entry| entry.or_default()) += 1);
+        for id in renderable_ids {
+            *users.entry(id).map_or(&mut 0, |entry| entry.or_default()) += 1;
+        }
         users
     }
 

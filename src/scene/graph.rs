@@ -84,7 +84,9 @@ impl EntityData {
     /// Sets some fields from code, after which their expressions no longer hold.
     pub fn set(&mut self, props: &InstanceProps, fields: FieldMask) {
         self.props.copy_fields(props, fields);
-        self.animation.iter_mut().for_each(|animation| Arc::make_mut(animation).release(fields));
+        if let Some(animation) = &mut self.animation {
+            Arc::make_mut(animation).release(fields);
+        }
         self.animation.take_if(|animation| animation.slots.is_empty() && animation.light.is_none());
     }
 
@@ -283,10 +285,9 @@ impl<'a> Resolver<'a> {
             for (node, parent) in resolved {
                 nodes[node].parent = Some(parent as u32);
                 let labels = self.labels.remove(&node).filter(|_| nodes[node].parent != nodes[node].container);
-                labels
-                    .into_iter()
-                    .flatten()
-                    .for_each(|label| self.directory.file(node, label, LookupRoot::Under(parent)));
+                for label in labels.into_iter().flatten() {
+                    self.directory.file(node, label, LookupRoot::Under(parent));
+                }
             }
             self.found.clear();
         }

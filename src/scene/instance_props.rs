@@ -165,10 +165,9 @@ impl Animation {
         for (slot, expr) in &self.slots {
             fields |= slot.field();
             // A number that has no value at some moment keeps its first one.
-            Some(expr.at(&[time]))
-                .filter(|number| number.abs() < 1e12)
-                .into_iter()
-                .for_each(|number| now.set(*slot, number));
+            if let Some(number) = Some(expr.at(&[time])).filter(|number| number.abs() < 1e12) {
+                now.set(*slot, number);
+            }
         }
         let moved = now.position - self.written.position;
         now.position = start.position + (self.axes.as_dmat2() * moved.truncate()).extend(moved.z);

@@ -23,7 +23,9 @@ pub fn labels<'a, K: Copy + Eq + std::hash::Hash>(
 ) -> Vec<Name> {
     let named = entities.clone().filter(|naming| naming.is_named);
     let mut taken: HashMap<(K, &str), (u32, Option<usize>)> = HashMap::default();
-    named.for_each(|naming| _ = taken.insert((naming.siblings, naming.base), (1, None)));
+    for naming in named {
+        _ = taken.insert((naming.siblings, naming.base), (1, None));
+    }
     let label = |LabelKey { siblings, base, is_named, repeat }| {
         if is_named {
             return base.into();

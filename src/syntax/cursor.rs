@@ -41,8 +41,9 @@ impl Cursor {
             // A word straight after a value is the next field, though the comma is still to come.
             if lexer.token == Token::Word
                 && matches!(previous.0, Token::Close(_) | Token::Text | Token::Number | Token::Word)
+                && let Some(level) = cursor.levels.last_mut()
             {
-                cursor.levels.last_mut().into_iter().for_each(|level| level.is_in_value = false);
+                level.is_in_value = false;
             }
             if span.end == text.len() && matches!(lexer.token, Token::Word | Token::Number) {
                 return Some(Self { typed: span, ..cursor });

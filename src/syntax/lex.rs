@@ -338,7 +338,9 @@ impl<'a> Lexer<'a> {
             }
             _ => self.report(here, format!("unexpected `{first}`"), "remove it, or put the text in quotes"),
         }
-        self.comments.iter_mut().for_each(|comments| comments.push(start..self.at));
+        if let Some(comments) = &mut self.comments {
+            comments.push(start..self.at);
+        }
         None
     }
 

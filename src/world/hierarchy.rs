@@ -78,7 +78,9 @@ fn posed(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (I
     let now = entity.props_at(time);
     // A body's place and spin are only those that it starts with.
     let (mut props, time) = if entity.components.body.is_some() { (entity.props, 0.0) } else { (now, time) };
-    preview.into_iter().for_each(|delta| delta.apply(&mut props));
+    if let Some(delta) = preview {
+        delta.apply(&mut props);
+    }
     (InstanceProps { visible: now.visible, ..props }, time)
 }
 
@@ -128,7 +130,9 @@ impl Hierarchy {
 
     pub fn set_origin(&mut self, origin: DVec3) {
         if std::mem::replace(&mut self.origin, origin) != origin {
-            self.ids().collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
+            for id in self.ids().collect::<Vec<_>>() {
+                self.touch(id);
+            }
         }
     }
 
@@ -211,7 +215,9 @@ impl Hierarchy {
             self.touch(id);
         }
         // All have let go before any takes hold, so two that swap places never form a cycle.
-        moves.into_iter().for_each(|(id, parent)| self.attach(id, parent));
+        for (id, parent) in moves {
+            self.attach(id, parent);
+        }
     }
 
     fn detach(&mut self, id: EntityId) {
@@ -280,7 +286,9 @@ impl Hierarchy {
         let ended: Vec<EntityId> = old.into_keys().filter(|id| !self.previews.contains_key(id)).collect();
         let touched: Vec<EntityId> =
             ended.iter().chain(self.previews.keys()).copied().filter(|&id| self.states.contains_key(id)).collect();
-        touched.into_iter().for_each(|id| self.touch(id));
+        for id in touched {
+            self.touch(id);
+        }
         ended
     }
 
@@ -292,13 +300,17 @@ impl Hierarchy {
 
     pub fn touch_timed(&mut self) {
         let timed = std::mem::take(&mut self.timed);
-        timed.iter().for_each(|&id| self.touch(id));
+        for &id in &timed {
+            self.touch(id);
+        }
         self.timed = timed;
     }
 
     pub fn touch_where(&mut self, changed: impl Fn(RenderableId) -> bool) {
         let users = self.states.iter().filter(|(_, state)| state.renderable.is_some_and(&changed));
-        users.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id));
+        for id in users.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.touch(id);
+        }
     }
 
     /// Works out the matrices of what has been touched, and of all under it, each once.
@@ -343,7 +355,9 @@ impl Hierarchy {
     pub fn take_changes(&mut self, reader: ChangeCursor) -> Option<Vec<EntityId>> {
         let (last_reader, changes) = self.changes.replace((reader, Vec::new()))?;
         for &id in &changes {
-            self.states.get_mut(id).into_iter().for_each(|state| state.reported = false);
+            if let Some(state) = self.states.get_mut(id) {
+                state.reported = false;
+            }
         }
         (last_reader == reader).then_some(changes)
     }

@@ -25,7 +25,9 @@ impl AssetsPanel {
     pub fn of(scene: &Scene) -> Self {
         let (world, mut wearers) = (&scene.world, SecondaryMap::<_, usize>::new());
         for renderable in world.all().filter_map(|id| world.renderable_id(id)) {
-            wearers.entry(renderable).into_iter().for_each(|entry| *entry.or_default() += 1);
+            if let Some(entry) = wearers.entry(renderable) {
+                *entry.or_default() += 1;
+            }
         }
         let mut rows: HashMap<usize, AssetRow> = HashMap::default();
         for image in &scene.snapshot.images {

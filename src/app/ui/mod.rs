@@ -97,7 +97,9 @@ impl Ui {
     pub fn run(&mut self, window: &Window, viewer: &mut Viewer, facts: &UiInput) -> UiFrame {
         let context = self.state.egui_ctx().clone();
         let output = context.run_pass(self.state.take_egui_input(window), |context| {
-            facts.handles.iter().for_each(|shape| handles(context, shape));
+            if let Some(shape) = &facts.handles {
+                handles(context, shape);
+            }
             let left = if viewer.shows_panels {
                 self.side.show(context, viewer, &facts.frame_info, &mut self.commands)
             } else {

@@ -120,10 +120,9 @@ impl Viewer {
             Command::Frame => {
                 let mut view = viewport.view;
                 let selected = self.editor.selection.bounds(&self.scene).nonempty();
-                selected
-                    .or(self.scene.world.extent().bounds.nonempty())
-                    .into_iter()
-                    .for_each(|bounds| view.frame(bounds, viewport.size));
+                if let Some(bounds) = selected.or(self.scene.world.extent().bounds.nonempty()) {
+                    view.frame(bounds, viewport.size);
+                }
                 self.take_view(view);
             }
             Command::Open => {
@@ -214,7 +213,9 @@ mod tests {
 
         /// All at once, as if every edit were slow.
         fn give(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
-            gestures.into_iter().for_each(|gesture| self.viewer.enqueue(gesture));
+            for gesture in gestures {
+                self.viewer.enqueue(gesture);
+            }
             while !self.viewer.waiting.is_empty() {
                 let mut requests = Vec::new();
                 while let Some(action) = self.viewer.next_action() {

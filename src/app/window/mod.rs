@@ -112,7 +112,9 @@ impl App<'_> {
             LoaderEvent::Loading => self.progress_due = Some(Instant::now() + terminal::PATIENCE),
             LoaderEvent::Window(settings) => self.frame.open(events, &settings)?,
             LoaderEvent::Edited(outcome) => {
-                outcome.as_ref().err().into_iter().for_each(|cause| terminal::say(printable(cause)));
+                if let Some(cause) = outcome.as_ref().err() {
+                    terminal::say(printable(cause));
+                }
                 self.viewer.finish_edit(outcome);
                 self.ui.iter_mut().for_each(Ui::forget_scene);
                 self.draw(events)?;
@@ -215,7 +217,9 @@ impl App<'_> {
 
     /// Acts on gestures in their order, as far as edits that are underway allow.
     fn give(&mut self, events: &ActiveEventLoop, gestures: impl IntoIterator<Item = Gesture>) {
-        gestures.into_iter().for_each(|gesture| self.viewer.enqueue(gesture));
+        for gesture in gestures {
+            self.viewer.enqueue(gesture);
+        }
         while let Some(action) = self.viewer.next_action() {
             self.act(events, action);
         }
@@ -240,7 +244,9 @@ impl App<'_> {
             _ => {}
         }
         if self.viewer.act(action, &viewport, &mut |world, viewport, at| self.frame.pick(world, viewport, at)) {
-            self.viewer.take_requests().into_iter().for_each(|request| self.watch.edit(request));
+            for request in self.viewer.take_requests() {
+                self.watch.edit(request);
+            }
             self.retitle();
             self.frame.request_redraw();
         }

@@ -96,11 +96,15 @@ impl OsWindow {
     }
 
     pub fn toggle_fullscreen(&self) {
-        self.open.iter().for_each(|(window, _)| window.set_fullscreen(fullscreen(window.fullscreen().is_none())));
+        if let Some((window, _)) = &self.open {
+            window.set_fullscreen(fullscreen(window.fullscreen().is_none()));
+        }
     }
 
     pub fn request_redraw(&self) {
-        self.open.iter().for_each(|(window, _)| window.request_redraw());
+        if let Some((window, _)) = &self.open {
+            window.request_redraw();
+        }
     }
 
     /// In the screen's own pixels.

@@ -167,7 +167,9 @@ impl Viewer {
         });
         if aim.origin != origin {
             let shift = (std::mem::replace(&mut aim.origin, origin) - origin).as_vec3();
-            aim.moved.iter_mut().for_each(|view| view.position += shift);
+            if let Some(view) = &mut aim.moved {
+                view.position += shift;
+            }
             aim.framed = aim.framed.map(|framed| framed.transformed(&Affine3A::from_translation(shift)));
         }
         let now = self.scene.settings().camera_at(self.camera_name.as_deref(), self.scene.time()).unwrap_or(written);
@@ -185,6 +187,8 @@ impl Viewer {
 
     /// From now on, the view is where the user has put it.
     pub fn take_view(&mut self, view: CameraPose) {
-        self.aim.iter_mut().for_each(|aim| aim.moved = Some(view));
+        if let Some(aim) = &mut self.aim {
+            aim.moved = Some(view);
+        }
     }
 }

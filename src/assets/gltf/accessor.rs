@@ -101,7 +101,9 @@ impl<'a> Data<'a> {
         };
         self.elements(accessor, |bytes| {
             let mut element = rest;
-            element.iter_mut().zip(bytes.chunks_exact(kind.size())).for_each(|(part, bytes)| *part = number(bytes));
+            for (part, bytes) in element.iter_mut().zip(bytes.chunks_exact(kind.size())) {
+                *part = number(bytes);
+            }
             element
         })
     }

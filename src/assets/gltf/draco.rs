@@ -54,7 +54,9 @@ impl DracoMesh {
         let width = usize::from(attribute.num_components()).clamp(1, N);
         let element = |numbers: &[f32]| {
             let mut element = rest;
-            element.iter_mut().zip(numbers).for_each(|(part, &number)| *part = denormalize(accessor, number));
+            for (part, &number) in element.iter_mut().zip(numbers) {
+                *part = denormalize(accessor, number);
+            }
             element
         };
         Some(attribute.read_f32s(self.mesh.num_points(), width).chunks_exact(width).map(element).collect())

@@ -113,8 +113,12 @@ impl Drawn {
 
 /// Drops the fields that are never read, so that a flaw in one cannot refuse its item.
 fn drop_unread(json: &mut Json) {
-    json.root.nodes.iter_mut().for_each(|node| node.camera = None);
-    json.root.skins.iter_mut().for_each(|skin| skin.skeleton = None);
+    for node in &mut json.root.nodes {
+        node.camera = None;
+    }
+    for skin in &mut json.root.skins {
+        skin.skeleton = None;
+    }
     for mesh in &mut json.root.meshes {
         mesh.primitives.retain(|primitive| primitive.attributes.contains_key(&Checked::Valid(Semantic::Positions)));
         for primitive in &mut mesh.primitives {

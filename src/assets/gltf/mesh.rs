@@ -100,8 +100,12 @@ fn read_primitive(
     let mesh_weights = node.mesh().and_then(|mesh| mesh.weights());
     for (target, &weight) in primitive.morph_targets().zip(node.weights().or(mesh_weights).unwrap_or_default()) {
         let moves = |accessor: Option<Accessor>| data.optional_floats(accessor.filter(|_| weight != 0.0), [0.0; 3]);
-        vertices.iter_mut().zip(moves(target.positions())?).for_each(|(v, by)| v.position += Vec3::from(by) * weight);
-        vertices.iter_mut().zip(moves(target.normals())?).for_each(|(v, by)| v.normal += Vec3::from(by) * weight);
+        for (v, by) in vertices.iter_mut().zip(moves(target.positions())?) {
+            v.position += Vec3::from(by) * weight;
+        }
+        for (v, by) in vertices.iter_mut().zip(moves(target.normals())?) {
+            v.normal += Vec3::from(by) * weight;
+        }
     }
     if is_skinned(node, primitive) {
         for (index, matrix) in skin(&attributes, node, file_from_node, vertices.len())?.iter().enumerate() {
@@ -113,7 +117,9 @@ fn read_primitive(
             }
         }
     }
-    vertices.iter_mut().for_each(|vertex| vertex.normal = vertex.normal.normalize_or_zero());
+    for vertex in &mut vertices {
+        vertex.normal = vertex.normal.normalize_or_zero();
+    }
     if !vertices.iter().all(|vertex| vertex.position.is_finite()) {
         return Err(damaged("a position is not finite"));
     }

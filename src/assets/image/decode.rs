@@ -75,7 +75,9 @@ fn run(mut decoder: impl ImageDecoder, format: Option<ImageFormat>) -> Result<De
         && let Some(rgba) = pixels.as_mut_rgba8()
         && rgba.pixels().all(|pixel| pixel[3] == 0)
     {
-        rgba.pixels_mut().for_each(|pixel| pixel[3] = u8::MAX);
+        for pixel in rgba.pixels_mut() {
+            pixel[3] = u8::MAX;
+        }
     }
     Ok(DecodedImage { pixels, metadata })
 }

@@ -73,7 +73,9 @@ impl Image {
         }
         let data = Arc::new(decoded.pixels.to_rgba8());
         let mut encoded = decoded.pixels.into_rgba32f();
-        encoded.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|part| *part = Color::encode(*part));
+        for part in encoded.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]) {
+            *part = Color::encode(*part);
+        }
         // Floats are taken as linear, so a profile would apply a curve to them twice.
         let metadata = Metadata::new(Some(decoded.metadata.orientation), None);
         Ok(Self { metadata, ..Self::new(DynamicImage::from(encoded).into_rgba8().into(), Some(data)) })

@@ -58,7 +58,9 @@ fn direct(reader: &mut TiffReader, [width, height]: [u32; 2]) -> Result<Option<D
     let is_jpeg = tag(reader, Tag::Compression) == Some(CompressionMethod::ModernJPEG.to_u16());
     let floats: Vec<f32> = match (reader.read_image().map_err(explain)?, color) {
         (DecodingResult::U8(mut samples), ColorType::YCbCr(8)) if is_jpeg => {
-            samples.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = rgb_from_ycbcr(*pixel));
+            for pixel in samples.as_chunks_mut().0.iter_mut() {
+                *pixel = rgb_from_ycbcr(*pixel);
+            }
             return Ok(RgbImage::from_raw(width, height, samples).map(DynamicImage::from));
         }
         (DecodingResult::U8(samples), ColorType::Multiband { bit_depth: 8, .. }) => {

@@ -110,7 +110,9 @@ fn assemble(runs: &[FaceGroup], models: Vec<tobj::Model>) -> Vec<(usize, MeshDat
 }
 
 fn add_faces(mesh_data: &mut MeshData, mut mesh: tobj::Mesh, first_vertex: u32) {
-    mesh.indices.iter_mut().for_each(|index| *index += first_vertex);
+    for index in &mut mesh.indices {
+        *index += first_vertex;
+    }
     if mesh_data.topology != Topology::Triangles {
         return mesh_data.indices.extend(mesh.indices);
     }

@@ -60,7 +60,9 @@ pub fn read(bytes: &[u8]) -> Result<MtlLibrary, Diagnostic> {
     }
     if !written.is_empty() && written.iter().all(|(_, material)| material.dissolve == Some(0.0)) {
         // Some exporters write the transparency here by mistake, and nobody means a model to be unseen.
-        written.iter_mut().for_each(|(_, material)| material.dissolve = Some(1.0));
+        for (_, material) in &mut written {
+            material.dissolve = Some(1.0);
+        }
         let first = statements(&text).find(|statement| statement.split().0.eq_ignore_ascii_case("d"));
         let warning = Diagnostic::warning("`d 0` would hide every material, so they are drawn opaque");
         warnings.extend(first.map(|statement| warning.at(statement.place(&statement.text))));

@@ -86,7 +86,9 @@ pub fn normalise(text: &str, colored: bool, sink: impl Write, progress: &Progres
             return Err(Abort::Bad(error.help("export it again as polygons").at(curved.place(curved.split().0))));
         }
         // Vertices alone are a point cloud.
-        (1..=normaliser.totals[0]).for_each(|position| normaliser.face(&[[position, 0, 0]]));
+        for position in 1..=normaliser.totals[0] {
+            normaliser.face(&[[position, 0, 0]]);
+        }
     }
     normaliser.flush();
     Ok(normaliser.notes)
@@ -151,7 +153,9 @@ impl<W: Write> Normaliser<'_, W> {
                 Some(color) => color.iter().for_each(|part| self.write_number(Some(part))),
                 None if kind == 0 && colored => {
                     let color = painted.next().map_or([NO_COLOR; 3], |color| color.map(|part| f32::from(part) / 255.0));
-                    color.iter().for_each(|part| self.write_number(Some(&("", *part))));
+                    for part in &color {
+                        self.write_number(Some(&("", *part)));
+                    }
                 }
                 None => {}
             }

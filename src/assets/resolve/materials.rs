@@ -49,7 +49,9 @@ pub fn apply(
         texture: (context.of(desc, FieldMask::TEXTURE), &desc.texture),
         site: ErrorSite::Entity(Vec::new()),
     };
-    material_slots.iter_mut().for_each(|(pbr_material, _)| whole.apply(pbr_material, has_own_color, faults));
+    for (pbr_material, _) in &mut material_slots {
+        whole.apply(pbr_material, has_own_color, faults);
+    }
     let Some(names) = model.shape.as_ref().map(|shape| &shape.geometry.parts) else { return material_slots };
     let context = context.of(desc, FieldMask::PARTS);
     for (name, part) in &desc.parts {

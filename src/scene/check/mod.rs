@@ -116,13 +116,17 @@ impl<'a> Checker<'a> {
 
 impl<T: Check> Check for Option<T> {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
-        self.iter().for_each(|value| value.check(checker));
+        if let Some(value) = self {
+            value.check(checker);
+        }
     }
 }
 
 impl<T: Check> Check for Table<T> {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
-        self.iter().for_each(|(name, value)| checker.field(name, value));
+        for (name, value) in self {
+            checker.field(name, value);
+        }
     }
 }
 

@@ -51,8 +51,12 @@ impl Check for Model {
             ModelSource::Path(path) => checker.field("path", path),
             ModelSource::Mesh(mesh) => mesh.check(checker),
             ModelSource::Terrain(Terrain { size, cells, .. }) => {
-                size.iter().for_each(|side| checker.positive("size", Some(side)));
-                cells.iter().for_each(|&count| checker.between("cells", count as f32, 1.0..=MAX_CELLS));
+                for side in size {
+                    checker.positive("size", Some(side));
+                }
+                for &count in cells {
+                    checker.between("cells", count as f32, 1.0..=MAX_CELLS);
+                }
             }
         }
         checker.field("scale", &self.scale);
@@ -93,7 +97,9 @@ impl Check for Camera {
         let apart =
             self.precise_position().zip(self.precise_look_at()).is_none_or(|(a, b)| a.distance_squared(b) > 1e-20);
         checker.require("look_at", apart, "the camera cannot look at its own position");
-        self.fov.iter().for_each(|&fov| checker.between("fov", fov, 0.01..=179.0));
+        if let Some(fov) = self.fov {
+            checker.between("fov", fov, 0.01..=179.0);
+        }
         checker.positive("ortho", self.ortho.as_ref());
         let one_lens = self.fov.is_none() || self.ortho.is_none();
         checker.require("ortho", one_lens, "give either `fov` or `ortho`, not both");

@@ -119,7 +119,9 @@ impl<'p> Expander<'p> {
             let end = (first + overriding.count() + 1).min(stack.layers.len());
             let end = end - usize::from(stack.layers[end - 1].is_followed);
             self.set_vars(&mut stack, first..end, false);
-            stack.layers[first..end].iter_mut().for_each(|layer| layer.is_followed = true);
+            for layer in &mut stack.layers[first..end] {
+                layer.is_followed = true;
+            }
             let user = stack.layers[first..end].iter().find(|layer| layer.fields.contains(FieldMask::PREFAB));
             if let Some((name, layer)) = user.and_then(|user| self.prefab(&stack, user)) {
                 if stack.called.is_none() || stack.layers[end - 1].role == LayerKind::Tile {
@@ -262,7 +264,9 @@ impl<'p> Expander<'p> {
 
     /// A map's own `position` is its corner, to which each tile's is added.
     fn take_position(&mut self, stack: &mut LayerStack<'p>, before: &LayerStack<'p>) -> DVec3 {
-        stack.layers.iter_mut().for_each(|layer| layer.fields -= FieldMask::POSITION);
+        for layer in &mut stack.layers {
+            layer.fields -= FieldMask::POSITION;
+        }
         let Some(giver) = before.giver(FieldMask::POSITION) else { return DVec3::ZERO };
         let mut props: InstanceProps = giver.template.props;
         for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == FieldMask::POSITION) {

@@ -125,7 +125,9 @@ impl<'p> Expander<'p> {
             if !overrides[index].has_matched.get() && is_new && !self.stopped {
                 let error = Diagnostic::error(format!("there is no `{path}` in this entity to override"));
                 self.fail(&template.components, BindError::new(steps, error.help(self.override_help(path, first))));
-                self.faults.last_mut().into_iter().for_each(|fault| fault.node = first - 1);
+                if let Some(fault) = self.faults.last_mut() {
+                    fault.node = first - 1;
+                }
             }
         }
     }

@@ -202,7 +202,9 @@ impl<'p> Expander<'p> {
             decal_layer: 0,
         };
         let own = self.push(entity_data, container, !template.children.is_empty());
-        template.children.iter().for_each(|child| self.plain(child, Some(own)));
+        for child in &template.children {
+            self.plain(child, Some(own));
+        }
     }
 
     /// `has_purpose` says that it is not idle even if its own fields do nothing.

@@ -33,7 +33,9 @@ impl Formula {
     pub fn new(scan: &Scan, spans: &[Span], (before, after): (&str, &str)) -> Option<Arc<Self>> {
         spans.iter().find_map(|span| scan.gaps_in(span).next())?;
         let (mut holes, mut pieces) = (Vec::new(), vec![Fragment::Text(before.into())]);
-        spans.iter().for_each(|span| pieces.extend(cut(scan, span, &mut holes)));
+        for span in spans {
+            pieces.extend(cut(scan, span, &mut holes));
+        }
         pieces.push(Fragment::Text(after.into()));
         Some(Arc::new(Self { holes, pieces }))
     }

@@ -124,7 +124,9 @@ fn explain<T: DeserializeOwned + Check>(text: &str) -> Parsed<T> {
         let before = rest.clone();
         for offset in offsets {
             let field = root.around(offset).into_iter().rfind(|node| node.key.is_some());
-            field.into_iter().for_each(|field| blank(&mut rest, field.extent()));
+            if let Some(field) = field {
+                blank(&mut rest, field.extent());
+            }
         }
         if rest == before || problems.len() >= MAX_PROBLEMS {
             break;

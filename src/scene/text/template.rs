@@ -146,7 +146,9 @@ impl Template {
                     });
                 }
                 _ if FieldMask::PROPS.intersects(which) => {
-                    scan.gaps_in(&field.span).for_each(|gap| more.slots.extend(slots(scan, gap)));
+                    for gap in scan.gaps_in(&field.span) {
+                        more.slots.extend(slots(scan, gap));
+                    }
                 }
                 _ => {
                     // A tile's entity is a template of its own, and no part of the map's formula.

@@ -73,11 +73,15 @@ impl LayoutLinter<'_> {
             solids.retain(|_, (_, shape): &mut (Pose, SharedShape)| {
                 shape.as_trimesh().is_some_and(|mesh| mesh.num_triangles() > 200)
             });
-            group.iter().for_each(|&thing| is_held[thing] = is_supported);
+            for &thing in &group {
+                is_held[thing] = is_supported;
+            }
             adrift.extend((!is_supported).then_some(first));
         }
-        for (thing, ground) in buried.into_iter().zip(ground.into_iter().cycle()) {
-            if self.is_open(thing) {
+        for thing in buried {
+            if let Some(ground) = ground
+                && self.is_open(thing)
+            {
                 let name = self.name(ground);
                 self.report(
                     thing,

@@ -69,7 +69,8 @@ impl<'a> Solver<'a> {
         };
         let mut props = written;
         let rounds = if supports.beside.is_some() || components.aims_its_light() { ROUNDS } else { 1 };
-        for goal in goal.into_iter().cycle().take(rounds) {
+        for _ in 0..rounds {
+            let Some(goal) = goal else { break };
             let toward =
                 goal - self.solve_position(node, &supports, &props).map_or(written.position, |(_, pivot)| pivot);
             // A mirror has turned its +X around already.
@@ -99,7 +100,9 @@ impl<'a> Solver<'a> {
             entity_data.props = props;
         }
         if axes != Mat2::IDENTITY {
-            entity_data.animation.iter_mut().for_each(|animation| Arc::make_mut(animation).axes = axes);
+            if let Some(animation) = &mut entity_data.animation {
+                Arc::make_mut(animation).axes = axes;
+            }
             self.axes.entry(entity_data.template_id()).or_insert(axes);
         }
     }

@@ -141,7 +141,9 @@ impl<'a> Solver<'a> {
         match task {
             Task::Place(node) | Task::Stand(node) => {
                 let [on, beside, look_at] = self.targets(node);
-                on.into_iter().chain(beside).for_each(|target| reach(node, target, Task::Gather(target)));
+                for target in on.into_iter().chain(beside) {
+                    reach(node, target, Task::Gather(target));
+                }
                 if let Some(target) = look_at.filter(|_| task == Task::Place(node)) {
                     let partner = self.looks_back(node);
                     reach(node, target, partner.map_or(Task::Gather(target), Task::Stand));
@@ -158,7 +160,9 @@ impl<'a> Solver<'a> {
                 let first = self.scatters[index].copies[0];
                 let [on, beside, _] = self.targets(first);
                 let avoided = self.links.avoided[index].iter().copied();
-                avoided.chain(on).chain(beside).for_each(|target| reach(first, target, Task::Gather(target)));
+                for target in avoided.chain(on).chain(beside) {
+                    reach(first, target, Task::Gather(target));
+                }
             }
         }
         needs
@@ -212,9 +216,9 @@ impl<'a> Solver<'a> {
     fn precise_subtree(&mut self, target: u32, node: u32) -> (Rc<Subtree<'a>>, DAffine3) {
         let subtree = self.subtrees.get(&target).cloned().unwrap_or_else(|| {
             let (mut models, mut members) = (Vec::new(), self.hierarchy.members(target));
-            self.hierarchy
-                .members(target)
-                .for_each(|member| self.members(member, local(&self.nodes[member as usize]), &mut models));
+            for member in self.hierarchy.members(target) {
+                self.members(member, local(&self.nodes[member as usize]), &mut models);
+            }
             let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
             let own = local(&self.nodes[first as usize]);
             let own = if is_one { own } else { DAffine3::from_translation(own.translation) };
