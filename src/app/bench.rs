@@ -27,8 +27,7 @@ pub fn bench(arguments: &cli::BenchArgs) -> Result<(), Error> {
     let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     let (adapter, largest) = (gpu.name(), gpu.largest_side());
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size).map(|side| side.min(largest));
-    let mut view =
-        scene.world.view(&commands::camera(scene.settings(), arguments.framing.camera.as_deref(), 0.0)?, size);
+    let mut view = scene.world.view(&scene.settings().require_camera(arguments.framing.camera.as_deref(), 0.0)?, size);
     let mut offscreen = Offscreen::new(gpu.clone(), Quality::for_window(&gpu));
     // The first frame uploads the scene and builds its pipelines, which is start-up and not a frame's work.
     offscreen.draw(&mut scene.world, &view, size)?;

@@ -1,17 +1,16 @@
-//! `run` and `check`, and the loading that all commands share.
+//! `check`, and the loading that all commands share.
 
 use std::path::Path;
 
 use serde_json::json;
 
-use super::{cli, demo, terminal, window};
-use crate::diagnostic::{Diagnostic, Error, printable, suggest};
+use super::{cli, demo, terminal};
+use crate::diagnostic::{Diagnostic, Error, printable};
 use crate::files::Files;
 use crate::render::Gpu;
 use crate::runner::{Loader, Scene, SceneSource};
-use crate::scene::{Camera, Settings};
 
-fn unloaded(path: Option<&Path>, vars: &cli::VarArgs) -> Scene {
+pub fn unloaded(path: Option<&Path>, vars: &cli::VarArgs) -> Scene {
     let scene = path.map_or_else(demo::scene, |path| Scene::unloaded(SceneSource::File(path.into()), Files::default()));
     scene.loader.lock().reader.sets = vars.set.as_slice().into();
     scene
@@ -33,21 +32,6 @@ pub fn load_with_gpu(path: &Path, vars: &cli::VarArgs, framing: &cli::ViewArgs) 
         let scene = load(path, vars)?;
         Ok((scene, gpu.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
     })
-}
-
-/// The camera of this name, or without one the scene's own, at a scene time.
-pub fn camera(settings: &Settings, name: Option<&str>, time: f64) -> Result<Camera, Diagnostic> {
-    settings.camera_at(name, time).ok_or_else(|| {
-        let name = name.unwrap_or_default();
-        let help =
-            suggest(name, settings.cameras.keys()).unwrap_or_else(|| "further views are named in `cameras`".to_owned());
-        Diagnostic::error(format!("no camera named `{name}`")).help(help)
-    })
-}
-
-pub fn run(arguments: cli::RunArgs) -> Result<(), Error> {
-    let scene = unloaded(arguments.scene.as_deref(), &arguments.vars);
-    window::open(scene, arguments, None)
 }
 
 fn problems(path: &Path, arguments: &cli::CheckArgs) -> Vec<Diagnostic> {

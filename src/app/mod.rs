@@ -14,6 +14,7 @@ mod loader_thread;
 mod render_command;
 mod terminal;
 mod ui;
+mod viewer;
 mod window;
 
 use std::process::ExitCode;
@@ -26,7 +27,9 @@ use cli::{Cli, CliCommand};
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command.unwrap_or(CliCommand::Run(cli.run)) {
-        CliCommand::Run(arguments) => commands::run(arguments),
+        CliCommand::Run(arguments) => {
+            window::open(commands::unloaded(arguments.scene.as_deref(), &arguments.vars), arguments, None)
+        }
         CliCommand::Render(arguments) => render_command::render(&arguments),
         CliCommand::Check(arguments) => commands::check(&arguments),
         CliCommand::Inspect(arguments) => inspect::inspect(&arguments),

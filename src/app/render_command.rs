@@ -20,7 +20,7 @@ pub fn render(arguments: &cli::RenderArgs) -> Result<(), Error> {
     scene.draw_with(gpu);
     let outputs = Outputs::sparing(&scene.loader.lock().files);
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
-    let camera = |scene: &Scene| commands::camera(scene.settings(), arguments.framing.camera.as_deref(), scene.time());
+    let camera = |scene: &Scene| scene.settings().require_camera(arguments.framing.camera.as_deref(), scene.time());
     camera(&scene)?;
     let count = arguments.frames.unwrap_or(if arguments.turntable { 60 } else { 1 });
     let framed = scene.world.extent().bounds;

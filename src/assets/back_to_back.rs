@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 use rayon::slice::ParallelSliceMut;
 
-use super::primitive::{CONTINUES_POLYGON, MeshData, Vertex};
+use super::mesh_data::{CONTINUES_POLYGON, MeshData, Vertex};
 
 /// A number that changes sign with a triangle's winding. Summed over triangles, the sides that they share cancel.
 pub fn winding_hash(corners: [Vec3; 3]) -> u64 {

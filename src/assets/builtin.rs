@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{Vec2, Vec3};
 
 use super::Geometry;
-use super::primitive::{MeshData, Vertex};
+use super::mesh_data::{MeshData, Vertex};
 
 const SECTORS: u32 = 48;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Vec3};
 
 use super::back_to_back::winding_hash;
-use super::primitive::{MeshData, Primitive};
+use super::mesh_data::MeshData;
+use super::primitive::Primitive;
 use crate::bounds::Bounds;
 use crate::scene::{Mesh, Name};
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use glam::{Vec2, Vec3};
 
-use super::primitive::{MeshData, Topology, Vertex, weld};
+use super::mesh_data::{MeshData, Topology, Vertex, weld};
 use super::{Geometry, back_to_back};
 use crate::scene::Mesh;
 

@@ -4,7 +4,7 @@ use glam::Vec2;
 use optimesh::simplifier::{self, Attributes, SimplifyTarget, VertexData};
 use optimesh::vcacheoptimizer::optimize_vertex_cache;
 
-use super::primitive::{ExtraAttributes, MeshData, Vertex};
+use super::mesh_data::{ExtraAttributes, MeshData, Vertex};
 
 /// Below this, a draw costs more than its triangles do.
 const FEWEST_TRIANGLES: usize = 48;

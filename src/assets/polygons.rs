@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::primitive::{CONTINUES_POLYGON, MeshData, Vertex, weld};
+use super::mesh_data::{CONTINUES_POLYGON, MeshData, Vertex, weld};
 
 impl MeshData {
     /// Twice a polygon's area, along its normal.

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4};
 use optimesh::tangentspace::{TANGENT_COMPATIBLE, VertexStream, generate_tangents};
 
-use super::primitive::{ExtraAttributes, MeshData, Vertex, weld};
+use super::mesh_data::{ExtraAttributes, MeshData, Vertex, weld};
 
 /// The same triangles with tangents for one of their UV sets. A vertex is split where its tangents differ.
 pub fn with_tangents(source: &MeshData, second_uv: bool) -> MeshData {

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::Geometry;
-use super::primitive::{MeshData, Vertex};
+use super::mesh_data::{MeshData, Vertex};
 use crate::diagnostic::Diagnostic;
 use crate::scene::Terrain;
 

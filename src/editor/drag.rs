@@ -9,7 +9,7 @@ use super::scenery::is_scenery;
 use super::selection::{Group, Selection, bounds_of};
 use crate::render::Picked;
 use crate::runner::Scene;
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{FieldMask, LayerKind, TransformDelta};
 use crate::world::{CameraPose, EntityId};
 

@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat2, Vec3};
 use crate::bounds::Bounds;
 use crate::diagnostic::Place;
 use crate::runner::Scene;
-use crate::scene::graph::SceneNode;
+use crate::scene::node::SceneNode;
 use crate::world::EntityId;
 
 /// The entities that one piece of the scene's own text comes to: one, or the copies of a repeat.

@@ -14,7 +14,7 @@ use super::meshes::Meshes;
 use crate::assets::{Renderable, Submesh};
 use crate::diagnostic::Diagnostic;
 use crate::memory;
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{Camera, Color, Draw, Light, Sun};
 use crate::world::{EntityId, Lens, RenderableId, World};
 

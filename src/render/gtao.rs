@@ -8,12 +8,6 @@ use super::gpu::{Gpu, begin_pass};
 use super::pipelines::{DEPTH_FORMAT, OCCLUSION_FORMAT, PassKey, PipelineKind};
 use super::view::Tile;
 
-/// How far it looks, as a share of the picture's height.
-pub const REACH: f32 = 0.2;
-
-/// The most that it looks, in pixels. Tiles of a large picture overlap by this much.
-pub const MARGIN: u32 = 512;
-
 pub struct Gtao {
     depth: wgpu::TextureView,
     rough: wgpu::TextureView,

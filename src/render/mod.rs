@@ -3,6 +3,7 @@
 mod backdrop;
 mod batch;
 mod cascades;
+mod constants;
 mod cull;
 mod debug_lines;
 mod draw;

@@ -2,8 +2,9 @@
 
 use image::RgbaImage;
 
+use super::constants::OCCLUSION_MARGIN;
 use super::view::Tile;
-use super::{FrameStats, Gpu, Overlays, Quality, Renderer, ViewOptions, gtao};
+use super::{FrameStats, Gpu, Overlays, Quality, Renderer, ViewOptions};
 use crate::diagnostic::Diagnostic;
 use crate::scene::Color;
 use crate::world::{CameraPose, EntityId, World};
@@ -104,7 +105,8 @@ impl Offscreen {
 
 /// Cuts a side into tiles: where each one's own pixels begin, and its extent with its margins.
 fn spans(length: u32, largest: u32) -> impl Iterator<Item = (u32, std::ops::Range<u32>)> {
-    let step = if length <= largest { length } else { largest - 2 * gtao::MARGIN };
-    let span = move |start: u32| (start, start.saturating_sub(gtao::MARGIN)..length.min(start + step + gtao::MARGIN));
+    let step = if length <= largest { length } else { largest - 2 * OCCLUSION_MARGIN };
+    let span =
+        move |start: u32| (start, start.saturating_sub(OCCLUSION_MARGIN)..length.min(start + step + OCCLUSION_MARGIN));
     (0..length).step_by(step as usize).map(span)
 }

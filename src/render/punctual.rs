@@ -3,12 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec3};
 
+use super::constants::PUNCTUAL_BINS;
 use super::view::{Projection, RenderView};
 use crate::bounds::Bounds;
 use crate::world::EntityId;
-
-/// The view is cut into this many columns, rows and depth slices.
-pub const BINS: usize = 64;
 
 /// A spot's cone is seen with one map up to this half angle, and with six beyond it.
 const WIDEST_SINGLE_MAP: f32 = 60f32.to_radians();
@@ -137,15 +135,15 @@ impl LightBins {
         let balls: Vec<(Vec3, f32)> = punctual_lights.iter().map(PunctualLight::ball).map(in_view).collect();
         let far = balls.iter().map(|(center, radius)| radius - center.z).fold(1e-6, f32::max);
         let near = balls.iter().map(|(center, radius)| -center.z - radius).fold(far / 2.0, f32::min).max(far / 256.0);
-        let scale = (BINS - 1) as f32 / (far / near).log2();
+        let scale = (PUNCTUAL_BINS - 1) as f32 / (far / near).log2();
         let (words, slices) = (punctual_lights.len().div_ceil(32), Vec2::new(scale, -near.log2() * scale));
 
-        let mut bits = vec![0; 3 * BINS * words];
+        let mut bits = vec![0; 3 * PUNCTUAL_BINS * words];
         let [low, high] = render_view.window;
         for (punctual, &(center, radius)) in balls.iter().enumerate() {
             // How far the centre lies beyond the plane between two columns, or between two rows.
             let beyond = |axis: usize, edge: usize| {
-                let share = edge as f32 / BINS as f32;
+                let share = edge as f32 / PUNCTUAL_BINS as f32;
                 let (at, sign) = if axis == 0 {
                     (low.x + (high.x - low.x) * share, 1.0)
                 } else {
@@ -157,11 +155,14 @@ impl LightBins {
                     center[axis] - at
                 }
             };
-            let slice =
-                |depth: f32| (depth.max(1e-9).log2() * slices.x + slices.y).clamp(0.0, (BINS - 1) as f32) as usize;
-            let across = (0..2 * BINS)
-                .filter(|bin| beyond(bin / BINS, bin % BINS) > -radius && beyond(bin / BINS, bin % BINS + 1) < radius);
-            let deep = (slice(-center.z - radius)..=slice(radius - center.z)).map(|slice| 2 * BINS + slice);
+            let slice = |depth: f32| {
+                (depth.max(1e-9).log2() * slices.x + slices.y).clamp(0.0, (PUNCTUAL_BINS - 1) as f32) as usize
+            };
+            let across = (0..2 * PUNCTUAL_BINS).filter(|bin| {
+                beyond(bin / PUNCTUAL_BINS, bin % PUNCTUAL_BINS) > -radius
+                    && beyond(bin / PUNCTUAL_BINS, bin % PUNCTUAL_BINS + 1) < radius
+            });
+            let deep = (slice(-center.z - radius)..=slice(radius - center.z)).map(|slice| 2 * PUNCTUAL_BINS + slice);
             for bin in across.chain(deep) {
                 bits[bin * words + punctual / 32] |= 1 << (punctual % 32);
             }

@@ -8,14 +8,13 @@ use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use wgpu::BufferUsages;
 
+use super::constants::MAX_ANISOTROPY;
 use super::pipelines::Features;
 use super::{Gpu, Quality};
 use crate::assets::{
     AlphaMode, FaceSide, Image, PbrMaterial, Primitive, Sampling, TextureSlot, Topology, Usage, Vertex,
 };
 use crate::scene::{Filter, Wrap};
-
-pub const MAX_ANISOTROPY: u16 = 8;
 
 pub struct GpuMesh {
     pub primitive: Arc<Primitive>,

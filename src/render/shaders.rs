@@ -1,6 +1,6 @@
 //! The shaders, built into the binary. Each is its own file after the shared code that it needs.
 
-use super::{gtao, punctual, resources};
+use super::constants::{MAX_ANISOTROPY, OCCLUSION_MARGIN, OCCLUSION_REACH, PUNCTUAL_BINS};
 use crate::assets::Environment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +45,10 @@ impl Shader {
         let shared = [
             ("STUDIO", format!("array({})", studio.join(", "))),
             ("REFLECTION_LEVELS", Environment::REFLECTION_LEVELS.to_string()),
-            ("MAX_ANISOTROPY", resources::MAX_ANISOTROPY.to_string()),
-            ("PUNCTUAL_BINS", punctual::BINS.to_string()),
-            ("OCCLUSION_REACH", gtao::REACH.to_string()),
-            ("OCCLUSION_MARGIN", gtao::MARGIN.to_string()),
+            ("MAX_ANISOTROPY", MAX_ANISOTROPY.to_string()),
+            ("PUNCTUAL_BINS", PUNCTUAL_BINS.to_string()),
+            ("OCCLUSION_REACH", OCCLUSION_REACH.to_string()),
+            ("OCCLUSION_MARGIN", OCCLUSION_MARGIN.to_string()),
         ];
         shared.iter().fold(files.to_owned(), |source, (name, value)| source + &format!("const {name} = {value};\n"))
     }

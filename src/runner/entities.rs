@@ -8,7 +8,7 @@ use super::Scene;
 use super::loader::check;
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{Entity, FieldMask, InstanceProps, Orientation};
 use crate::world::{EntityId, SceneDelta};
 

@@ -16,7 +16,8 @@ use crate::diagnostic::{Diagnostic, Error, Place};
 use crate::files::Files;
 use crate::memory;
 use crate::scene::expand::{self, Expansion, Project, lint};
-use crate::scene::graph::{self, EntityData, SceneNode};
+use crate::scene::node::{EntityData, SceneNode};
+use crate::scene::references;
 use crate::scene::{Check, Settings, SharedComponents, SourceMap, Window, diff};
 use crate::world::{EntityId, RenderableId, SceneDelta, Upsert, place};
 
@@ -100,7 +101,7 @@ impl Loader {
         diagnostics: &mut Vec<Diagnostic>,
     ) {
         let source_map = SourceMap::new(&project, &expansion.runs);
-        let (links, errors) = graph::link(&mut expansion, &source_map);
+        let (links, errors) = references::link(&mut expansion, &source_map);
         diagnostics.extend(errors);
         let is_broken = expansion.is_flawed || expansion.has_gaps || diagnostics.iter().any(Diagnostic::is_error);
         diagnostics.extend(diagnose::too_many_lights(&expansion.nodes, &source_map));

@@ -6,7 +6,7 @@ use slotmap::SecondaryMap;
 
 use crate::scene::SourceMap;
 use crate::scene::expand::{Expansion, Project};
-use crate::scene::graph::ResolvedRefs;
+use crate::scene::references::ResolvedRefs;
 use crate::syntax::Span;
 use crate::world::{EntityId, RenderableId};
 

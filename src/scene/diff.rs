@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use smallvec::SmallVec;
 
-use super::graph::{EntityData, SceneNode};
+use super::node::{EntityData, SceneNode};
 
 /// For each new node, the old one that it carries on.
 ///

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::forms::{Number, spelled};
 use super::{Color, Material, Model, Name, Table, Template, Texture, Timed};
+use crate::diagnostic::{Diagnostic, suggest};
 
 /// The fields of a scene, apart from its entities.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -114,6 +115,16 @@ impl Settings {
     pub(crate) fn camera_at(&self, name: Option<&str>, time: f64) -> Option<Camera> {
         let of = |settings: &Self| name.map_or(Some(settings.camera), |name| settings.cameras.get(name).copied());
         self.flight(name).and_then(|flight| of(&flight.at(time)?)).or(of(self))
+    }
+
+    /// The same, with an error for a name that is not there.
+    pub(crate) fn require_camera(&self, name: Option<&str>, time: f64) -> Result<Camera, Diagnostic> {
+        self.camera_at(name, time).ok_or_else(|| {
+            let name = name.unwrap_or_default();
+            let help =
+                suggest(name, self.cameras.keys()).unwrap_or_else(|| "further views are named in `cameras`".to_owned());
+            Diagnostic::error(format!("no camera named `{name}`")).help(help)
+        })
     }
 
     /// How a camera moves, unless code has set it.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::expand::{NodeRange, Project};
-use super::graph::SceneNode;
+use super::node::SceneNode;
 use super::schema::SymbolKind;
 use super::{FieldMask, Name, SharedComponents, Template};
 use crate::diagnostic::{Diagnostic, Place};

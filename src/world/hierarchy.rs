@@ -8,7 +8,7 @@ use slotmap::SecondaryMap;
 
 use super::{RenderableId, Upsert};
 use crate::origin;
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{InstanceProps, TransformDelta};
 
 pub type Previews = foldhash::HashMap<EntityId, TransformDelta>;

@@ -26,8 +26,8 @@ pub use scene_bounds::SceneBounds;
 
 use crate::assets::{Environment, Renderable};
 use crate::bounds::Bounds;
-use crate::scene::graph::EntityData;
 use crate::scene::names::{self, LookupRoot, NameIndex};
+use crate::scene::node::EntityData;
 use crate::scene::{Camera, Color, FieldMask, InstanceProps, Light, Name, Orientation, Settings};
 use hierarchy::Hierarchy;
 use physics::Simulation;

@@ -10,7 +10,7 @@ use super::dispatcher::Dispatcher;
 use super::hierarchy::{Hierarchy, keep_if};
 use super::{EntityId, Renderables};
 use crate::assets::ImportedModel;
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{self, Body, SharedComponents};
 
 const STEPS_A_SECOND: f64 = 120.0;

@@ -10,7 +10,7 @@ use winit::window::Window;
 
 use super::input::{Command, KEYS};
 use super::terminal;
-use super::window::Viewer;
+use super::viewer::Viewer;
 use crate::diagnostic::{Diagnostic, printable};
 use crate::render::UiFrame;
 pub use panels::FrameInfo;

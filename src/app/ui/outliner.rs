@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::QUIET;
 use crate::app::input::Command;
-use crate::app::window::Viewer;
+use crate::app::viewer::Viewer;
 use crate::diagnostic::printable;
 use crate::world::{EntityId, World};
 

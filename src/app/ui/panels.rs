@@ -6,7 +6,7 @@ use super::assets_panel::AssetsPanel;
 use super::outliner::Outliner;
 use super::{QUIET, area, card};
 use crate::app::input::Command;
-use crate::app::window::Viewer;
+use crate::app::viewer::Viewer;
 use crate::diagnostic::{counted, printable, rounded};
 use crate::editor::Tool;
 use crate::render::{DebugView, FrameStats};

@@ -1,8 +1,6 @@
 //! The window. It draws only when something has changed.
 
-mod actions;
 mod os_window;
-mod viewer;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,6 +13,7 @@ use winit::window::WindowId;
 use super::input::{Action, Command, Gesture};
 use super::loader_thread::{self, LoaderEvent, LoaderThread};
 use super::ui::{FrameInfo, Ui, UiInput};
+use super::viewer::{EachFrame, Viewer};
 use super::{cli, render_command, terminal};
 use crate::assets::Progress;
 use crate::diagnostic::{Diagnostic, Error, printable};
@@ -23,12 +22,9 @@ use crate::render::{Gpu, Overlays};
 use crate::runner::Scene;
 use crate::world::EntityId;
 use os_window::OsWindow;
-pub use viewer::Viewer;
 
 /// How long what a save changed is pointed out.
 const HIGHLIGHT: Duration = Duration::from_millis(700);
-
-type EachFrame<'a> = Box<dyn FnMut(&mut Scene, f64) -> Result<(), Error> + 'a>;
 
 impl Scene {
     /// Shows the scene in a window until that is closed, reloading its files as they are saved.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::accessor::Data;
 use super::{damaged, draco, material};
-use crate::assets::primitive::{ExtraAttributes, MeshData, Topology, Vertex};
+use crate::assets::mesh_data::{ExtraAttributes, MeshData, Topology, Vertex};
 use crate::assets::{self, back_to_back};
 use crate::diagnostic::Diagnostic;
 

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use glam::{Vec2, Vec3};
 
 use super::material::UriRef;
-use super::primitive::{ExtraAttributes, MeshData, Vertex};
+use super::mesh_data::{ExtraAttributes, MeshData, Vertex};
 use super::{Geometry, Progress, Topology, back_to_back, polygons};
 use crate::diagnostic::Diagnostic;
 use crate::files;

@@ -12,7 +12,7 @@ use super::scope::{BindError, Scope, Values, uses_time};
 use super::{Expander, List, ParentContext};
 use crate::diagnostic::{Diagnostic, nearest, suggest};
 use crate::scene::expr::{Expr, mix};
-use crate::scene::graph::EntityData;
+use crate::scene::node::EntityData;
 use crate::scene::{
     Animation, AssetScope, FieldMask, Formula, InstanceProps, LayerKind, Provenance, Settings, SharedComponents,
     Template, Timed,

@@ -17,8 +17,8 @@ pub use radians::radians;
 pub use scope::{CONSTANTS, INDICES};
 
 use super::expr::mix_text;
-use super::graph::{EntityData, SceneNode};
 use super::names::{self, LabelKey};
+use super::node::{EntityData, SceneNode};
 use super::{Name, Scatter, Settings, SharedComponents, SourceMap, Template};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Step;

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 use glam::DAffine3;
 
-use crate::scene::graph::{ResolvedRefs, SceneNode};
+use crate::scene::node::SceneNode;
+use crate::scene::references::ResolvedRefs;
 
 const NONE: u32 = u32::MAX;
 

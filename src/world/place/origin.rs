@@ -6,7 +6,7 @@ use super::hierarchy_index::local;
 use crate::assets::Renderable;
 use crate::origin;
 use crate::scene::Camera;
-use crate::scene::graph::SceneNode;
+use crate::scene::node::SceneNode;
 
 /// How many entities are asked where the scene is.
 const SAMPLES: usize = 31;

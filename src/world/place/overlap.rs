@@ -8,7 +8,8 @@ use crate::bounds::{Bounds, Bvh};
 use crate::diagnostic::Diagnostic;
 use crate::origin::rebased;
 use crate::scene::SourceMap;
-use crate::scene::graph::{ResolvedRefs, SceneNode};
+use crate::scene::node::SceneNode;
+use crate::scene::references::ResolvedRefs;
 
 /// How many pairs may overlap in any scene, and how many more for each of its bodies.
 const MAX_PAIRS: usize = 50_000;

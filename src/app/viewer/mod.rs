@@ -1,13 +1,13 @@
 //! What the person at the window has chosen: the view, the time, the drawing modes and the selection.
 
+mod actions;
+
 use std::collections::VecDeque;
 
 use glam::{Affine3A, DVec3};
 
-use super::EachFrame;
 use crate::app::camera_control::{self, FlyController};
 use crate::app::clock::Clock;
-use crate::app::commands;
 use crate::app::input::{Action, Input};
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Error};
@@ -16,6 +16,8 @@ use crate::render::ViewOptions;
 use crate::runner::Scene;
 use crate::scene::Camera;
 use crate::world::CameraPose;
+
+pub type EachFrame<'a> = Box<dyn FnMut(&mut Scene, f64) -> Result<(), Error> + 'a>;
 
 /// The camera as the file gives it, and what has become of it.
 struct CameraState {
@@ -84,7 +86,7 @@ impl Viewer {
     }
 
     pub fn camera(&self) -> Result<Camera, Diagnostic> {
-        commands::camera(self.scene.settings(), self.camera_name.as_deref(), 0.0)
+        self.scene.settings().require_camera(self.camera_name.as_deref(), 0.0)
     }
 
     /// Notes for the window's title.

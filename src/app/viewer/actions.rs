@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::viewer::Viewer;
+use super::Viewer;
 use crate::app::camera_control;
 use crate::app::input::{Action, Command, Gesture};
 use crate::editor::{EditCommand, EditResult, Grabbed, Viewport, open_in_editor};
