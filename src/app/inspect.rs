@@ -124,7 +124,7 @@ impl<'a> Report<'a> {
                 draw: components.draw,
                 spin: components.spin,
                 light: entity.light_at(scene.time()),
-                collider: components.collider,
+                collider: components.cold().collider,
                 body: world.body(id),
             });
         }
@@ -180,7 +180,8 @@ fn places(snapshot: &Snapshot) -> SecondaryMap<EntityId, (Arc<str>, usize)> {
     let names: Vec<Arc<str>> = files.iter().map(|file| file.path.to_string_lossy().into()).collect();
     let mut known = HashMap::default();
     let mut place = |node: usize| {
-        let (file, span) = known.entry(nodes[node].template_id()).or_insert_with(|| source_map.span(nodes, node, &[]));
+        let (file, span) =
+            known.entry(nodes[node].data.template_id()).or_insert_with(|| source_map.span(nodes, node, &[]));
         (names[*file].clone(), files[*file].document.source.line(span.start))
     };
     snapshot.ids.iter().enumerate().map(|(node, &id)| (id, place(node))).collect()

@@ -76,8 +76,10 @@ impl Geometry {
 
     /// Every vertex, after `matrix` has moved it.
     pub fn points(&self, matrix: &Affine3A) -> impl Iterator<Item = Vec3> {
-        let submeshes =
-            self.submeshes.iter().map(|submesh| (&submesh.primitive.vertices, *matrix * submesh.file_from_submesh));
+        let submeshes = self
+            .submeshes
+            .iter()
+            .map(|submesh| (&submesh.primitive.data.vertices, *matrix * submesh.file_from_submesh));
         submeshes
             .flat_map(|(vertices, matrix)| vertices.iter().map(move |vertex| matrix.transform_point3(vertex.position)))
     }
@@ -91,19 +93,23 @@ impl Geometry {
             .map(|submesh| &submesh.primitive)
             .filter(|primitive| seen.insert(Arc::as_ptr(primitive)));
         distinct
-            .map(|own| size_of_val(&own.vertices[..]) + size_of_val(&own.extras[..]) + size_of_val(&own.indices[..]))
+            .map(|own| {
+                size_of_val(&own.data.vertices[..])
+                    + size_of_val(&own.data.extras[..])
+                    + size_of_val(&own.data.indices[..])
+            })
             .sum()
     }
 
     pub fn triangle_count(&self) -> usize {
-        self.submeshes.iter().map(|submesh| submesh.primitive.triangles().len()).sum()
+        self.submeshes.iter().map(|submesh| submesh.primitive.data.triangles().len()).sum()
     }
 
     /// The corners of every triangle, in the file's frame.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.submeshes.iter().flat_map(|submesh| {
-            let place = |index| submesh.file_from_submesh.transform_point3(submesh.primitive.position(index));
-            submesh.primitive.triangles().iter().map(move |triangle| triangle.map(place))
+            let place = |index| submesh.file_from_submesh.transform_point3(submesh.primitive.data.position(index));
+            submesh.primitive.data.triangles().iter().map(move |triangle| triangle.map(place))
         })
     }
 

@@ -18,7 +18,7 @@ pub struct Chunk {
 
 #[derive(Debug)]
 pub struct Primitive {
-    data: MeshData,
+    pub data: MeshData,
     pub bounds: Bounds,
     pub chunks: Vec<Chunk>,
     pub has_flat_faces: bool,
@@ -29,14 +29,6 @@ pub struct Primitive {
     tree: OnceLock<Bvh>,
     /// For the first UV set, and the second.
     with_tangents: [OnceLock<Arc<Primitive>>; 2],
-}
-
-impl std::ops::Deref for Primitive {
-    type Target = MeshData;
-
-    fn deref(&self) -> &MeshData {
-        &self.data
-    }
 }
 
 impl MeshData {
@@ -72,20 +64,20 @@ impl Primitive {
         if along_axes && matrix.matrix3.determinant() != 0.0 {
             return self.bounds.transformed(matrix);
         }
-        Bounds::of(self.indices.iter().map(|&index| matrix.transform_point3(self.position(index))))
+        Bounds::of(self.data.indices.iter().map(|&index| matrix.transform_point3(self.data.position(index))))
     }
 
     /// Simpler versions, finest first. They are made when first asked for.
     pub fn lods(&self) -> &[Lod] {
-        self.lods.get_or_init(|| lod::build(self))
+        self.lods.get_or_init(|| lod::build(&self.data))
     }
 
     /// Itself if it has tangents, and else a version with them, which is made when first asked for.
     pub fn with_tangents(self: &Arc<Self>, second_uv: bool) -> &Arc<Self> {
-        if self.triangles().is_empty() || self.extras.first().is_some_and(|extra| extra.tangent[3] != 0) {
+        if self.data.triangles().is_empty() || self.data.extras.first().is_some_and(|extra| extra.tangent[3] != 0) {
             return self;
         }
-        let make = || Arc::new(super::tangents::with_tangents(self, second_uv).finish());
+        let make = || Arc::new(super::tangents::with_tangents(&self.data, second_uv).finish());
         self.with_tangents[usize::from(second_uv)].get_or_init(make)
     }
 
@@ -93,13 +85,14 @@ impl Primitive {
     /// out each one's plane lies, which is exact for layers and shells, and close for rings and limbs.
     pub fn far_to_near(&self, side: FaceSide) -> Vec<u32> {
         let step = self.bounds.size().max_element() / 4096.0;
-        let mut triangles = self.triangles().to_vec();
+        let mut triangles = self.data.triangles().to_vec();
         // The sort is stable, so that faces in one plane stay in the file's order.
         triangles.sort_by_cached_key(|triangle| {
             let outward = self
+                .data
                 .polygon_normal(triangle)
                 .normalize_or_zero()
-                .dot(self.position(triangle[0]) - self.bounds.center());
+                .dot(self.data.position(triangle[0]) - self.bounds.center());
             (if side == FaceSide::Fronts { outward } else { -outward } / step).round() as i32
         });
         triangles.into_flattened()
@@ -116,32 +109,32 @@ impl Primitive {
 
     fn find_edges(&self) -> Vec<u32> {
         // Adding zero turns -0.0 into 0.0, whose bits differ.
-        let positions: Vec<Vec3> = self.vertices.iter().map(|vertex| vertex.position + 0.0).collect();
+        let positions: Vec<Vec3> = self.data.vertices.iter().map(|vertex| vertex.position + 0.0).collect();
         let (_, welded) = weld(&positions);
-        let mut sides: Vec<([u32; 2], u32)> = Vec::with_capacity(self.indices.len());
-        for corner in 0..self.triangles().len() * 3 {
+        let mut sides: Vec<([u32; 2], u32)> = Vec::with_capacity(self.data.indices.len());
+        for corner in 0..self.data.triangles().len() * 3 {
             let [a, b] = self.side(corner).map(|index| welded[index as usize]);
-            if a != b && self.outline.get(corner / 3).is_none_or(|bits| bits >> (corner % 3) & 1 == 1) {
+            if a != b && self.data.outline.get(corner / 3).is_none_or(|bits| bits >> (corner % 3) & 1 == 1) {
                 sides.push(([a.min(b), a.max(b)], corner as u32));
             }
         }
         sides.sort_unstable();
         let is_edge = |same: &&[([u32; 2], u32)]| match same {
-            [(_, a), (_, b)] if self.outline.is_empty() => !self.is_diagonal(*a as usize, *b as usize),
+            [(_, a), (_, b)] if self.data.outline.is_empty() => !self.is_diagonal(*a as usize, *b as usize),
             _ => true,
         };
         sides.chunk_by(|a, b| a.0 == b.0).filter(is_edge).flat_map(|same| self.side(same[0].1 as usize)).collect()
     }
 
     fn side(&self, corner: usize) -> [u32; 2] {
-        [self.indices[corner], self.indices[corner - corner % 3 + (corner + 1) % 3]]
+        [self.data.indices[corner], self.data.indices[corner - corner % 3 + (corner + 1) % 3]]
     }
 
     /// glTF has only triangles. Two in one plane that share their longest side were a quad.
     fn is_diagonal(&self, first: usize, second: usize) -> bool {
         let normal_if_longest = |corner: usize| {
             let [a, b, c] =
-                [0, 1, 2].map(|step| self.position(self.indices[corner - corner % 3 + (corner + step) % 3]));
+                [0, 1, 2].map(|step| self.data.position(self.data.indices[corner - corner % 3 + (corner + step) % 3]));
             let longest = a.distance(b) > 1.001 * b.distance(c).max(c.distance(a));
             longest.then(|| (b - a).cross(c - a).normalize_or_zero())
         };

@@ -22,17 +22,18 @@ pub struct RayHit {
 impl Primitive {
     pub(super) fn build_tree(&self) -> Bvh {
         Bvh::new(
-            self.triangles()
+            self.data
+                .triangles()
                 .chunks(RUN)
-                .map(|run| Bounds::of(run.as_flattened().iter().map(|&index| self.position(index)))),
+                .map(|run| Bounds::of(run.as_flattened().iter().map(|&index| self.data.position(index)))),
         )
     }
 
     fn raycast_all(&self, origin: Vec3, direction: Vec3, found: &mut impl FnMut(RayHit)) {
         for run in self.tree().along(origin, direction) {
-            for triangle in self.triangles()[run * RUN..].iter().take(RUN) {
+            for triangle in self.data.triangles()[run * RUN..].iter().take(RUN) {
                 // Möller and Trumbore, "Fast, minimum storage ray-triangle intersection".
-                let [a, b, c] = triangle.map(|index| self.position(index));
+                let [a, b, c] = triangle.map(|index| self.data.position(index));
                 let (normal, to_origin) = ((b - a).cross(c - a), origin - a);
                 let (facing, swept) = (-direction.dot(normal), to_origin.cross(direction));
                 let [u, v] = [(c - a).dot(swept) / facing, -(b - a).dot(swept) / facing];

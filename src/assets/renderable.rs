@@ -28,8 +28,14 @@ pub struct RenderableDesc {
 impl RenderableDesc {
     pub fn of(components: &SharedComponents) -> Option<Self> {
         let (material, texture, parts) =
-            (components.material.clone(), components.texture.clone(), components.parts.clone());
-        Some(Self { model: components.model.clone()?, material, texture, parts, scopes: components.scopes.clone() })
+            (components.material.clone(), components.texture.clone(), components.cold().parts.clone());
+        Some(Self {
+            model: components.model.clone()?,
+            material,
+            texture,
+            parts,
+            scopes: components.cold().scopes.clone(),
+        })
     }
 
     /// The names that it uses.
@@ -172,7 +178,7 @@ impl Renderable {
         let pbr_material = &self.material_slots[submesh.part].pbr_material;
         // Holes let the inside of even a closed mesh be seen.
         let by_default = !self.shape.geometry.closed || pbr_material.cutoff().is_some();
-        pbr_material.two_sided.unwrap_or(by_default) && !submesh.primitive.is_back_to_back
+        pbr_material.two_sided.unwrap_or(by_default) && !submesh.primitive.data.is_back_to_back
     }
 
     pub fn has_normal_map(&self) -> bool {

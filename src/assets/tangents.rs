@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     fn tangents_equal_those_of_the_reference_implementation() {
-        let mut mesh = MeshData::clone(&Builtin::Torus.geometry().submeshes[0].primitive);
+        let mut mesh = Builtin::Torus.geometry().submeshes[0].primitive.data.clone();
         // Warped, and mirrored down the middle.
         for Vertex { uv, .. } in &mut mesh.vertices {
             *uv = Vec2::new((uv.x - 0.5).abs() + 0.02 * (uv.y * 9.0).sin(), uv.y * uv.y + 0.2 * uv.y);

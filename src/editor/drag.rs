@@ -233,8 +233,8 @@ impl Editor {
 }
 
 /// Whether a tile has a turn or a size of its own, which the map's does not change.
-fn keeps_its_own(entity_data: &EntityData, delta: TransformDelta) -> bool {
-    let from_key = entity_data.components.sources.iter().skip_while(|source| source.role != LayerKind::Tile);
+fn keeps_its_own(data: &EntityData, delta: TransformDelta) -> bool {
+    let from_key = data.components.cold().sources.iter().skip_while(|source| source.role != LayerKind::Tile);
     let mut of_tile = from_key.take_while(|source| source.role != LayerKind::Use);
     !matches!(delta, TransformDelta::Shift(_))
         && of_tile.any(|source| source.fields.contains(FieldMask::named(delta.field())))

@@ -112,7 +112,8 @@ fn parts(text: &str, value: &Node, names: [&str; 3], (default, changes): (f64, [
 /// A turn that is more than a change of yaw needs all three angles anew.
 fn turn(text: &str, value: &Node, style: Style, turned: impl FnOnce(Quat) -> Quat) -> Edit {
     let own = &text[value.span.clone()];
-    let plain = Template::read(&format!("(orientation: {own})")).0.filter(|written| written.slots.is_empty());
+    let plain =
+        Template::read(&format!("(orientation: {own})")).0.filter(|written| written.composition().slots.is_empty());
     let old =
         plain.ok_or("an expression gives its `orientation`, so only its yaw can be changed here")?.props.orientation;
     let Orientation::Angles(angles) = turned(old.rotation()).into() else { return Ok(Vec::new()) };

@@ -42,21 +42,21 @@ impl Selection {
         let Some(source_map) = picked.first().and_then(|_| snapshot.source_map()) else { return Self::default() };
         let (nodes, mut seen) = (&snapshot.expansion.nodes, HashSet::default());
         let leads = picked.iter().filter_map(|&id| Some(source_map.listed(nodes, snapshot.node(id)?)));
-        let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].template_id())).collect();
+        let leads: Vec<usize> = leads.filter(|&lead| seen.insert(nodes[lead].data.template_id())).collect();
         let is_under = |lead: usize, up: fn(&SceneNode) -> Option<u32>| {
             let mut above = std::iter::successors(up(&nodes[lead]), |&node| up(&nodes[node as usize]));
-            above.any(|node| seen.contains(&nodes[node as usize].template_id()))
+            above.any(|node| seen.contains(&nodes[node as usize].data.template_id()))
         };
         let is_carried = |lead: usize| is_under(lead, |node| node.parent);
         let follows = |lead: usize| {
             let leader = |&node: &usize| snapshot.links.of(node)[1].or(snapshot.links.of(node)[0]);
             std::iter::successors(leader(&lead), leader)
-                .any(|node| seen.contains(&nodes[node].template_id()) || is_carried(node))
+                .any(|node| seen.contains(&nodes[node].data.template_id()) || is_carried(node))
         };
         let group = |lead: usize| Group {
             lead: snapshot.ids[lead],
             members: source_map.instances_of(nodes, lead).map(|node| snapshot.ids[node]).collect(),
-            axes: snapshot.expansion.axes.get(&nodes[lead].template_id()).copied().unwrap_or(Mat2::IDENTITY),
+            axes: snapshot.expansion.axes.get(&nodes[lead].data.template_id()).copied().unwrap_or(Mat2::IDENTITY),
             follows: follows(lead),
         };
         let groups: Vec<Group> = leads.iter().copied().filter(|&lead| !is_carried(lead)).map(group).collect();

@@ -180,11 +180,17 @@ impl EditContext<'_> {
     fn adjust(&self, node: usize, own: &Span, delta: TransformDelta) -> Edit {
         let (nodes, key) = (&self.snapshot.expansion.nodes, delta.field());
         let giver = |node: usize| {
-            nodes[node].components.sources.iter().find(|source| source.fields.contains(FieldMask::named(key)))
+            nodes[node]
+                .data
+                .components
+                .cold()
+                .sources
+                .iter()
+                .find(|source| source.fields.contains(FieldMask::named(key)))
         };
         let mut inherited = None;
         match giver(node) {
-            _ if nodes[node].components.sources.iter().any(|source| source.role == LayerKind::Tile) => {}
+            _ if nodes[node].data.components.cold().sources.iter().any(|source| source.role == LayerKind::Tile) => {}
             Some(source) if source.role == LayerKind::Override => {
                 return Err(format!("an `override` gives its `{key}`"));
             }
@@ -206,17 +212,18 @@ impl EditContext<'_> {
     /// from the node `first` on, would come to mean another.
     fn keep_numbering(&self, node: usize, first: usize) -> Result<(), String> {
         let nodes = &self.snapshot.expansion.nodes;
-        let base = nodes[node].components.base();
+        let base = nodes[node].data.components.base();
         let renumbered = |asker: usize| {
-            let (components, parent) = (&nodes[asker].components, nodes[asker].parent.map(|parent| parent as usize));
-            let relations = components.relations.references().into_iter().zip(self.snapshot.links.of(asker));
-            relations.chain([(components.parent.as_ref(), parent)]).find_map(|(reference, target)| {
+            let (components, parent) =
+                (&nodes[asker].data.components, nodes[asker].parent.map(|parent| parent as usize));
+            let relations = components.cold().relations.references().into_iter().zip(self.snapshot.links.of(asker));
+            relations.chain([(components.cold().parent.as_ref(), parent)]).find_map(|(reference, target)| {
                 let counts = reference?.split('/').any(|label| names::base_of(label) == base);
                 reference.filter(|_| counts && target >= Some(first))
             })
         };
-        let askers = if nodes[node].components.name.is_none() { 0..nodes.len() } else { 0..0 };
-        match askers.filter(|&asker| nodes[asker].components.cold.is_some()).find_map(renumbered) {
+        let askers = if nodes[node].data.components.name.is_none() { 0..nodes.len() } else { 0..0 };
+        match askers.filter(|&asker| nodes[asker].data.components.cold.is_some()).find_map(renumbered) {
             Some(reference) => Err(format!("`{reference}` would no longer mean the same entity; give that a `name`")),
             None => Ok(()),
         }
@@ -228,7 +235,7 @@ impl EditContext<'_> {
             .expansion
             .nodes
             .iter()
-            .filter_map(|node| node.components.name.as_deref())
+            .filter_map(|node| node.data.components.name.as_deref())
             .map(String::from)
             .collect();
         let (mut renamed, mut renamings) = (HashMap::default(), HashMap::default());

@@ -57,11 +57,11 @@ pub fn to_glb(world: &World) -> Result<(Vec<u8>, Vec<&'static str>), Diagnostic>
     // These are many, and take a tenth of the room as text.
     let mut nodes = String::new();
     let mut roots = Vec::new();
-    for (id, entity_data) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
+    for (id, data) in shown.iter().filter_map(|&id| Some((id, world.entity(id)?))) {
         let mut children: Vec<usize> =
             world.children(id).iter().filter_map(|&child| numbers.get(child).copied()).collect();
         children.sort_unstable();
-        let node = writer.node(id, entity_data, children);
+        let node = writer.node(id, data, children);
         write!(nodes, "{node},").map_err(|error| failed(&error))?;
         roots.extend(world.parent(id).is_none().then_some(numbers[id]));
     }
@@ -101,16 +101,16 @@ impl GlbWriter<'_> {
         self.nodes.push(strip_nulls(node));
         self.entities + self.nodes.len() - 1
     }
-    fn node(&mut self, id: EntityId, entity_data: &EntityData, mut children: Vec<usize>) -> Value {
-        let EntityData { components, props, animation, .. } = entity_data;
+    fn node(&mut self, id: EntityId, data: &EntityData, mut children: Vec<usize>) -> Value {
+        let EntityData { components, props, animation, .. } = data;
         let rotation = props.orientation.rotation();
         let rotation = Quat::from_vec4((GLTF_FROM_WORLD * rotation.xyz()).extend(rotation.w));
-        let position = props.position + DVec3::Z * DECAL_LIFT * f64::from(entity_data.decal_layer);
+        let position = props.position + DVec3::Z * DECAL_LIFT * f64::from(data.decal_layer);
         let mut node = pose(props.scale.xzy(), rotation, y_up(position));
         node["name"] = json!(self.world.label(id));
         let renderable = self.world.renderable_id(id).zip(self.world.renderable(id));
-        for (mesh, pose) in renderable
-            .map_or(Vec::new(), |(renderable_id, renderable)| self.draw(renderable_id, renderable, entity_data))
+        for (mesh, pose) in
+            renderable.map_or(Vec::new(), |(renderable_id, renderable)| self.draw(renderable_id, renderable, data))
         {
             match pose {
                 Some(mut submesh) => {
@@ -120,7 +120,7 @@ impl GlbWriter<'_> {
                 None => node["mesh"] = json!(mesh),
             }
         }
-        children.extend(entity_data.light_at(0.0).and_then(|light| self.light(light)));
+        children.extend(data.light_at(0.0).and_then(|light| self.light(light)));
         node["children"] = json!(Some(children).filter(|children| !children.is_empty()));
         let losses = [
             (
@@ -129,7 +129,7 @@ impl GlbWriter<'_> {
                     || renderable.is_some_and(|(_, renderable)| renderable.shape.animation.is_some()),
                 "movement in time",
             ),
-            (components.body.is_some() || components.collider.is_some(), "bodies and colliders"),
+            (components.cold().body.is_some() || components.cold().collider.is_some(), "bodies and colliders"),
             (
                 renderable.is_some_and(|(_, renderable)| renderable.shape.geometry.has_clips),
                 "the animation clips of models",
@@ -144,8 +144,8 @@ impl GlbWriter<'_> {
         strip_nulls(node)
     }
 
-    fn draw(&mut self, renderable_id: RenderableId, renderable: &Renderable, entity_data: &EntityData) -> Vec<Placed> {
-        let (color, only_edges) = (entity_data.props.color, entity_data.components.draw == Draw::Wireframe);
+    fn draw(&mut self, renderable_id: RenderableId, renderable: &Renderable, data: &EntityData) -> Vec<Placed> {
+        let (color, only_edges) = (data.props.color, data.components.draw == Draw::Wireframe);
         let key = (renderable_id, color.map(|color| color.0.map(f32::to_bits)), only_edges);
         if let Some(known) = self.drawn.get(&key) {
             return known.clone();
@@ -180,7 +180,7 @@ impl GlbWriter<'_> {
             };
             let primitives: Vec<Value> = submeshes.iter().filter_map(primitive).collect();
             if !primitives.is_empty() {
-                let mesh = json!({"name": entity_data.components.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
+                let mesh = json!({"name": data.components.model.as_deref().map(crate::scene::short_name), "primitives": primitives});
                 let number = *numbers.entry(mesh.to_string()).or_insert_with(|| self.store.add("meshes", mesh));
                 let offset = y_up(renderable.shape.offset);
                 let own_pose = match is_posed {

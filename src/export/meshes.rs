@@ -25,10 +25,10 @@ impl Meshes {
         baked: &Affine3A,
         only_edges: bool,
     ) -> Option<Value> {
-        let only_edges = only_edges && primitive.topology == Topology::Triangles;
-        let indices = Some(if only_edges { primitive.edges() } else { &primitive.indices })
+        let only_edges = only_edges && primitive.data.topology == Topology::Triangles;
+        let indices = Some(if only_edges { primitive.edges() } else { &primitive.data.indices })
             .filter(|indices| !indices.is_empty())?;
-        let topology = if only_edges { Topology::Lines } else { primitive.topology };
+        let topology = if only_edges { Topology::Lines } else { primitive.data.topology };
         let key = (Arc::as_ptr(primitive), baked.to_cols_array().map(f32::to_bits), only_edges);
         Some(self.0.entry(key).or_insert_with(|| write(store, primitive, (topology, indices), baked)).clone())
     }
@@ -40,7 +40,7 @@ fn write(
     (topology, indices): (Topology, &[u32]),
     baked: &Affine3A,
 ) -> Value {
-    let mut mesh = MeshData { indices: indices.to_vec(), ..MeshData::clone(primitive) };
+    let mut mesh = MeshData { indices: indices.to_vec(), ..primitive.data.clone() };
     let has_normals = topology == Topology::Triangles && mesh.vertices.iter().any(|vertex| vertex.normal != Vec3::ZERO);
     // In glTF a primitive has normals on all its vertices or on none.
     if has_normals && primitive.has_flat_faces {

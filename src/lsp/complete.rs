@@ -192,9 +192,9 @@ impl Completions<'_> {
     /// In an `override`, only those of the entity's prefab or `scene`.
     fn entities(&mut self, scene: Option<usize>) {
         fn gather<'a>(template: &'a Template, names: &mut Vec<&'a str>) {
-            let prefab = template.prefabs.first().filter(|_| template.components.name.is_none());
+            let prefab = template.composition().prefabs.first().filter(|_| template.components.name.is_none());
             names.push(prefab.map_or(template.components.base(), |prefab| prefab));
-            for child in &template.children {
+            for child in &template.composition().children {
                 gather(child, names);
             }
         }
@@ -203,9 +203,10 @@ impl Completions<'_> {
         let symbols = SymbolTable::new(&project, 0);
         let first = self.beside("prefab").and_then(|name| symbols.prefabs.get(&*name));
         for (_, prefab) in
-            std::iter::successors(first, |(_, prefab)| symbols.prefabs.get(&**prefab.prefabs.first()?)).take(100)
+            std::iter::successors(first, |(_, prefab)| symbols.prefabs.get(&**prefab.composition().prefabs.first()?))
+                .take(100)
         {
-            for child in &prefab.children {
+            for child in &prefab.composition().children {
                 gather(child, &mut names);
             }
         }
@@ -215,7 +216,7 @@ impl Completions<'_> {
             .enumerate()
             .filter(|(file, _)| first.is_none() && scene.is_none_or(|scene| scene == *file))
         {
-            let in_prefabs = file.head.prefabs.values().flat_map(|prefab| &prefab.children);
+            let in_prefabs = file.head.prefabs.values().flat_map(|prefab| &prefab.composition().children);
             file.document
                 .slices
                 .iter()

@@ -79,7 +79,7 @@ impl<'a> Culler<'a, '_> {
         let primitive = &batch.mesh.primitive;
         let lods = if Lod::pays(batch.instances.len()) { primitive.lods() } else { &[] };
         let blended = batch.draw_state.features.contains(Features::BLEND);
-        let has_chunks = primitive.chunks.len() > 1 && primitive.topology == Topology::Triangles && !blended;
+        let has_chunks = primitive.chunks.len() > 1 && primitive.data.topology == Topology::Triangles && !blended;
         let coarsest = lods.len().checked_sub(1).map_or(Indices::Own, Indices::Lod);
 
         for (number, cluster) in batch.clusters.iter().enumerate() {

@@ -33,7 +33,7 @@ pub struct Recorder<'a, 't, 'p> {
 
 impl Batch {
     pub fn has_faces(&self) -> bool {
-        self.mesh.primitive.topology == Topology::Triangles && self.draw_state.draw != Draw::Wireframe
+        self.mesh.primitive.data.topology == Topology::Triangles && self.draw_state.draw != Draw::Wireframe
     }
 }
 
@@ -84,7 +84,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     ) {
         let all = batch.draw_state.features;
         let holes = if all.contains(Features::ALPHA_TEST) { all & Features::FOR_ALPHA } else { Features::empty() };
-        let (list, features) = match batch.mesh.primitive.topology {
+        let (list, features) = match batch.mesh.primitive.data.topology {
             Topology::Triangles if batch.has_faces() => {
                 (Indices::Own, holes | all & (Features::CULL_BACK | Features::MIRRORED | Features::DECAL))
             }
@@ -136,7 +136,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
         let mut outlined = foldhash::HashSet::default();
         for run in runs {
             let (batch, mut features) = (run.batch, run.batch.draw_state.features & Features::EXTENDED | shift);
-            match batch.mesh.primitive.topology {
+            match batch.mesh.primitive.data.topology {
                 Topology::Lines => self.run(run, PipelineKind::Line, features),
                 Topology::Points => self.run(run, PipelineKind::Line, features | Features::POINTS),
                 Topology::Triangles if batch.draw_state.draw == Draw::Solid && !all_edges => {}

@@ -162,11 +162,11 @@ fn submeshes(resources: &mut GpuResources, renderable: &Renderable) -> Vec<GpuSu
         let (material, primitive) = (materials[submesh.part].clone(), renderable.primitive(submesh));
         let mut features = material.features;
         features.set(Features::FLAT, primitive.has_flat_faces);
-        features.set(Features::EXTENDED, !primitive.extras.is_empty());
+        features.set(Features::EXTENDED, !primitive.data.extras.is_empty());
         features.set(Features::CULL_BACK, !renderable.is_two_sided(submesh));
         // Exporters mark solid materials as blended too.
         let pbr_material = &renderable.material_slots[submesh.part].pbr_material;
-        if !pbr_material.has_image_alpha() && primitive.extras.iter().all(|extra| extra.color[3] == u16::MAX) {
+        if !pbr_material.has_image_alpha() && primitive.data.extras.iter().all(|extra| extra.color[3] == u16::MAX) {
             features.remove(Features::TEXTURE_ALPHA);
         }
         let model_from_submesh = renderable.shape.model_from_file * submesh.file_from_submesh;

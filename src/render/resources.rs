@@ -48,16 +48,20 @@ impl GpuMesh {
             lods: OnceLock::new(),
             sorted: Default::default(),
         };
-        if primitive.topology != Topology::Points {
-            return upload(&primitive.vertices, &primitive.extras, &primitive.indices);
+        if primitive.data.topology != Topology::Points {
+            return upload(&primitive.data.vertices, &primitive.data.extras, &primitive.data.indices);
         }
         // A native point is one pixel, too small to see, so each becomes a square.
         let corners = [Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::ONE, Vec2::new(-1.0, 1.0)];
         let vertices: Vec<_> =
-            primitive.vertices.iter().flat_map(|vertex| corners.map(|uv| Vertex { uv, ..*vertex })).collect();
-        let extras: Vec<_> = primitive.extras.iter().flat_map(|extra| [*extra; 4]).collect();
-        let indices: Vec<_> =
-            primitive.indices.iter().flat_map(|point| [0, 1, 2, 0, 2, 3].map(|corner| point * 4 + corner)).collect();
+            primitive.data.vertices.iter().flat_map(|vertex| corners.map(|uv| Vertex { uv, ..*vertex })).collect();
+        let extras: Vec<_> = primitive.data.extras.iter().flat_map(|extra| [*extra; 4]).collect();
+        let indices: Vec<_> = primitive
+            .data
+            .indices
+            .iter()
+            .flat_map(|point| [0, 1, 2, 0, 2, 3].map(|corner| point * 4 + corner))
+            .collect();
         upload(&vertices, &extras, &indices)
     }
 

@@ -79,12 +79,12 @@ pub fn locate_asset_errors(
     for (node, renderable) in to_search.iter().enumerate() {
         let faults = renderable.and_then(|renderable| open.get_mut(renderable));
         for (fault, uses) in
-            faults.filter(|_| seen.insert((nodes[node].template_id(), *renderable))).into_iter().flatten()
+            faults.filter(|_| seen.insert((nodes[node].data.template_id(), *renderable))).into_iter().flatten()
         {
             let each_use = matches!(fault.site, ErrorSite::Entity(_))
                 && fault.diagnostic.is_error()
                 && fault.diagnostic.place.is_none();
-            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].props) {
+            if *uses < if each_use { MAX_USES } else { 1 } && applies(fault, &nodes[node].data.props) {
                 *uses += 1;
                 report(fault, Some(node));
             }
@@ -153,12 +153,12 @@ pub fn idle(expansion: &Expansion, links: &ResolvedRefs, source_map: &SourceMap)
     }
     let parents = nodes.iter().filter_map(|node| Some(node.parent? as usize));
     let targets = links.targets.iter().flatten().copied();
-    let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].template_id()).collect();
+    let settled: HashSet<usize> = parents.chain(targets).map(|node| nodes[node].data.template_id()).collect();
     let mut warned = HashSet::default();
     let warning = |node: usize| {
-        let is_tile = nodes[node].components.sources.iter().any(|source| source.role == LayerKind::Tile);
-        let is_idle = !settled.contains(&nodes[node].template_id()) && !nodes[node].has_effect() && !is_tile;
-        let (warning, path) = match nodes[node].painted_field() {
+        let is_tile = nodes[node].data.components.cold().sources.iter().any(|source| source.role == LayerKind::Tile);
+        let is_idle = !settled.contains(&nodes[node].data.template_id()) && !nodes[node].data.has_effect() && !is_tile;
+        let (warning, path) = match nodes[node].data.painted_field() {
             _ if is_idle => {
                 let help = "give it a `model`, `light` or `children`; or if it only marks a place, `visible: false`";
                 (Diagnostic::warning("this entity does nothing").help(help), Vec::new())
@@ -173,14 +173,14 @@ pub fn idle(expansion: &Expansion, links: &ResolvedRefs, source_map: &SourceMap)
             }
             _ => return None,
         };
-        warned.insert(nodes[node].template_id()).then(|| source_map.blame(warning, nodes, node, &path))
+        warned.insert(nodes[node].data.template_id()).then(|| source_map.blame(warning, nodes, node, &path))
     };
     idle.iter().map(|&node| node as usize).filter_map(warning).take(MAX_USES).collect()
 }
 
 /// Warnings for the first light past each of the renderer's limits.
 pub fn too_many_lights(nodes: &[SceneNode], source_map: &SourceMap) -> Vec<Diagnostic> {
-    let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.components.light?)));
+    let lights = nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.data.components.cold().light?)));
     let extra_sun = lights.clone().filter(|(_, light)| matches!(light, Light::Sun(_))).nth(MAX_SUNS);
     let mut maps = 0;
     let extra_shadow = lights.clone().find(|(_, light)| {

@@ -16,7 +16,7 @@ fn gone() -> Error {
     Diagnostic::error("that entity has been removed").into()
 }
 
-fn entity_data(entity: Entity) -> EntityData {
+fn data(entity: Entity) -> EntityData {
     let (components, props) = entity.split();
     EntityData { components: Arc::new(components), props, animation: None, copy: None, decal_layer: 0 }
 }
@@ -24,12 +24,12 @@ fn entity_data(entity: Entity) -> EntityData {
 impl Scene {
     /// Adds an entity at the top of the hierarchy, loading whatever it needs.
     pub fn spawn(&mut self, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, entity_data(entity), None)
+        self.put(None, data(entity), None)
     }
 
     /// Adds an entity under another.
     pub fn spawn_child(&mut self, parent: EntityId, entity: Entity) -> Result<EntityId, Error> {
-        self.put(None, entity_data(entity), Some(parent))
+        self.put(None, data(entity), Some(parent))
     }
 
     /// Removes an entity and all under it. Returns whether it was there.
@@ -52,7 +52,7 @@ impl Scene {
     pub fn edit(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) -> Result<(), Error> {
         let before = self.entity(id).ok_or_else(gone)?;
         let after = before.clone().with(change);
-        let (changed, new) = (before.differences(&after), entity_data(after));
+        let (changed, new) = (before.differences(&after), data(after));
         let mut edited = self.world.entity(id).ok_or_else(gone)?.clone();
         edited.set(&new.props, changed);
         let components = Arc::make_mut(&mut edited.components);
@@ -102,11 +102,8 @@ impl Scene {
 
     /// An entity's fields and components, with its expressions as they are at the scene's time.
     pub fn entity(&self, id: EntityId) -> Option<Entity> {
-        let (entity_data, time) = (self.world.entity(id)?, self.time());
-        Some(Entity {
-            light: entity_data.light_at(time),
-            ..Entity::join(&entity_data.components, &entity_data.props_at(time))
-        })
+        let (data, time) = (self.world.entity(id)?, self.time());
+        Some(Entity { light: data.light_at(time), ..Entity::join(&data.components, &data.props_at(time)) })
     }
 
     /// The entity that it hangs under.
@@ -177,7 +174,7 @@ impl Scene {
         let (position, orientation) = change(position, orientation);
         check(&position).and(check(&orientation))?;
         // A body keeps whichever of the two physics has given it.
-        let is_body = self.world.entity(id).is_some_and(|entity| entity.components.body.is_some());
+        let is_body = self.world.entity(id).is_some_and(|entity| entity.components.cold().body.is_some());
         let fields = if is_body { FieldMask::POSITION | FieldMask::ORIENTATION } else { fields };
         self.world.set_pose(id, &InstanceProps { position, orientation, ..InstanceProps::default() }, fields);
         Ok(())

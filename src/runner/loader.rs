@@ -177,14 +177,16 @@ impl Loader {
         let (old, mut shared) = (&self.snapshot.expansion.nodes, HashMap::default());
         let assign = |(index, node): (usize, &SceneNode)| {
             let is_same = |&earlier: &usize| {
-                old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.components, &node.components))
+                old.get(earlier).is_some_and(|earlier| Arc::ptr_eq(&earlier.data.components, &node.data.components))
             };
             match [index, (index + old.len()).wrapping_sub(nodes.len())].into_iter().find(is_same) {
                 Some(earlier) => self.snapshot.renderable_ids[earlier],
-                None if node.copy.is_none() && node.container.is_none() => self.renderables.id(&node.components),
+                None if node.data.copy.is_none() && node.container.is_none() => {
+                    self.renderables.id(&node.data.components)
+                }
                 None => *shared
-                    .entry(Arc::as_ptr(&node.components))
-                    .or_insert_with(|| self.renderables.id(&node.components)),
+                    .entry(Arc::as_ptr(&node.data.components))
+                    .or_insert_with(|| self.renderables.id(&node.data.components)),
             }
         };
         nodes.iter().enumerate().map(assign).collect()
@@ -209,14 +211,13 @@ impl Loader {
             let unchanged = paired[index].is_some_and(|earlier| {
                 stays[earlier as usize] = true;
                 let earlier = &old.expansion.nodes[earlier as usize];
-                earlier.entity_data == node.entity_data
-                    && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
+                earlier.data == node.data && earlier.parent.map(|parent| old.ids[parent as usize]) == parent
             });
             if !unchanged {
                 self.assigned_by_code.remove(&ids[index]);
                 update.puts.push(Upsert {
                     id: ids[index],
-                    entity: node.entity_data.clone(),
+                    entity: node.data.clone(),
                     parent,
                     renderable: renderable_ids[index],
                 });

@@ -14,12 +14,12 @@ use super::node::{EntityData, SceneNode};
 /// Named entities pair by name. Unnamed ones pair by content first, so that an inserted line is one
 /// new entity, and then in order with those of the same model, so that an edited line is the same one.
 pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
-    let untouched = |(a, b): &(&SceneNode, &SceneNode)| match (a.copy, b.copy) {
-        (None, None) => Arc::ptr_eq(&a.components, &b.components) || a.entity_data == b.entity_data,
+    let untouched = |(a, b): &(&SceneNode, &SceneNode)| match (a.data.copy, b.data.copy) {
+        (None, None) => Arc::ptr_eq(&a.data.components, &b.data.components) || a.data == b.data,
         _ => {
-            a.copy == b.copy
-                && a.components.base() == b.components.base()
-                && (a.components.name.is_some() || a.entity_data == b.entity_data || old.len() == new.len())
+            a.data.copy == b.data.copy
+                && a.data.components.base() == b.data.components.base()
+                && (a.data.components.name.is_some() || a.data == b.data || old.len() == new.len())
         }
     };
     let head = old.iter().zip(new).take_while(untouched).count();
@@ -34,10 +34,10 @@ pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
     }
 
     let hasher = foldhash::fast::FixedState::default();
-    let by_content = |node: &SceneNode| match &node.components.name {
-        Some(name) => hasher.hash_one((name, &node.components.parent, node.copy)),
+    let by_content = |node: &SceneNode| match &node.data.components.name {
+        Some(name) => hasher.hash_one((name, &node.data.components.cold().parent, node.data.copy)),
         None => {
-            let SceneNode { entity_data: EntityData { components, props, .. }, .. } = node;
+            let SceneNode { data: EntityData { components, props, .. }, .. } = node;
             let numbers = (props.position.to_array(), props.orientation.rotation().to_array(), props.scale.to_array());
             let bits = (numbers.0.map(f64::to_bits), numbers.1.map(f32::to_bits), numbers.2.map(f32::to_bits));
             hasher.hash_one((
@@ -45,12 +45,13 @@ pub fn pair(old: &[SceneNode], new: &[SceneNode]) -> Vec<Option<u32>> {
                 &components.texture,
                 props.color.map(|color| color.0.map(f32::to_bits)),
                 bits,
-                node.copy,
+                node.data.copy,
             ))
         }
     };
-    let by_kind =
-        |node: &SceneNode| hasher.hash_one((node.components.name.is_some(), node.components.base(), node.copy));
+    let by_kind = |node: &SceneNode| {
+        hasher.hash_one((node.data.components.name.is_some(), node.data.components.base(), node.data.copy))
+    };
 
     // Containers pair before what they hold, since only siblings can be one another.
     let mut taken = vec![false; old.len()];

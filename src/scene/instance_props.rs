@@ -181,7 +181,7 @@ impl Animation {
     }
 
     pub fn light(&self, time: f64) -> Option<Light> {
-        self.light.as_ref()?.at::<Template>(time)?.components.light
+        self.light.as_ref()?.at::<Template>(time)?.components.cold().light
     }
 
     /// Whether it carries its entity along, and does not only colour or hide it.

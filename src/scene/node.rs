@@ -41,7 +41,7 @@ impl EntityData {
 
     pub fn light_at(&self, time: f64) -> Option<Light> {
         let mut light =
-            self.animation.as_ref().and_then(|animation| animation.light(time)).or(self.components.light)?;
+            self.animation.as_ref().and_then(|animation| animation.light(time)).or(self.components.cold().light)?;
         if let Light::Sun(Sun { direction, .. }) | Light::Spot(Spot { direction, .. }) = &mut light
             && self.components.aims_its_light()
         {
@@ -63,9 +63,9 @@ impl EntityData {
     /// Whether it has any use but a model's. Being hidden is how an entity says that it only marks a place.
     pub fn has_effect(&self) -> bool {
         !self.props.visible
-            || self.components.light.is_some()
-            || self.components.collider.is_some()
-            || self.components.body.is_some()
+            || self.components.cold().light.is_some()
+            || self.components.cold().collider.is_some()
+            || self.components.cold().body.is_some()
     }
 
     /// Whether time carries it along, and its children with it.
@@ -90,17 +90,9 @@ impl EntityData {
 
 #[derive(Clone)]
 pub struct SceneNode {
-    pub entity_data: EntityData,
+    pub data: EntityData,
     /// The node that it is written in.
     pub container: Option<u32>,
     /// What its `parent` field means, else its container.
     pub parent: Option<u32>,
-}
-
-impl std::ops::Deref for SceneNode {
-    type Target = EntityData;
-
-    fn deref(&self) -> &EntityData {
-        &self.entity_data
-    }
 }

@@ -36,18 +36,19 @@ impl ResolvedRefs {
 pub fn link(expansion: &mut Expansion, source_map: &SourceMap) -> (ResolvedRefs, Vec<Diagnostic>) {
     let Expansion { nodes, scatters, empty, has_gaps, .. } = expansion;
     let refers = |node: &SceneNode| {
-        node.components.cold.as_ref().is_some_and(|cold| cold.parent.is_some() || cold.relations.any())
+        node.data.components.cold.as_ref().is_some_and(|cold| cold.parent.is_some() || cold.relations.any())
     };
     let askers: Vec<usize> = (0..nodes.len()).filter(|&node| refers(&nodes[node])).collect();
     let mut references: HashSet<&Name> = scatters.iter().flat_map(|pending| &pending.scatter.avoid).collect();
-    for components in askers.iter().map(|&node| &nodes[node].components) {
-        references.extend(components.relations.references().into_iter().flatten().chain(&components.parent));
+    for components in askers.iter().map(|&node| &nodes[node].data.components) {
+        references
+            .extend(components.cold().relations.references().into_iter().flatten().chain(&components.cold().parent));
     }
     let mut linker = Resolver::new(nodes, &references, source_map);
     (linker.empty, linker.has_gaps) = (empty, *has_gaps);
     linker.find_parents(nodes, &askers);
-    for &node in askers.iter().filter(|&&node| nodes[node].components.relations.any()) {
-        let references = nodes[node].components.relations.references();
+    for &node in askers.iter().filter(|&&node| nodes[node].data.components.cold().relations.any()) {
+        let references = nodes[node].data.components.cold().relations.references();
         let target = |which: usize| {
             linker.target(nodes, node, references[which]?, &[Relations::FIELDS[which].into(), "of".into()])
         };
@@ -92,16 +93,19 @@ impl<'a> Resolver<'a> {
             references.iter().flat_map(|reference| reference.split('/')).map(names::base_of).collect();
         let names_copies = references.iter().any(|reference| reference.contains('['));
         let all = if bases.is_empty() { &[][..] } else { nodes };
-        let wanted: Vec<usize> = (0..all.len()).filter(|&node| bases.contains(nodes[node].components.base())).collect();
-        let naming =
-            |&node: &usize| nodes[node].naming((nodes[node].container, nodes[node].components.parent.as_deref()));
+        let wanted: Vec<usize> =
+            (0..all.len()).filter(|&node| bases.contains(nodes[node].data.components.base())).collect();
+        let naming = |&node: &usize| {
+            nodes[node].data.naming((nodes[node].container, nodes[node].data.components.cold().parent.as_deref()))
+        };
         let (mut directory, mut labels) = (NameIndex::default(), HashMap::default());
         for (&node, label) in wanted.iter().zip(names::labels(wanted.iter().map(naming))) {
-            let numbered = nodes[node].copy.filter(|_| names_copies).map(|copy| names::with_copy(&label, Some(copy)));
+            let numbered =
+                nodes[node].data.copy.filter(|_| names_copies).map(|copy| names::with_copy(&label, Some(copy)));
             for label in numbered.into_iter().chain([label]) {
                 directory.file(node, label.clone(), LookupRoot::Anywhere);
                 directory.file(node, label.clone(), nodes[node].container.map(|outer| outer as usize).into());
-                if nodes[node].components.parent.is_some() {
+                if nodes[node].data.components.cold().parent.is_some() {
                     labels.entry(node).or_insert_with(Vec::new).push(label);
                 }
             }
@@ -124,7 +128,8 @@ impl<'a> Resolver<'a> {
         let outer = |node: usize| nodes[node].container.map(|outer| outer as usize);
         let outward = std::iter::successors(Some(outer(asker)), |scope| Some(outer((*scope)?)));
         let is_own = |node: usize| {
-            node == asker || (outer(node), nodes[node].template_id()) == (outer(asker), nodes[asker].template_id())
+            node == asker
+                || (outer(node), nodes[node].data.template_id()) == (outer(asker), nodes[asker].data.template_id())
         };
         for start in outward.map(LookupRoot::from).chain([LookupRoot::Anywhere]) {
             let key = (start, reference.clone());
@@ -154,7 +159,7 @@ impl<'a> Resolver<'a> {
         let matches = found.map_or(&[][..], |found| &self.links.targets[found as usize]);
         match *matches {
             [_] => return found,
-            [first, .., last] if nodes[first].copy.is_some() && nodes[first].parent == nodes[last].parent => {
+            [first, .., last] if nodes[first].data.copy.is_some() && nodes[first].parent == nodes[last].parent => {
                 return found;
             }
             [first, .., last] => self.fail(nodes, asker, reference, path, &[first, last]),
@@ -165,8 +170,9 @@ impl<'a> Resolver<'a> {
 
     fn find_parents(&mut self, nodes: &mut [SceneNode], askers: &[usize]) {
         let with_parent: Vec<usize> =
-            askers.iter().copied().filter(|&node| nodes[node].components.parent.is_some()).collect();
-        let reference = |nodes: &[SceneNode], node: usize| nodes[node].components.parent.clone().unwrap_or_default();
+            askers.iter().copied().filter(|&node| nodes[node].data.components.cold().parent.is_some()).collect();
+        let reference =
+            |nodes: &[SceneNode], node: usize| nodes[node].data.components.cold().parent.clone().unwrap_or_default();
         // A path may lead through entities whose own parents are still to be found, so go round until
         // nothing more resolves. Each round sees the same directory, so the order of the text is no matter.
         let mut open = with_parent.clone();
@@ -200,7 +206,7 @@ impl<'a> Resolver<'a> {
         let (_, cycles) = sorted(with_parent, |node| nodes[node].parent.map(|parent| parent as usize));
         for ring in cycles {
             let link = |node: usize, _| {
-                (nodes[node].components.base().to_owned(), self.source_map.place(nodes, node, &["parent".into()]))
+                (nodes[node].data.components.base().to_owned(), self.source_map.place(nodes, node, &["parent".into()]))
             };
             self.errors.push(cycle_error("parents", &ring, link).help("remove one of the `parent` fields"));
             nodes[ring[0]].parent = None;
@@ -209,23 +215,26 @@ impl<'a> Resolver<'a> {
 
     fn fail(&mut self, nodes: &[SceneNode], asker: usize, reference: &Name, path: &[Step], matches: &[usize]) {
         let last = names::base_of(reference.rsplit('/').next().unwrap_or(reference));
-        let is_new =
-            self.errors.len() < MAX_ERRORS && self.reported.insert((nodes[asker].template_id(), reference.clone()));
+        let is_new = self.errors.len() < MAX_ERRORS
+            && self.reported.insert((nodes[asker].data.template_id(), reference.clone()));
         if !is_new || matches.is_empty() && (self.has_gaps || self.source_map.may_be_in_broken_text(last)) {
             return;
         }
-        let own = nodes[asker].components.base();
+        let own = nodes[asker].data.components.base();
         let is_in_repeat = |node: usize| {
             std::iter::successors(Some(node), |&node| Some(nodes[node].container? as usize))
-                .any(|node| nodes[node].copy.is_some())
+                .any(|node| nodes[node].data.copy.is_some())
         };
         let ambiguous = Diagnostic::error(format!("`{reference}` could mean more than one entity"));
         let error = match *matches {
-            [first, second] if nodes[first].template_id() == nodes[second].template_id() && !is_in_repeat(first) => {
-                let outer = nodes[first].container.map_or("table", |outer| nodes[outer as usize].components.base());
+            [first, second]
+                if nodes[first].data.template_id() == nodes[second].data.template_id() && !is_in_repeat(first) =>
+            {
+                let outer =
+                    nodes[first].container.map_or("table", |outer| nodes[outer as usize].data.components.base());
                 ambiguous.help(format!("write more of its path, as in `{outer}/{last}`"))
             }
-            [first, second] if nodes[first].template_id() == nodes[second].template_id() => ambiguous.help(
+            [first, second] if nodes[first].data.template_id() == nodes[second].data.template_id() => ambiguous.help(
                 "name one copy, as in `table[0]`; or write this among its `children`, for every copy to have one",
             ),
             [first, second] => ambiguous
@@ -240,10 +249,14 @@ impl<'a> Resolver<'a> {
             }
             _ if own == reference => Diagnostic::error("an entity cannot be placed by itself"),
             _ => {
-                let others = nodes.iter().map(|node| node.components.base()).filter(|&base| base != own);
+                let others = nodes.iter().map(|node| node.data.components.base()).filter(|&base| base != own);
                 let others: std::collections::BTreeSet<&str> = others.collect();
                 let elsewhere = others.contains(last).then(|| {
-                    match nodes.iter().filter(|node| node.components.base() == last).filter_map(|node| node.copy).max()
+                    match nodes
+                        .iter()
+                        .filter(|node| node.data.components.base() == last)
+                        .filter_map(|node| node.data.copy)
+                        .max()
                     {
                         Some(most) if reference.ends_with(']') => {
                             format!("its copies run from `{last}[0]` to `{last}[{most}]`")
@@ -261,11 +274,13 @@ impl<'a> Resolver<'a> {
 
 fn namesakes(nodes: &[SceneNode], source_map: &SourceMap) -> Vec<Diagnostic> {
     let mut first_with = HashMap::default();
-    let named =
-        nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent, node.components.name.as_ref()?)));
+    let named = nodes
+        .iter()
+        .enumerate()
+        .filter_map(|(index, node)| Some((index, node.parent, node.data.components.name.as_ref()?)));
     let repeated = named.filter_map(|(index, parent, name)| {
         let first = *first_with.entry((parent, name)).or_insert(index);
-        let identity = |node: usize| (nodes[node].container, nodes[node].template_id());
+        let identity = |node: usize| (nodes[node].container, nodes[node].data.template_id());
         (first != index && identity(first) != identity(index)).then(|| {
             let error = Diagnostic::error(format!("two siblings are named `{name}`"))
                 .also("first used here", source_map.place(nodes, first, &["name".into()]))

@@ -130,10 +130,8 @@ pub struct ColdComponents {
     pub sources: Vec<Provenance>,
 }
 
-impl std::ops::Deref for SharedComponents {
-    type Target = ColdComponents;
-
-    fn deref(&self) -> &ColdComponents {
+impl SharedComponents {
+    pub fn cold(&self) -> &ColdComponents {
         static NONE: LazyLock<ColdComponents> = LazyLock::new(ColdComponents::default);
         self.cold.as_deref().unwrap_or(&NONE)
     }
@@ -155,14 +153,14 @@ impl SharedComponents {
                 FieldMask::TEXTURE => self.texture.clone_from(&other.texture),
                 FieldMask::SPIN => self.spin = other.spin,
                 FieldMask::DRAW => self.draw = other.draw,
-                FieldMask::PARTS => cold.parts.clone_from(&other.parts),
-                FieldMask::LIGHT => cold.light = other.light,
-                FieldMask::COLLIDER => cold.collider = other.collider,
-                FieldMask::BODY => cold.body = other.body,
-                FieldMask::PARENT => cold.parent.clone_from(&other.parent),
-                FieldMask::ON => cold.relations.on.clone_from(&other.relations.on),
-                FieldMask::BESIDE => cold.relations.beside.clone_from(&other.relations.beside),
-                FieldMask::LOOK_AT => cold.relations.look_at.clone_from(&other.relations.look_at),
+                FieldMask::PARTS => cold.parts.clone_from(&other.cold().parts),
+                FieldMask::LIGHT => cold.light = other.cold().light,
+                FieldMask::COLLIDER => cold.collider = other.cold().collider,
+                FieldMask::BODY => cold.body = other.cold().body,
+                FieldMask::PARENT => cold.parent.clone_from(&other.cold().parent),
+                FieldMask::ON => cold.relations.on.clone_from(&other.cold().relations.on),
+                FieldMask::BESIDE => cold.relations.beside.clone_from(&other.cold().relations.beside),
+                FieldMask::LOOK_AT => cold.relations.look_at.clone_from(&other.cold().relations.look_at),
                 _ => {}
             }
         }
@@ -170,19 +168,19 @@ impl SharedComponents {
 
     /// The last part of its path, before any `#2` or `[0]`.
     pub fn base(&self) -> &str {
-        let given = self.name.as_deref().or(self.called.as_deref());
+        let given = self.name.as_deref().or(self.cold().called.as_deref());
         given.or(self.model.as_deref().map(short_name)).unwrap_or("entity")
     }
 
     /// Whether `look_at` points it at its target in pitch too, with its light along its +X.
     pub fn aims_its_light(&self) -> bool {
-        self.relations.look_at.is_some() && matches!(self.light, Some(Light::Sun(_) | Light::Spot(_)))
+        self.cold().relations.look_at.is_some() && matches!(self.cold().light, Some(Light::Sun(_) | Light::Spot(_)))
     }
 
     /// The template that gave a field, and else the entity's own text.
     pub fn source(self: &Arc<Self>, field: FieldMask) -> &Arc<Self> {
-        let gave = self.sources.iter().find(|source| source.fields.intersects(field));
-        gave.or(self.sources.iter().find(|source| source.role == LayerKind::Use))
+        let gave = self.cold().sources.iter().find(|source| source.fields.intersects(field));
+        gave.or(self.cold().sources.iter().find(|source| source.role == LayerKind::Use))
             .map_or(self, |source| &source.template)
     }
 }

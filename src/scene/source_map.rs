@@ -130,7 +130,7 @@ impl<'a> SourceMap<'a> {
     }
 
     fn source<'n>(nodes: &'n [SceneNode], node: usize, field: &[Step]) -> &'n Arc<SharedComponents> {
-        nodes[node].components.source(match field.first() {
+        nodes[node].data.components.source(match field.first() {
             Some(Step::Key(key)) => FieldMask::named(key),
             _ => FieldMask::empty(),
         })
@@ -198,8 +198,8 @@ impl<'a> SourceMap<'a> {
 
     /// Every node that comes from the same text as a listed one.
     pub fn instances_of(&self, nodes: &[SceneNode], node: usize) -> impl Iterator<Item = usize> {
-        let origin = nodes[node].template_id();
-        self.run(nodes, self.slice_of(node)).filter(move |&other| nodes[other].template_id() == origin)
+        let origin = nodes[node].data.template_id();
+        self.run(nodes, self.slice_of(node)).filter(move |&other| nodes[other].data.template_id() == origin)
     }
 
     /// Whether a name that nothing has might be that of an entity which could not be read.

@@ -77,7 +77,7 @@ pub fn keep_if(set: &mut BTreeSet<EntityId>, id: EntityId, belongs: bool) {
 fn posed(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (InstanceProps, f64) {
     let now = entity.props_at(time);
     // A body's place and spin are only those that it starts with.
-    let (mut props, time) = if entity.components.body.is_some() { (entity.props, 0.0) } else { (now, time) };
+    let (mut props, time) = if entity.components.cold().body.is_some() { (entity.props, 0.0) } else { (now, time) };
     if let Some(delta) = preview {
         delta.apply(&mut props);
     }
@@ -91,7 +91,7 @@ fn local(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (A
 }
 
 fn is_timed(entity: &EntityData) -> bool {
-    entity.animation.is_some() || entity.components.spin.is_some() && entity.components.body.is_none()
+    entity.animation.is_some() || entity.components.spin.is_some() && entity.components.cold().body.is_none()
 }
 
 impl Hierarchy {

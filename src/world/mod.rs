@@ -129,7 +129,7 @@ impl World {
         }
         self.reshape();
         for put in &update.puts {
-            hierarchy::keep_if(&mut self.lights, put.id, put.entity.components.light.is_some());
+            hierarchy::keep_if(&mut self.lights, put.id, put.entity.components.cold().light.is_some());
             self.physics.notice(put.id, Some(&put.entity.components));
         }
         let ids: Vec<EntityId> = update.puts.iter().map(|put| put.id).collect();
@@ -195,7 +195,7 @@ impl World {
 
     /// Its `body`, with the velocity that it has at the scene time.
     pub fn body(&self, id: EntityId) -> Option<crate::scene::Body> {
-        let body = self.entity(id)?.components.body?;
+        let body = self.entity(id)?.components.cold().body?;
         Some(crate::scene::Body { velocity: self.physics.velocity(id).unwrap_or(body.velocity), ..body })
     }
 
@@ -301,7 +301,7 @@ impl World {
     /// Its position and orientation in its parent's frame, without its spin. A body's are its present ones.
     pub fn pose(&self, id: EntityId) -> Option<(DVec3, Orientation)> {
         let entity = self.entity(id)?;
-        if entity.components.body.is_none() {
+        if entity.components.cold().body.is_none() {
             let InstanceProps { position, orientation, .. } = entity.props_at(self.time);
             return Some((position, orientation));
         }

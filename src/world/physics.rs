@@ -103,8 +103,8 @@ impl BodyDesc {
 impl Simulation {
     /// Takes note of an entity that has changed or gone.
     pub fn notice(&mut self, id: EntityId, entity: Option<&SharedComponents>) {
-        keep_if(&mut self.bodies, id, entity.is_some_and(|entity| entity.body.is_some()));
-        keep_if(&mut self.colliders, id, entity.is_some_and(|entity| entity.collider.is_some()));
+        keep_if(&mut self.bodies, id, entity.is_some_and(|entity| entity.cold().body.is_some()));
+        keep_if(&mut self.colliders, id, entity.is_some_and(|entity| entity.cold().collider.is_some()));
     }
 
     pub fn invalidate(&mut self) {
@@ -297,12 +297,13 @@ impl Simulation {
             let desc = recipes.entry(owner).or_insert_with(|| {
                 let body = hierarchy
                     .entity(owner)
-                    .and_then(|entity| Some((entity.components.body?, turning_rate(hierarchy, owner, entity))));
+                    .and_then(|entity| Some((entity.components.cold().body?, turning_rate(hierarchy, owner, entity))));
                 let driven = body.is_none() && hierarchy.upward(owner).any(is_driven);
                 BodyDesc { start: hierarchy.matrix_at(owner, 0.0), body, driven, members: Vec::new() }
             });
             let own = entity
                 .components
+                .cold()
                 .collider
                 .or_else(|| model(id).map(colliders::fitted))
                 .map(|collider| member(id, collider));

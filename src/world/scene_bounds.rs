@@ -19,7 +19,7 @@ impl SceneBounds {
         // What is passed down is the outermost pivot, and whether every spin so far is about the vertical.
         hierarchy.visit_at_start(|entity, state, matrix, above: Option<Option<(Vec3, bool)>>| {
             let mut pivot = above.flatten();
-            if let Some(spin) = entity.components.spin.filter(|_| entity.components.body.is_none()) {
+            if let Some(spin) = entity.components.spin.filter(|_| entity.components.cold().body.is_none()) {
                 let turn = entity.props.rotation(None, 0.0).inverse() * entity.props.rotation(Some(spin), 0.01);
                 let axis = matrix.transform_vector3(turn.xyz()).normalize_or(Vec3::Z);
                 let (center, level) = pivot.unwrap_or((matrix.translation.into(), true));

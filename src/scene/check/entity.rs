@@ -33,13 +33,13 @@ impl SharedComponents {
     /// What is wrong with its collider. A template cannot be judged by this, since another may add to it.
     pub fn validate_collider(&self) -> Option<ValidationError> {
         use Collider::*;
-        let message = match self.collider? {
+        let message = match self.cold().collider? {
             Sphere { radius: None } | Box { half_extents: None } | Aabb { half_extents: None } | Hull | Mesh
                 if self.model.is_none() =>
             {
                 "this collider takes its size from a model, and there is none"
             }
-            Plane { .. } if self.body.is_some() => "a plane is endless, so it cannot belong to a `body`",
+            Plane { .. } if self.cold().body.is_some() => "a plane is endless, so it cannot belong to a `body`",
             _ => return None,
         };
         Some(ValidationError { path: vec!["collider".into()], diagnostic: Diagnostic::error(message) })
@@ -59,12 +59,12 @@ impl Check for Template {
     fn check<'a>(&'a self, checker: &mut Checker<'a>) {
         self.components.check(checker);
         self.props.check(checker);
-        checker.within(At::Key("children"), |checker| each(checker, &self.children, Self::check));
-        if self.needs_work {
-            checker.field("override", &self.overrides);
-            checker.field("scene", &self.scene);
-            checker.field("repeat", &self.repeat);
-            if let Some(tiles) = self.repeat.as_ref().and_then(Repeat::tiles) {
+        checker.within(At::Key("children"), |checker| each(checker, &self.composition().children, Self::check));
+        if self.composition().needs_work {
+            checker.field("override", &self.composition().overrides);
+            checker.field("scene", &self.composition().scene);
+            checker.field("repeat", &self.composition().repeat);
+            if let Some(tiles) = self.composition().repeat.as_ref().and_then(Repeat::tiles) {
                 checker.within(At::Key("repeat"), |checker| check_map(tiles, checker));
             }
         }

@@ -28,8 +28,8 @@ pub struct Layer<'p> {
 
 impl<'p> Layer<'p> {
     fn new(template: &'p Template, file: usize, role: LayerKind, scope: Option<Rc<Scope<'p>>>) -> Self {
-        let given = if template.needs_work {
-            template.given
+        let given = if template.composition().needs_work {
+            template.composition().given
         } else {
             FieldMask::all() - FieldMask::REPEAT - FieldMask::PREFAB - FieldMask::SCENE
         };
@@ -134,11 +134,11 @@ impl<'p> Expander<'p> {
 
     fn prefab(&mut self, stack: &LayerStack<'p>, user: &Layer<'p>) -> Option<(&'p Name, Layer<'p>)> {
         let scope = stack.scope_of(user);
-        let choice = user.template.prefab_pick.as_ref().map_or(Ok(0), |pick| {
+        let choice = user.template.composition().prefab_pick.as_ref().map_or(Ok(0), |pick| {
             scope.bind(pick, stack.context)?.number().map(|choice| choice as usize).ok_or_else(|| misplaced_time(pick))
         });
         let choice = choice.map_err(|failure| self.fail(&user.template.components, failure)).ok()?;
-        let name = user.template.prefabs.get(choice)?;
+        let name = user.template.composition().prefabs.get(choice)?;
         let found = scope.symbols.prefabs.get(&**name);
         self.out.has_gaps |= found.is_none();
         found.map(|&(file, template)| (name, Layer::new(template, file, LayerKind::Prefab, user.scope.clone())))
@@ -147,16 +147,17 @@ impl<'p> Expander<'p> {
     /// Applies the `with` of some layers. Before a repeat, it leaves out what only a copy can work out.
     fn set_vars(&mut self, stack: &mut LayerStack<'p>, layers: std::ops::Range<usize>, is_before_repeat: bool) {
         let mut local = SmallVec::<[(&'p str, Expr); 2]>::new();
-        for layer in stack.layers[layers].iter().filter(|layer| !layer.template.with.is_empty()) {
+        for layer in stack.layers[layers].iter().filter(|layer| !layer.template.composition().with.is_empty()) {
             let scope = layer.scope.as_ref().unwrap_or(&stack.scope);
-            for (name, hole) in &layer.template.with {
+            for (name, hole) in &layer.template.composition().with {
                 let needs_copy = || hole.names().iter().any(|name| INDICES.contains(name));
                 if stack.set.iter().any(|(own, ..)| *own == name) || is_before_repeat && needs_copy() {
                     continue;
                 }
                 match scope.bind(hole, stack.context) {
                     Ok(value) => {
-                        let is_local = layer.template.scene.is_none() && stack.scope.symbols.vars.contains_key(&**name);
+                        let is_local = layer.template.composition().scene.is_none()
+                            && stack.scope.symbols.vars.contains_key(&**name);
                         local.extend(is_local.then(|| (&**name, value.clone())));
                         stack.set.push((name, value, layer.template));
                     }
@@ -173,11 +174,12 @@ impl<'p> Expander<'p> {
     /// The scope of a scene that an entity holds. It also reports what was set for nothing.
     pub(super) fn inner_scene(&mut self, stack: &LayerStack<'p>) -> Option<(usize, Rc<Scope<'p>>)> {
         let giver = stack.giver(FieldMask::SCENE);
-        let file = giver.and_then(|layer| self.project.files[layer.file].leads.get(layer.template.scene.as_ref()?));
+        let file = giver
+            .and_then(|layer| self.project.files[layer.file].leads.get(layer.template.composition().scene.as_ref()?));
         let symbols = file.and_then(|file| self.kits.get(file));
         self.out.has_gaps |= giver.is_some() && symbols.is_none();
         for &(name, _, template) in stack.set.iter().filter(|_| giver.is_some() == symbols.is_some()) {
-            let local = template.scene.is_none().then_some(stack.scope.symbols);
+            let local = template.composition().scene.is_none().then_some(stack.scope.symbols);
             let mut kits = symbols.into_iter().chain(local);
             if !kits.clone().any(|symbols| symbols.has_gaps || symbols.vars.contains_key(&**name)) {
                 let error = kits.next().map(|symbols| lint::unknown(symbols, SymbolKind::Var, name));
@@ -207,16 +209,18 @@ impl<'p> Expander<'p> {
         // A repeat with a mistake makes one copy, in which more mistakes may be found.
         let single = Repeat::Line { count: 1, step: glam::Vec3::ZERO };
         let repeat = match &computed {
-            Ok(computed) => {
-                computed.as_ref().map(|alone| &alone.repeat).or(template.repeat.as_ref()).unwrap_or(&single)
-            }
+            Ok(computed) => computed
+                .as_ref()
+                .map(|alone| &alone.repeat)
+                .or(template.composition().repeat.as_ref())
+                .unwrap_or(&single),
             Err(()) => &single,
         };
         let (count, start) = (repeat.count(), self.out.nodes.len() as u64);
         if count.saturating_add(start) > MAX_ENTITIES {
             return self.stop(template, vec!["repeat".into(), "count".into()], false);
         }
-        let tiles = template.repeat.as_ref().and_then(Repeat::tiles);
+        let tiles = template.composition().repeat.as_ref().and_then(Repeat::tiles);
         let corner = if tiles.is_some() { self.take_position(&mut stack, &before) } else { DVec3::ZERO };
         let (mut offsets, mut copies) = (Vec::new(), Vec::new());
         let waiting = match repeat {
@@ -269,7 +273,9 @@ impl<'p> Expander<'p> {
         }
         let Some(giver) = before.giver(FieldMask::POSITION) else { return DVec3::ZERO };
         let mut props: InstanceProps = giver.template.props;
-        for (slot, hole) in giver.template.slots.iter().filter(|(slot, _)| slot.field() == FieldMask::POSITION) {
+        for (slot, hole) in
+            giver.template.composition().slots.iter().filter(|(slot, _)| slot.field() == FieldMask::POSITION)
+        {
             match before.scope_of(giver).bind(hole, stack.context) {
                 Ok(value) if uses_time(&value) => {
                     let error = crate::diagnostic::Diagnostic::error("a map's own position cannot change with time");

@@ -33,7 +33,7 @@ impl<'p> Expander<'p> {
             let (template, scope, fields) = (layer.template, stack.scope_of(layer), layer.fields - taken);
             taken |= fields;
             props.copy_fields(&template.props, fields);
-            for (slot, hole) in template.slots.iter().filter(|(slot, _)| fields.contains(slot.field())) {
+            for (slot, hole) in template.composition().slots.iter().filter(|(slot, _)| fields.contains(slot.field())) {
                 match scope.bind(hole, stack.context) {
                     Ok(Expr::Number(number)) => props.set(*slot, number),
                     Ok(timed) => {
@@ -44,8 +44,11 @@ impl<'p> Expander<'p> {
                 }
             }
             let mut computed = SmallVec::new();
-            for (field, formula) in
-                template.formulas.iter().filter(|(field, _)| (fields - FieldMask::REPEAT).contains(*field))
+            for (field, formula) in template
+                .composition()
+                .formulas
+                .iter()
+                .filter(|(field, _)| (fields - FieldMask::REPEAT).contains(*field))
             {
                 match scope.bind_all(formula, stack.context, |_| *field == FieldMask::LIGHT) {
                     Ok(values) => {
@@ -62,7 +65,9 @@ impl<'p> Expander<'p> {
         self.refuse_repeated_tile(&stack);
         let instance = stack.copy.map(|(_, instance)| instance).unwrap_or_default();
         let yaw = instance.yaw.filter(|_| {
-            stack.giver(FieldMask::LOOK_AT).is_none_or(|giver| giver.template.components.relations.look_at.is_none())
+            stack
+                .giver(FieldMask::LOOK_AT)
+                .is_none_or(|giver| giver.template.components.cold().relations.look_at.is_none())
         });
         let components =
             self.components(&stack, &shares, yaw.is_some() && taken.intersects(FieldMask::ON | FieldMask::BESIDE));
@@ -73,14 +78,15 @@ impl<'p> Expander<'p> {
         props.add_yaw(yaw.map_or(0.0, |yaw| if props.scale.x < 0.0 { yaw + 180.0 } else { yaw }));
 
         let scene = self.inner_scene(&stack);
-        let with_children = stack.layers.iter().rev().filter(|layer| !layer.template.children.is_empty());
-        let list = |layer: &Layer<'p>| (&layer.template.children[..], layer.file, stack.scope_of(layer).clone());
+        let with_children = stack.layers.iter().rev().filter(|layer| !layer.template.composition().children.is_empty());
+        let list =
+            |layer: &Layer<'p>| (&layer.template.composition().children[..], layer.file, stack.scope_of(layer).clone());
         let lists: SmallVec<[List; 2]> = with_children.map(list).collect();
         let has_children = !lists.is_empty() || scene.is_some();
-        let entity_data =
+        let data =
             EntityData { components, props, animation, copy: stack.copy.map(|(index, _)| index), decal_layer: 0 };
-        let own = self.push(entity_data, within.container, has_children || instance.mark.is_some());
-        if has_children || stack.layers.iter().any(|layer| !layer.template.overrides.is_empty()) {
+        let own = self.push(data, within.container, has_children || instance.mark.is_some());
+        if has_children || stack.layers.iter().any(|layer| !layer.template.composition().overrides.is_empty()) {
             self.descend(
                 &stack,
                 (&lists, scene),
@@ -95,7 +101,8 @@ impl<'p> Expander<'p> {
             .iter()
             .skip_while(|layer| layer.role != LayerKind::Tile)
             .take_while(|layer| layer.role != LayerKind::Use);
-        if let Some(layer) = of_tile.find(|layer| layer.template.repeat.is_some() && layer.role != LayerKind::Override)
+        if let Some(layer) =
+            of_tile.find(|layer| layer.template.composition().repeat.is_some() && layer.role != LayerKind::Override)
         {
             let error = Diagnostic::error("a tile is one entity, and cannot repeat")
                 .help("put the repeat among its `children`");
@@ -111,7 +118,7 @@ impl<'p> Expander<'p> {
     ) {
         let (mut overrides, mut own) = (stack.overrides.clone(), Vec::new());
         for layer in &stack.layers {
-            for (path, template) in &layer.template.overrides {
+            for (path, template) in &layer.template.composition().overrides {
                 overrides.push(Override::new(path, template, layer.file, stack.scope_of(layer).clone()));
                 own.push((layer.template, overrides.len() - 1));
             }
@@ -136,7 +143,7 @@ impl<'p> Expander<'p> {
     fn override_help(&self, path: &str, first: usize) -> String {
         let nodes = &self.out.nodes;
         let outer = |node: usize| nodes[node].container.map(|outer| outer as usize).filter(|&outer| outer >= first);
-        let path_of = |node| crate::scene::names::path(node, |node| nodes[node].components.base().into(), outer);
+        let path_of = |node| crate::scene::names::path(node, |node| nodes[node].data.components.base().into(), outer);
         let paths: BTreeSet<String> = (first..nodes.len()).take(2000).map(path_of).collect();
         let deeper = paths.iter().find(|own| nearest(path, own.rsplit('/').next()).is_some());
         let help = deeper.map(|own| format!("did you mean `{own}`?")).or_else(|| suggest(path, &paths));

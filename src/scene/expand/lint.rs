@@ -61,7 +61,9 @@ fn nesting<'p>(project: &'p Project, kits: &HashMap<usize, SymbolTable<'p>>) -> 
     let uses = |(scene, prefab): Definition<'p>| -> Vec<(Definition<'p>, usize, Option<usize>, &'p NameRef)> {
         let symbols = &kits[&scene];
         let (file, mentions): (usize, Vec<_>) = match prefab.map(|name| symbols.prefabs[name]) {
-            Some((file, template)) => (file, template.mentions.iter().map(|mention| (None, mention)).collect()),
+            Some((file, template)) => {
+                (file, template.composition().mentions.iter().map(|mention| (None, mention)).collect())
+            }
             None => (
                 scene,
                 project.files[scene].listed_mentions().map(|(offset, mention)| (Some(offset), mention)).collect(),

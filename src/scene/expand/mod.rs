@@ -150,13 +150,13 @@ impl<'p> Expander<'p> {
 
         let slices = &self.project.root().slices;
         let templates = slices.iter().map(|slice| &*slice.entity);
-        let any_work = templates.clone().any(|template| template.needs_work);
+        let any_work = templates.clone().any(|template| template.composition().needs_work);
         let labels =
             if any_work { labels(templates.clone().map(|template| (template, scope.symbols))) } else { Vec::new() };
         let earlier: HashMap<*const Template, usize> =
             previous.filter(|_| any_work).map_or_else(HashMap::default, |(project, _)| {
                 let all = project.root().slices.iter().enumerate();
-                all.filter(|(_, slice)| slice.entity.needs_work)
+                all.filter(|(_, slice)| slice.entity.composition().needs_work)
                     .map(|(index, slice)| (Arc::as_ptr(&slice.entity), index))
                     .collect()
             });
@@ -165,7 +165,7 @@ impl<'p> Expander<'p> {
         for (index, template) in templates.enumerate() {
             let start = self.out.nodes.len() as u32;
             self.out.runs.push(NodeRange { start, seed: None });
-            if !template.needs_work {
+            if !template.composition().needs_work {
                 self.plain(template, None);
                 continue;
             }
@@ -189,27 +189,27 @@ impl<'p> Expander<'p> {
         let start = self.out.nodes.len() as u32;
         self.out.nodes.extend(old.nodes[from as usize..end].iter().map(|node| {
             let container = node.container.map(|container| container - from + start);
-            SceneNode { entity_data: node.entity_data.clone(), container, parent: container }
+            SceneNode { data: node.data.clone(), container, parent: container }
         }));
     }
 
     fn plain(&mut self, template: &Template, container: Option<u32>) {
-        let entity_data = EntityData {
+        let data = EntityData {
             components: template.components.clone(),
             props: template.props,
             animation: None,
             copy: None,
             decal_layer: 0,
         };
-        let own = self.push(entity_data, container, !template.children.is_empty());
-        for child in &template.children {
+        let own = self.push(data, container, !template.composition().children.is_empty());
+        for child in &template.composition().children {
             self.plain(child, Some(own));
         }
     }
 
     /// `has_purpose` says that it is not idle even if its own fields do nothing.
-    fn push(&mut self, entity_data: EntityData, container: Option<u32>, has_purpose: bool) -> u32 {
-        let (index, components) = (self.out.nodes.len() as u32, &entity_data.components);
+    fn push(&mut self, data: EntityData, container: Option<u32>, has_purpose: bool) -> u32 {
+        let (index, components) = (self.out.nodes.len() as u32, &data.components);
         if let Some(cold) = &components.cold {
             self.is_unsettled |= cold.relations.any();
             if let Some(mistake) = components
@@ -220,13 +220,11 @@ impl<'p> Expander<'p> {
                 self.fail(&template, BindError::new(mistake.path, mistake.diagnostic));
             }
         }
-        if components.model.is_none()
-            && (!has_purpose && !entity_data.has_effect() || entity_data.painted_field().is_some())
-        {
+        if components.model.is_none() && (!has_purpose && !data.has_effect() || data.painted_field().is_some()) {
             self.out.idle.push(index);
             self.is_unsettled = true;
         }
-        self.out.nodes.push(SceneNode { entity_data, container, parent: container });
+        self.out.nodes.push(SceneNode { data, container, parent: container });
         index
     }
 
@@ -302,18 +300,19 @@ fn too_many(is_depth: bool) -> Diagnostic {
 /// What the text alone calls each of some siblings: a pick has no say in it, since it depends on it.
 fn labels<'a>(templates: impl Iterator<Item = (&'a Template, &'a SymbolTable<'a>)> + Clone) -> Vec<Name> {
     names::labels(templates.map(|(template, symbols)| {
-        let prefab = template.prefabs.first().filter(|_| template.prefab_pick.is_none());
+        let prefab = template.composition().prefabs.first().filter(|_| template.composition().prefab_pick.is_none());
         let called = prefab.map(|name| {
             symbols.prefabs.get(&**name).and_then(|(_, prefab)| prefab.components.name.as_ref()).unwrap_or(name)
         });
-        let is_picked = template.prefab_pick.is_some() || template.formula(super::FieldMask::MODEL).is_some();
+        let is_picked =
+            template.composition().prefab_pick.is_some() || template.formula(super::FieldMask::MODEL).is_some();
         let base = match (&template.components.name, called) {
             (Some(name), _) | (None, Some(name)) => name,
             _ if is_picked => "entity",
             _ => template.components.base(),
         };
         LabelKey {
-            siblings: template.components.parent.as_deref(),
+            siblings: template.components.cold().parent.as_deref(),
             base,
             is_named: template.components.name.is_some(),
             repeat: None,
@@ -322,5 +321,5 @@ fn labels<'a>(templates: impl Iterator<Item = (&'a Template, &'a SymbolTable<'a>
 }
 
 fn seed_of(outer: u64, template: &Template, label: &str) -> u64 {
-    mix_text(template.components.parent.as_ref().map_or(outer, |parent| mix_text(outer, parent)), label)
+    mix_text(template.components.cold().parent.as_ref().map_or(outer, |parent| mix_text(outer, parent)), label)
 }

@@ -43,7 +43,7 @@ impl ProjectFile {
         self.document
             .slices
             .iter()
-            .flat_map(|slice| slice.entity.mentions.iter().map(|mention| (slice.span.start, mention)))
+            .flat_map(|slice| slice.entity.composition().mentions.iter().map(|mention| (slice.span.start, mention)))
     }
 
     /// The place of a mention in the slice at this offset, or with none, in its head.

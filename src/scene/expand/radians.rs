@@ -20,7 +20,7 @@ pub fn radians(project: &Project) -> Vec<Diagnostic> {
             let slices = if member == scene { &document.slices[..] } else { &[] };
             let in_list = slices.iter().flat_map(|slice| {
                 let in_file = |term: &AngleTerm| slice.span.start + term.span.start..slice.span.start + term.span.end;
-                slice.entity.angle_terms.iter().map(move |term| (term, in_file(term)))
+                slice.entity.composition().angle_terms.iter().map(move |term| (term, in_file(term)))
             });
             let found = in_head.chain(in_list).filter(|(term, _)| holds_pi(&term.expr, &symbols, MAX_DEPTH));
             for (_, span) in found.take(MAX_WARNINGS) {

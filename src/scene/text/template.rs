@@ -18,7 +18,7 @@ pub struct Template {
     /// Its address also tells this template from all others.
     pub components: Arc<SharedComponents>,
     pub props: InstanceProps,
-    more: Option<Box<Composition>>,
+    composition: Option<Box<Composition>>,
 }
 
 /// What most lines of a large scene do without.
@@ -44,12 +44,10 @@ pub struct Composition {
     pub angle_terms: Vec<AngleTerm>,
 }
 
-impl std::ops::Deref for Template {
-    type Target = Composition;
-
-    fn deref(&self) -> &Composition {
+impl Template {
+    pub fn composition(&self) -> &Composition {
         static NONE: LazyLock<Composition> = LazyLock::new(Composition::default);
-        self.more.as_deref().unwrap_or(&NONE)
+        self.composition.as_deref().unwrap_or(&NONE)
     }
 }
 
@@ -60,10 +58,11 @@ impl<'de> Deserialize<'de> for Template {
         let overrides = std::mem::take(&mut entity.r#override);
         let (prefab, scene, repeat) = (entity.prefab.take(), entity.scene.take(), entity.repeat.take());
         let (components, props) = entity.split();
-        let needs_work = prefab.is_some() || scene.is_some() || repeat.is_some() || components.relations.any();
-        let needs_work =
-            needs_work || with.len() + overrides.len() > 0 || children.iter().any(|child| child.needs_work);
-        let more = (needs_work || !children.is_empty()).then(|| {
+        let needs_work = prefab.is_some() || scene.is_some() || repeat.is_some() || components.cold().relations.any();
+        let needs_work = needs_work
+            || with.len() + overrides.len() > 0
+            || children.iter().any(|child| child.composition().needs_work);
+        let composition = (needs_work || !children.is_empty()).then(|| {
             let with = with.into_iter().map(|(name, value)| (name, value.into())).collect();
             let (prefabs, repeat) = (Vec::from_iter(prefab), repeat.map(|repeat| *repeat));
             Box::new(Composition {
@@ -77,21 +76,22 @@ impl<'de> Deserialize<'de> for Template {
                 ..Composition::default()
             })
         });
-        Ok(Self { components: Arc::new(components), props, more })
+        Ok(Self { components: Arc::new(components), props, composition })
     }
 }
 
 impl Template {
     pub fn of(entity: Entity) -> Self {
         let (components, props) = entity.split();
-        Self { components: Arc::new(components), props, more: None }
+        Self { components: Arc::new(components), props, composition: None }
     }
 
     /// Reads a slice that is free of syntax errors.
     pub fn read(text: &str) -> Parsed<Self> {
         // Plain values need no tree, which would take as long again.
-        if let Some(plain) =
-            deserialize::<Self>(text).ok().filter(|plain| !plain.needs_work && plain.mistakes().is_empty())
+        if let Some(plain) = deserialize::<Self>(text)
+            .ok()
+            .filter(|plain| !plain.composition().needs_work && plain.mistakes().is_empty())
         {
             return (Some(plain), Vec::new());
         }
@@ -99,7 +99,7 @@ impl Template {
         let (mut template, problems) = scan.read::<Self>();
         if let Some(template) = &mut template {
             template.complete(&scan, &scan.tree);
-            template.more.get_or_insert_default().angle_terms = scan.angle_terms;
+            template.composition.get_or_insert_default().angle_terms = scan.angle_terms;
         }
         (template, problems)
     }
@@ -109,12 +109,12 @@ impl Template {
         self.fill(scan, node);
         let from = scan.mentions.partition_point(|mention| mention.span.start < node.span.start);
         let own = scan.mentions[from..].iter().take_while(|mention| mention.span.start < node.span.end);
-        self.more.get_or_insert_default().mentions = own.cloned().collect();
+        self.composition.get_or_insert_default().mentions = own.cloned().collect();
     }
 
     fn fill(&mut self, scan: &Scan, node: &Node) {
-        let (more, text) = (self.more.get_or_insert_default(), scan.text);
-        more.needs_work = true;
+        let (composition, text) = (self.composition.get_or_insert_default(), scan.text);
+        composition.needs_work = true;
         let fill_table = |table: &mut Table<Self>, map: &Node| {
             for entry in &map.bare(text).children {
                 table
@@ -126,37 +126,39 @@ impl Template {
         for field in &node.bare(text).children {
             let Some(key) = field.key_text(text) else { continue };
             let which = FieldMask::named(&key);
-            more.given |= which;
+            composition.given |= which;
             let mut spans = vec![field.extent()];
             match &*key {
                 "children" => {
-                    more.children.iter_mut().zip(&field.children).for_each(|(own, node)| own.fill(scan, node))
+                    composition.children.iter_mut().zip(&field.children).for_each(|(own, node)| own.fill(scan, node))
                 }
-                "override" => fill_table(&mut more.overrides, field),
+                "override" => fill_table(&mut composition.overrides, field),
                 "with" => {
-                    for (name, hole) in &mut more.with {
+                    for (name, hole) in &mut composition.with {
                         let path: Vec<Step> = vec!["with".into(), name.as_str().into()];
                         *hole = scan.hole(field.find(text, &path[1..]), hole.expr.at(&[]), path);
                     }
                 }
                 "prefab" => {
-                    more.prefab_pick = scan.gaps_in(&field.span).next().map(|gap| {
-                        more.prefabs = gap.choices.iter().filter_map(|choice| scan.read_part(choice).0).collect();
+                    composition.prefab_pick = scan.gaps_in(&field.span).next().map(|gap| {
+                        composition.prefabs =
+                            gap.choices.iter().filter_map(|choice| scan.read_part(choice).0).collect();
                         gap.hole.clone()
                     });
                 }
                 _ if FieldMask::PROPS.intersects(which) => {
                     for gap in scan.gaps_in(&field.span) {
-                        more.slots.extend(slots(scan, gap));
+                        composition.slots.extend(slots(scan, gap));
                     }
                 }
                 _ => {
                     // A tile's entity is a template of its own, and no part of the map's formula.
-                    if let (Some(Repeat::Tiles(tiles)), Some(map)) = (&mut more.repeat, field.field(text, "key")) {
+                    if let (Some(Repeat::Tiles(tiles)), Some(map)) = (&mut composition.repeat, field.field(text, "key"))
+                    {
                         fill_table(&mut tiles.key, map);
                         spans = vec![spans[0].start..map.span.start + 1, map.span.end - 1..spans[0].end];
                     }
-                    more.formulas.extend(Formula::new(scan, &spans, ("(", ")")).map(|formula| (which, formula)));
+                    composition.formulas.extend(Formula::new(scan, &spans, ("(", ")")).map(|formula| (which, formula)));
                 }
             }
         }
@@ -164,16 +166,21 @@ impl Template {
 
     /// The entities that are written directly in it, each with the way to it.
     pub fn inner(&self) -> impl Iterator<Item = (Vec<Step>, &Self)> {
-        let children =
-            self.children.iter().enumerate().map(|(index, own)| (vec!["children".into(), Step::Index(index)], own));
-        let overrides = self.overrides.iter().map(|(path, own)| (vec!["override".into(), path.as_str().into()], own));
-        let tiles = self.repeat.iter().filter_map(Repeat::tiles).flat_map(|tiles| &tiles.key);
+        let children = self
+            .composition()
+            .children
+            .iter()
+            .enumerate()
+            .map(|(index, own)| (vec!["children".into(), Step::Index(index)], own));
+        let overrides =
+            self.composition().overrides.iter().map(|(path, own)| (vec!["override".into(), path.as_str().into()], own));
+        let tiles = self.composition().repeat.iter().filter_map(Repeat::tiles).flat_map(|tiles| &tiles.key);
         let tiles = tiles.map(|(mark, own)| (vec!["repeat".into(), "key".into(), mark.as_str().into()], own));
         children.chain(overrides).chain(tiles)
     }
 
     pub fn formula(&self, field: FieldMask) -> Option<&Arc<Formula>> {
-        self.formulas.iter().find(|(which, _)| *which == field).map(|(_, formula)| formula)
+        self.composition().formulas.iter().find(|(which, _)| *which == field).map(|(_, formula)| formula)
     }
 }
 

@@ -21,7 +21,9 @@ impl LayoutLinter<'_> {
         // What is placed by relation is where it was asked to be, gap and all.
         let is_placed = |thing: &LayoutItem| {
             let mut upward = self.world.hierarchy.upward(thing.id).filter_map(|id| self.world.entity(id));
-            upward.any(|above| above.components.relations.on.is_some() || above.components.relations.beside.is_some())
+            upward.any(|above| {
+                above.components.cold().relations.on.is_some() || above.components.cold().relations.beside.is_some()
+            })
         };
         // Level ground at Z = 0 is the floor, even if something has strayed below it.
         let is_ground = |thing: &LayoutItem| {

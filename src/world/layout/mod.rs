@@ -70,11 +70,13 @@ pub fn survey(world: &World) -> Vec<LayoutWarning> {
             world.entity(id)?,
         );
         let mut upward = world.hierarchy.upward(id).filter_map(|id| world.entity(id));
-        let moves = upward.any(|above| above.is_driven() || above.components.body.is_some());
+        let moves = upward.any(|above| above.is_driven() || above.components.cold().body.is_some());
         let is_opaque =
             renderable.material_slots.iter().any(|material_slot| material_slot.color(entity.props.color).w >= 1.0);
-        let is_plain =
-            !moves && is_opaque && entity.components.light.is_none() && entity.components.draw != Draw::Wireframe;
+        let is_plain = !moves
+            && is_opaque
+            && entity.components.cold().light.is_none()
+            && entity.components.draw != Draw::Wireframe;
         let bounds = bounds_cache
             .bounds(&renderable.shape, matrix)
             .nonempty()

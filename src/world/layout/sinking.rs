@@ -124,10 +124,11 @@ impl LayoutLinter<'_> {
             || above_a.contains(&b.id)
             || above_b.contains(&a.id);
         let entities = |above: SmallVec<[_; 4]>| above.into_iter().filter_map(|id| world.entity(id));
-        let is_on = entities(above_a.clone()).filter_map(|entity| entity.components.relations.on.as_ref()).any(|on| {
-            let target = crate::scene::names::base_of(on.of.rsplit('/').next().unwrap_or_default());
-            entities(above_b.clone()).any(|other| other.components.base() == target)
-        });
+        let is_on =
+            entities(above_a.clone()).filter_map(|entity| entity.components.cold().relations.on.as_ref()).any(|on| {
+                let target = crate::scene::names::base_of(on.of.rsplit('/').next().unwrap_or_default());
+                entities(above_b.clone()).any(|other| other.components.base() == target)
+            });
         let are_fellows = entities(above_a.clone())
             .filter(|entity| entity.copy.is_some())
             .any(|copy| entities(above_b.clone()).any(|other| other.template_id() == copy.template_id()));

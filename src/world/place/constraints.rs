@@ -46,19 +46,19 @@ impl<'a> Solver<'a> {
     }
 
     pub(super) fn solve_pivot(&mut self, node: u32) {
-        let (supports, written) = (self.supports(node), self.nodes[node as usize].props);
+        let (supports, written) = (self.supports(node), self.nodes[node as usize].data.props);
         let pivot = self.solve_position(node, &supports, &written).map_or(written.position, |(_, pivot)| pivot);
         self.unturned.insert(node, pivot);
     }
 
     pub(super) fn place(&mut self, node: u32) {
-        let (supports, components) = (self.supports(node), self.nodes[node as usize].components.clone());
+        let (supports, components) = (self.supports(node), self.nodes[node as usize].data.components.clone());
         let axes = supports.anchor().map_or(Mat2::IDENTITY, |anchor| anchor.axes);
-        let mut written = self.nodes[node as usize].props;
-        if components.relations.follows_ring {
+        let mut written = self.nodes[node as usize].data.props;
+        if components.cold().relations.follows_ring {
             written.add_yaw(axes.x_axis.to_angle().to_degrees());
         }
-        let goal = match (&components.relations.look_at, self.looks_back(node)) {
+        let goal = match (&components.cold().relations.look_at, self.looks_back(node)) {
             (Some(LookAt::Point(point)), _) => Some(*point),
             (_, Some(other)) => {
                 let matrix =
@@ -95,15 +95,15 @@ impl<'a> Solver<'a> {
         if written.position.z == 0.0 {
             self.mark_decals(&supports, &props);
         }
-        let entity_data = &mut self.nodes[node as usize].entity_data;
+        let data = &mut self.nodes[node as usize].data;
         if props.position.is_finite() && props.orientation.rotation().is_finite() {
-            entity_data.props = props;
+            data.props = props;
         }
         if axes != Mat2::IDENTITY {
-            if let Some(animation) = &mut entity_data.animation {
+            if let Some(animation) = &mut data.animation {
                 Arc::make_mut(animation).axes = axes;
             }
-            self.axes.entry(entity_data.template_id()).or_insert(axes);
+            self.axes.entry(data.template_id()).or_insert(axes);
         }
     }
 
@@ -114,7 +114,7 @@ impl<'a> Solver<'a> {
         for model in &supports.own.models {
             let size = model.shape.bounds().transformed(&(turned * model.matrix)).size();
             if size.z < 1e-4 * size.max_element() {
-                let layer = &mut self.nodes[model.node as usize].entity_data.decal_layer;
+                let layer = &mut self.nodes[model.node as usize].data.decal_layer;
                 *layer = layer.saturating_add(target.decal_layer).saturating_add(1);
             }
         }
@@ -128,7 +128,7 @@ impl<'a> Solver<'a> {
         props: &InstanceProps,
     ) -> Result<(DVec3, DVec3), Box<Diagnostic>> {
         let Some(anchor) = supports.anchor() else { return Ok((props.position, props.position)) };
-        let relations = &self.nodes[node as usize].components.relations;
+        let relations = &self.nodes[node as usize].data.components.cold().relations;
         let turned = InstanceProps { position: DVec3::ZERO, ..*props }.matrix(None, 0.0);
         let own = supports.own.bounds(&self.bounds_cache, &(lift(anchor.axes.transpose()) * turned));
         let apart = relations.beside.as_ref().filter(|_| supports.beside.is_some()).map_or(Vec2::ZERO, |beside| {
@@ -183,7 +183,7 @@ impl<'a> Solver<'a> {
         better: impl Fn() -> Option<Vec2>,
     ) -> Result<f32, Box<Diagnostic>> {
         let own = &self.nodes[node as usize];
-        let Some(on) = &own.components.relations.on else { return Ok(0.0) };
+        let Some(on) = &own.data.components.cold().relations.on else { return Ok(0.0) };
         hits.sort_by(|a, b| b.along.total_cmp(&a.along));
         let mut levels: SmallVec<[f32; 8]> = hits.iter().filter(|hit| hit.is_front).map(|hit| hit.along).collect();
         levels.dedup_by(|upper, lower| {
@@ -199,7 +199,7 @@ impl<'a> Solver<'a> {
                 .any(|member| (self.renderable)(member as usize).is_some_and(|renderable| renderable.is_placeholder))
         };
         found.or_else(|| is_stand_in().then_some(0.0)).ok_or_else(|| {
-            let (of, who) = (&on.of, crate::scene::names::with_copy(&own.components.base().into(), own.copy));
+            let (of, who) = (&on.of, crate::scene::names::with_copy(&own.data.components.base().into(), own.data.copy));
             let heights: Vec<String> = levels.iter().map(|below| format!("{:.2}", top - below)).collect();
             let (message, help) = match on.level.filter(|_| !levels.is_empty()) {
                 _ if target.models.is_empty() => {
@@ -209,7 +209,7 @@ impl<'a> Solver<'a> {
                     format!("`{of}` has no level {level} here"),
                     format!("it has {}, at a height of {}", counted(levels.len(), "level"), heights.join(", ")),
                 ),
-                None if own.copy.is_some() => (
+                None if own.data.copy.is_some() => (
                     format!("`{of}` has no surface under `{who}`"),
                     "the copies reach past its edge or over a hole; they start from its middle".to_owned(),
                 ),

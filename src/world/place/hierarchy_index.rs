@@ -23,7 +23,7 @@ fn some(node: u32) -> Option<u32> {
 }
 
 pub fn local(node: &SceneNode) -> DAffine3 {
-    node.props.precise_matrix(None, 0.0)
+    node.data.props.precise_matrix(None, 0.0)
 }
 
 impl<'a> HierarchyIndex<'a> {
@@ -90,7 +90,7 @@ impl<'a> HierarchyIndex<'a> {
     /// A node's descendants that are part of it, each after its parent. Those that are hidden are
     /// not, nor those that are placed by it or by anything outside it.
     pub fn parts(&self, nodes: &[SceneNode], whole: u32) -> Vec<u32> {
-        let shown = |node: u32| self.children(node).filter(|&child| nodes[child as usize].props.visible);
+        let shown = |node: u32| self.children(node).filter(|&child| nodes[child as usize].data.props.visible);
         let mut parts: Vec<u32> = shown(whole).collect();
         let mut next = 0;
         while let Some(&part) = parts.get(next) {

@@ -186,7 +186,7 @@ impl<'a> Solver<'a> {
         members.dedup_by_key(|(node, _)| *node);
         let link = |(node, path): &(u32, Vec<Step>), _| {
             (
-                self.nodes[*node as usize].components.base().to_owned(),
+                self.nodes[*node as usize].data.components.base().to_owned(),
                 self.source_map.place(self.nodes, *node as usize, path),
             )
         };
@@ -194,7 +194,7 @@ impl<'a> Solver<'a> {
     }
 
     fn fail(&mut self, node: u32, path: &[&str], error: Diagnostic) {
-        if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].template_id()) {
+        if self.errors.len() < MAX_ERRORS && self.reported.insert(self.nodes[node as usize].data.template_id()) {
             let path: Vec<Step> = path.iter().map(|&step| step.into()).collect();
             self.errors.push(self.source_map.blame(error, self.nodes, node as usize, &path));
         }
@@ -223,7 +223,8 @@ impl<'a> Solver<'a> {
             let (is_one, first) = (members.len() == 1, members.next().unwrap_or(node));
             let own = local(&self.nodes[first as usize]);
             let own = if is_one { own } else { DAffine3::from_translation(own.translation) };
-            let decal_layer = models.iter().map(|(node, ..)| self.nodes[*node as usize].decal_layer).max().unwrap_or(0);
+            let decal_layer =
+                models.iter().map(|(node, ..)| self.nodes[*node as usize].data.decal_layer).max().unwrap_or(0);
             let mut subtree = Subtree::new(self.hierarchy.parent(first), own, models);
             subtree.decal_layer = decal_layer;
             let subtree = Rc::new(subtree);
@@ -245,7 +246,7 @@ impl<'a> Solver<'a> {
     fn move_to(&mut self, node: u32) {
         let [on, beside, _] = self.targets(node);
         let anchor = beside.or(on).map(|target| self.precise_subtree(target, node));
-        let own = self.nodes[node as usize].props.position;
+        let own = self.nodes[node as usize].data.props.position;
         self.origin = near(anchor.map_or(own, |(subtree, matrix)| matrix.transform_point3(subtree.origin)));
     }
 
@@ -292,7 +293,7 @@ impl<'a> Solver<'a> {
         let tree = Bvh::new(plots.iter().map(around));
         let is_free = |copy: usize, offset: Vec2| {
             let from = if anchor.is_some() { DVec3::ZERO } else { self.origin };
-            let written = (self.nodes[copies[copy] as usize].props.position - from).as_vec3().truncate() + offset;
+            let written = (self.nodes[copies[copy] as usize].data.props.position - from).as_vec3().truncate() + offset;
             let point = anchor.map_or(written, |anchor| anchor.center().truncate() + anchor.axes * written);
             !tree.along(point.extend(0.0), Vec3::Z).any(|plot| {
                 let (axes, center, half, is_round) = plots[plot];
@@ -302,7 +303,7 @@ impl<'a> Solver<'a> {
         };
         match scatter.offsets(is_free) {
             Ok(offsets) => (copies.iter().zip(offsets)).for_each(|(&copy, offset)| {
-                self.nodes[copy as usize].entity_data.props.position += offset.extend(0.0).as_dvec3()
+                self.nodes[copy as usize].data.props.position += offset.extend(0.0).as_dvec3()
             }),
             Err(error) => self.fail(copies[0], &["repeat", "count"], error),
         }

@@ -22,7 +22,8 @@ pub fn check_bodies<'a>(
     origin: DVec3,
     source_map: &SourceMap,
 ) -> Result<(), Diagnostic> {
-    let bodies: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].components.body.is_some()).collect();
+    let bodies: Vec<usize> =
+        (0..nodes.len()).filter(|&node| nodes[node].data.components.cold().body.is_some()).collect();
     let limit = MAX_PAIRS + MAX_PAIRS_A_BODY * bodies.len();
     if bodies.len() * bodies.len() / 2 <= limit {
         return Ok(());
