@@ -101,7 +101,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
 
     pub fn faces(&mut self, run: &DrawCall) {
         if run.batch.has_faces() {
-            self.run(run, PipelineKind::Surface, run.batch.draw_state.features);
+            self.run(run, PipelineKind::Forward, run.batch.draw_state.features);
         }
     }
 
@@ -109,7 +109,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
     pub fn opaque_parts(&mut self, run: &DrawCall) {
         let features = run.batch.draw_state.features;
         if run.batch.has_faces() && features.contains(Features::PARTLY_OPAQUE) {
-            self.run(run, PipelineKind::Surface, features - Features::BLEND);
+            self.run(run, PipelineKind::Forward, features - Features::BLEND);
         }
     }
 
@@ -123,7 +123,7 @@ impl<'a, 't, 'p> Recorder<'a, 't, 'p> {
             features.toggle(Features::MIRRORED);
         }
         let list = if run.list == Indices::Own { Indices::Sorted(side) } else { run.list };
-        self.run(&DrawCall { list, ..run.clone() }, PipelineKind::Surface, features);
+        self.run(&DrawCall { list, ..run.clone() }, PipelineKind::Forward, features);
     }
 
     /// Lines, points and edges. `all_edges` adds the edges of solid things, and `thick` doubles their width.

@@ -42,7 +42,7 @@ impl Gtao {
         drop(recorder);
 
         for (program, source, target) in
-            [(PipelineKind::Occlusion, &self.depth, &self.rough), (PipelineKind::Blur, &self.rough, &self.result)]
+            [(PipelineKind::Gtao, &self.depth, &self.rough), (PipelineKind::Blur, &self.rough, &self.result)]
         {
             let resources =
                 [render_view.as_entire_binding(), frame.as_entire_binding(), BindingResource::TextureView(source)];

@@ -187,7 +187,7 @@ impl Renderer {
         );
 
         let runs = self.gpu_scene.runs(self.gpu_scene.batches(), &render_view, None);
-        let (solid, see_through) =
+        let (solid, transparent_draws) =
             runs.split_at(runs.partition_point(|run| !run.batch.draw_state.features.contains(Features::BLEND)));
         let floor = cull::visible(self.backdrop.floor.iter(), &render_view, None);
         if let Some(occlusion) = &targets.occlusion {
@@ -234,7 +234,7 @@ impl Renderer {
         for run in solid {
             recorder.faces(run);
         }
-        for run in see_through {
+        for run in transparent_draws {
             recorder.opaque_parts(run);
         }
         if background == Background::Sky {
@@ -244,11 +244,11 @@ impl Renderer {
             recorder.faces(run);
         }
         recorder.strokes(&runs, modes.wireframe, tile.is_hidpi());
-        for (run, side) in transparent::back_to_front(see_through, &render_view) {
+        for (run, side) in transparent::back_to_front(transparent_draws, &render_view) {
             recorder.blended(run, side);
         }
         for (program, vertices) in
-            [(PipelineKind::Grid, 0..grid_marks), (PipelineKind::Overlay, grid_marks..marks.len() as u32)]
+            [(PipelineKind::Grid, 0..grid_marks), (PipelineKind::DebugLines, grid_marks..marks.len() as u32)]
         {
             if !vertices.is_empty() {
                 recorder.pass.set_vertex_buffer(0, self.marks.0.slice(..));

@@ -120,15 +120,15 @@ pub struct PassKey {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PipelineKind {
-    Surface,
+    Forward,
     Depth,
     Line,
     Sky,
     /// Lines over everything.
-    Overlay,
+    DebugLines,
     /// Lines that things hide.
     Grid,
-    Occlusion,
+    Gtao,
     Blur,
     Pick,
     Mask,
@@ -172,13 +172,13 @@ impl Pipelines {
 impl PipelineKind {
     fn shader(self) -> Shader {
         match self {
-            Self::Surface => Shader::Surface,
+            Self::Forward => Shader::Forward,
             Self::Depth | Self::Pick | Self::Mask => Shader::Depth,
             Self::Line => Shader::Line,
             Self::Sky => Shader::Sky,
-            Self::Overlay | Self::Grid => Shader::Overlay,
+            Self::DebugLines | Self::Grid => Shader::DebugLines,
             Self::Outline => Shader::Outline,
-            Self::Occlusion | Self::Blur => Shader::Occlusion,
+            Self::Gtao | Self::Blur => Shader::Gtao,
         }
     }
 }
@@ -219,15 +219,15 @@ impl PipelineKey {
             false => ("plain_vertex", "plain_fragment"),
         };
         match self.program {
-            PipelineKind::Surface => (vertex, Some(fragment)),
+            PipelineKind::Forward => (vertex, Some(fragment)),
             PipelineKind::Depth if !self.has(Features::FOR_ALPHA) => ("solid_vertex", None),
             PipelineKind::Depth | PipelineKind::Line => (vertex, Some("fragment")),
             PipelineKind::Pick => (vertex, Some("pick")),
             PipelineKind::Mask => (vertex, Some("mask")),
-            PipelineKind::Sky | PipelineKind::Overlay | PipelineKind::Grid | PipelineKind::Outline => {
+            PipelineKind::Sky | PipelineKind::DebugLines | PipelineKind::Grid | PipelineKind::Outline => {
                 ("vertex", Some("fragment"))
             }
-            PipelineKind::Occlusion => ("vertex", Some("measure")),
+            PipelineKind::Gtao => ("vertex", Some("measure")),
             PipelineKind::Blur => ("vertex", Some("blur")),
         }
     }
@@ -258,10 +258,10 @@ impl PipelineKey {
     fn build(&self, gpu: &Gpu, layouts: &Layouts, module: &wgpu::ShaderModule, source: &str) -> wgpu::RenderPipeline {
         use wgpu::CompareFunction::{Always, GreaterEqual};
         let mesh_buffers = &MESH_BUFFERS[..if self.has(Features::EXTENDED) { 3 } else { 2 }];
-        let blended = self.has(Features::BLEND) && self.program == PipelineKind::Surface;
+        let blended = self.has(Features::BLEND) && self.program == PipelineKind::Forward;
         // Its groups, its buffers, and whether it writes depth and by what test.
         let (groups, buffers, depth): (&[_], &[_], _) = match self.program {
-            PipelineKind::Surface | PipelineKind::Line => {
+            PipelineKind::Forward | PipelineKind::Line => {
                 (&[&layouts.frame, &layouts.material], mesh_buffers, Some((!blended, GreaterEqual)))
             }
             PipelineKind::Depth | PipelineKind::Pick => {
@@ -271,8 +271,8 @@ impl PipelineKey {
             PipelineKind::Outline => (&[&layouts.mask], &[], None),
             PipelineKind::Grid => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, GreaterEqual))),
             PipelineKind::Sky => (&[&layouts.frame], &[], Some((false, GreaterEqual))),
-            PipelineKind::Overlay => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
-            PipelineKind::Occlusion | PipelineKind::Blur => (&[&layouts.occlusion], &[], None),
+            PipelineKind::DebugLines => (&[&layouts.frame], &OVERLAY_BUFFERS, Some((false, Always))),
+            PipelineKind::Gtao | PipelineKind::Blur => (&[&layouts.occlusion], &[], None),
         };
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
         let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -282,7 +282,7 @@ impl PipelineKey {
         let topology = match self.program {
             PipelineKind::Pick | PipelineKind::Mask if self.has(Features::POINTS) => wgpu::PrimitiveTopology::PointList,
             PipelineKind::Line if self.has(Features::POINTS) => wgpu::PrimitiveTopology::TriangleList,
-            PipelineKind::Line | PipelineKind::Overlay | PipelineKind::Grid => wgpu::PrimitiveTopology::LineList,
+            PipelineKind::Line | PipelineKind::DebugLines | PipelineKind::Grid => wgpu::PrimitiveTopology::LineList,
             _ if self.has(Features::LINES) => wgpu::PrimitiveTopology::LineList,
             _ => wgpu::PrimitiveTopology::TriangleList,
         };

@@ -5,12 +5,12 @@ use crate::assets::Environment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shader {
-    Surface,
+    Forward,
     Depth,
     Line,
     Sky,
-    Overlay,
-    Occlusion,
+    DebugLines,
+    Gtao,
     Outline,
 }
 
@@ -21,7 +21,7 @@ macro_rules! files {
 impl Shader {
     pub fn source(self) -> String {
         let files = match self {
-            Self::Surface => files!(
+            Self::Forward => files!(
                 "lib/frame",
                 "lib/instance",
                 "lib/tonemap",
@@ -34,9 +34,9 @@ impl Shader {
             Self::Depth => files!("lib/frame", "lib/instance", "depth"),
             Self::Line => files!("lib/frame", "lib/instance", "line"),
             Self::Sky => files!("lib/frame", "lib/instance", "lib/tonemap", "lib/brdf", "lib/environment", "sky"),
-            Self::Overlay => files!("debug_lines"),
+            Self::DebugLines => files!("debug_lines"),
             Self::Outline => files!("outline"),
-            Self::Occlusion => files!("lib/frame", "gtao"),
+            Self::Gtao => files!("lib/frame", "gtao"),
         };
         // The numbers that both sides need are written once, in Rust.
         let studio = Environment::studio()

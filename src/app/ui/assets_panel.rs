@@ -23,9 +23,9 @@ pub struct AssetsPanel(Vec<AssetRow>);
 
 impl AssetsPanel {
     pub fn of(scene: &Scene) -> Self {
-        let (world, mut wearers) = (&scene.world, SecondaryMap::<_, usize>::new());
+        let (world, mut users) = (&scene.world, SecondaryMap::<_, usize>::new());
         for renderable in world.all().filter_map(|id| world.renderable_id(id)) {
-            if let Some(entry) = wearers.entry(renderable) {
+            if let Some(entry) = users.entry(renderable) {
                 *entry.or_default() += 1;
             }
         }
@@ -43,8 +43,7 @@ impl AssetsPanel {
                 },
             );
         }
-        for (renderable, users) in wearers.iter().filter_map(|(id, users)| Some((world.renderables().get(id)?, users)))
-        {
+        for (renderable, users) in users.iter().filter_map(|(id, users)| Some((world.renderables().get(id)?, users))) {
             let geometry = &renderable.shape.geometry;
             let of_model = || AssetRow {
                 source: renderable.shape.source.to_string(),
