@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for shader in [Surface, Depth, Line, Sky, Overlay, Occlusion, Outline] {
+        for shader in [Forward, Depth, Line, Sky, DebugLines, Gtao, Outline] {
             let source = shader.source();
             let module = naga::front::wgsl::parse_str(&source)
                 .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
