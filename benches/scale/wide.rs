@@ -67,7 +67,7 @@ const CASES: [(&str, usize, Make); 12] = [
             "(entities: [(model: \"plane\", scale: 200), (light: Point(intensity: §)), (light: Point(range: 4), position: (z: 1), repeat: Scatter(count: {count}, area: 200))])"
         )
     }),
-    ("see-through entities, one edited", 10_000, |count| {
+    ("transparent entities, one edited", 10_000, |count| {
         format!(
             "(entities: [(model: \"cone\", scale: §), (model: \"cube\", color: (1, 0, 0, 0.5), repeat: Scatter(count: {count}, area: 600))])"
         )

@@ -54,6 +54,8 @@ pub struct GlobalState {
 #[derive(Default)]
 pub struct Hierarchy {
     origin: DVec3,
+    /// The world matrices of those that need double precision, unless physics sets them.
+    precise: SecondaryMap<EntityId, DAffine3>,
     /// Those of [`crate::assets::Shape::offset`] that are not zero.
     pub offsets: foldhash::HashMap<RenderableId, DVec3>,
     entities: SecondaryMap<EntityId, EntityData>,
@@ -88,6 +90,11 @@ fn posed(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (I
 fn local(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> (Affine3A, bool) {
     let (props, time) = posed(entity, time, preview);
     (props.matrix(entity.components.spin, time), props.visible)
+}
+
+fn precise_local(entity: &EntityData, time: f64, preview: Option<&TransformDelta>) -> DAffine3 {
+    let (props, time) = posed(entity, time, preview);
+    props.precise_matrix(entity.components.spin, time)
 }
 
 fn is_timed(entity: &EntityData) -> bool {
@@ -145,46 +152,32 @@ impl Hierarchy {
         self.origin != DVec3::ZERO || !self.offsets.is_empty() || origin::is_far(self.entities[id].props.position)
     }
 
-    /// From its own frame to the world's, as if there were no physics.
-    fn precise_matrix_at(&self, id: EntityId, time: f64, previews: Option<&Previews>) -> DAffine3 {
-        self.upward(id).fold(DAffine3::IDENTITY, |below, id| {
-            let (props, time) = posed(&self.entities[id], time, previews.and_then(|previews| previews.get(&id)));
-            props.precise_matrix(self.entities[id].components.spin, time) * below
-        })
-    }
-
-    fn is_under_physics(&self, id: EntityId) -> bool {
-        self.upward(id).any(|above| self.states[above].held && !self.previews.contains_key(&above))
-    }
-
     /// From its own frame to the world's, with no origin or offset taken off.
-    pub fn precise_matrix(&self, id: EntityId, time: f64) -> Option<DAffine3> {
-        let matrix = self.states.get(id)?.matrix;
-        if self.needs_precision(id) && !self.is_under_physics(id) {
-            return Some(self.precise_matrix_at(id, time, Some(&self.previews)));
+    pub fn precise_matrix(&self, id: EntityId) -> Option<DAffine3> {
+        if let Some(precise) = self.precise.get(id) {
+            return Some(*precise);
         }
-        let rebased = DAffine3 { matrix3: matrix.matrix3.as_dmat3(), translation: matrix.translation.as_dvec3() };
+        let rebased = self.states.get(id)?.matrix.as_daffine3();
         Some(DAffine3 { translation: rebased.transform_point3(-self.offset(id)) + self.origin, ..rebased })
     }
 
-    /// Its [`State::matrix`] at some time by the text alone, as if there were no physics.
+    /// Its [`GlobalState::matrix`] at some time by the text alone, as if there were no physics.
     pub fn matrix_at(&self, id: EntityId, time: f64) -> Affine3A {
-        origin::rebased(&self.precise_matrix_at(id, time, None), self.offset(id), self.origin)
+        let precise =
+            self.upward(id).fold(DAffine3::IDENTITY, |below, id| precise_local(&self.entities[id], time, None) * below);
+        origin::rebased(&precise, self.offset(id), self.origin)
     }
 
     /// Visits every entity after its parent, with its matrix at time 0 and what its parent's visit gave.
     pub fn visit_at_start<T: Copy>(&self, mut visit: impl FnMut(&EntityData, &GlobalState, &Affine3A, Option<T>) -> T) {
         let mut open = Vec::new();
         for root in self.links.iter().filter(|(_, link)| link.parent.is_none()) {
-            open.push((root.0, Affine3A::IDENTITY, None));
+            open.push((root.0, DAffine3::IDENTITY, None));
             while let Some((id, above, passed)) = open.pop() {
-                let matrix = if self.needs_precision(id) {
-                    self.matrix_at(id, 0.0)
-                } else {
-                    above * local(&self.entities[id], 0.0, None).0
-                };
+                let precise = above * precise_local(&self.entities[id], 0.0, None);
+                let matrix = origin::rebased(&precise, self.offset(id), self.origin);
                 let passed = Some(visit(&self.entities[id], &self.states[id], &matrix, passed));
-                open.extend(self.links[id].children.iter().map(|&child| (child, matrix, passed)));
+                open.extend(self.links[id].children.iter().map(|&child| (child, precise, passed)));
             }
         }
     }
@@ -258,6 +251,7 @@ impl Hierarchy {
             gone.extend(self.links.remove(id).unwrap_or_default().children);
             self.entities.remove(id);
             self.states.remove(id);
+            self.precise.remove(id);
             self.timed.remove(&id);
             next += 1;
         }
@@ -327,9 +321,13 @@ impl Hierarchy {
                 let (own, visible) = local(entity, time, preview);
                 let (mut matrix, shown) =
                     above.map_or((own, visible), |above| (above.matrix * own, above.shown && visible));
-                if self.needs_precision(id) && !link.parent.is_some_and(|parent| self.is_under_physics(parent)) {
-                    let precise = self.precise_matrix_at(id, time, Some(&self.previews));
+                if self.needs_precision(id) && (!self.states[id].held || preview.is_some()) {
+                    let above = link.parent.and_then(|parent| self.precise_matrix(parent)).unwrap_or_default();
+                    let precise = above * precise_local(entity, time, preview);
                     matrix = origin::rebased(&precise, self.offset(id), self.origin);
+                    self.precise.insert(id, precise);
+                } else {
+                    self.precise.remove(id);
                 }
                 let state = &mut self.states[id];
                 (state.shown, state.stale) = (shown, false);

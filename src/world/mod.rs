@@ -232,7 +232,7 @@ impl World {
 
     /// From its own frame to the scene's own coordinates, whatever the origin is.
     pub fn precise_matrix(&self, id: EntityId) -> Option<DAffine3> {
-        self.hierarchy.precise_matrix(id, self.time)
+        self.hierarchy.precise_matrix(id)
     }
 
     /// The matrix that its model is drawn with.
