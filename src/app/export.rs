@@ -8,7 +8,7 @@ use crate::files::{Outputs, has_extension};
 pub fn export(cli::ExportArgs { scene: path, vars, output }: &cli::ExportArgs) -> Result<(), Error> {
     let scene = commands::load(path, vars)?;
     let loader = scene.loader.lock();
-    let outputs = Outputs::sparing(&loader.files);
+    let outputs = Outputs::protecting(&loader.files);
     outputs.check(output)?;
     refuse_outside_files(&loader.files, path)?;
     if has_extension(output, &["zip"]) {

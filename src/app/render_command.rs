@@ -18,7 +18,7 @@ use crate::world::CameraPose;
 pub fn render(arguments: &cli::RenderArgs) -> Result<(), Error> {
     let (mut scene, gpu) = commands::load_with_gpu(&arguments.scene, &arguments.vars, &arguments.framing)?;
     scene.draw_with(gpu);
-    let outputs = Outputs::sparing(&scene.loader.lock().files);
+    let outputs = Outputs::protecting(&scene.loader.lock().files);
     let size = arguments.framing.size.unwrap_or(scene.settings().window.size);
     let camera = |scene: &Scene| scene.settings().require_camera(arguments.framing.camera.as_deref(), scene.time());
     camera(&scene)?;

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use super::{DirEntry, FileKind, Files, display_path, ends_in_escape, fold_name};
+use super::{DirEntry, FileKind, Files, display_path, ends_in_escape, fold_file_name};
 use crate::diagnostic::{Diagnostic, nearest, quoted_list};
 
 /// Each one compares a name with a whole folder, and a load with more has lost more than a letter.
@@ -23,16 +23,16 @@ pub const IMAGE_FOLDERS: [&str; 8] = [
 
 /// A path typed in a scene file. Only letter case, the composition of accents and `\` are forgiven.
 pub fn typed(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
-    or_as_before(files, holder, text, search_typed(files, holder, text))
+    or_last_known(files, holder, text, search_typed(files, holder, text))
 }
 
 /// A path written in a model or material file, which may be known only by its tail.
 pub fn referenced(files: &Files, holder: &Path, text: &str) -> Result<PathBuf, Diagnostic> {
-    or_as_before(files, holder, text, search_referenced(files, holder, text))
+    or_last_known(files, holder, text, search_referenced(files, holder, text))
 }
 
 /// A file that is held keeps its path when it vanishes, and it is the read that then fails.
-fn or_as_before(
+fn or_last_known(
     files: &Files,
     holder: &Path,
     text: &str,
@@ -129,8 +129,7 @@ fn any_case(files: &Files, folder: &Path, relative: &Path) -> Vec<PathBuf> {
     for component in relative.components() {
         let step = |folder: &PathBuf| match component {
             Component::Normal(name) if files.kind(&folder.join(name)) == FileKind::Missing => {
-                let (folded, listing) =
-                    (fold_name(&super::escape_invalid(name.as_encoded_bytes())), files.list(folder));
+                let (folded, listing) = (fold_file_name(name), files.list(folder));
                 let first = listing.partition_point(|entry| entry.folded < folded);
                 let alike = listing[first..].iter().take_while(|entry| entry.folded == folded);
                 alike.map(|entry| folder.join(&entry.name)).collect()

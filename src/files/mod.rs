@@ -11,7 +11,7 @@ mod save;
 pub mod sniff;
 mod text;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -168,7 +168,7 @@ impl Files {
                 .filter_map(|entry| Some(entry.ok()?.file_name()))
                 .collect(),
         };
-        let entry = |name: OsString| DirEntry { folded: fold_name(&escape_invalid(name.as_encoded_bytes())), name };
+        let entry = |name: OsString| DirEntry { folded: fold_file_name(&name), name };
         let mut entries: Vec<DirEntry> = names.into_iter().map(entry).collect();
         entries.sort();
         entries.dedup();
@@ -313,6 +313,10 @@ impl Files {
         }
         read_whole(std::fs::File::open(path)?, metadata.len())
     }
+}
+
+fn fold_file_name(name: &OsStr) -> String {
+    fold_name(&escape_invalid(name.as_encoded_bytes()))
 }
 
 fn read_whole(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {

@@ -75,7 +75,7 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn sparing(files: &Files) -> Self {
+    pub fn protecting(files: &Files) -> Self {
         Self { inputs: files.watched().iter().filter_map(|path| path.canonicalize().ok()).collect() }
     }
 

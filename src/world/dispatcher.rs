@@ -20,7 +20,7 @@ const LEAN: f32 = 0.2;
 
 pub struct Dispatcher;
 
-macro_rules! as_by_default {
+macro_rules! delegate_to_default {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)*) => {$(
         fn $name(&self, $($argument: $kind),*) -> Result<$result, Unsupported> {
             DefaultQueryDispatcher.$name($($argument),*)
@@ -29,7 +29,7 @@ macro_rules! as_by_default {
 }
 
 impl QueryDispatcher for Dispatcher {
-    as_by_default! {
+    delegate_to_default! {
         intersection_test(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> ShapeIntersection;
         distance(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> ShapeDistance;
         contact(pose: &Pose, a: &dyn Shape, b: &dyn Shape, prediction: f32) -> Option<Contact>;
